@@ -1,0 +1,32 @@
+"""The errors that end in a message for the user instead of a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class AbeyanceError(Exception):
+    """Its text is complete: the cause and, where there is one, the remedy."""
+
+
+class InputError(AbeyanceError):
+    """An option or a file is wrong. Exit status 2."""
+
+
+class Inconclusive(AbeyanceError):
+    """Nothing can be said about the system under test. Exit status 3."""
+
+
+class SetupError(Inconclusive):
+    """A program, a cluster or a component could not be made ready."""
+
+
+class NotRun(AbeyanceError):
+    """The backend or the version lacks what a scenario needs."""
+
+
+def unknown(what: str, given: str, known: Iterable[str]) -> str:
+    """Say that `given` is not one of `known`, and name the nearest that is."""
+    names = sorted(known)
+    nearest = get_close_matches(given, names, n=1)
+    advice = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"
+    return f"unknown {what} {given!r}; {advice}"

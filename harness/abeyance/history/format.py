@@ -1,0 +1,112 @@
+"""Histories as JSON Lines: the header, then one record a line, in merged order."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from abeyance.errors import InputError
+from abeyance.files import open_text, replacing
+from abeyance.history.records import (
+    Change,
+    ClusterInfo,
+    ComponentInfo,
+    End,
+    Gap,
+    Header,
+    Line,
+    Note,
+    Record,
+    Violation,
+)
+
+FORMAT = "abeyance-history"
+VERSION = 1
+
+_TYPES: dict[str, type[Record]] = {"change": Change, "note": Note, "gap": Gap, "violation": Violation, "end": End}
+_NAMES = {type_: name for name, type_ in _TYPES.items()}
+
+
+@dataclass(frozen=True)
+class History:
+    header: Header
+    #: In merged order. Can be iterated any number of times.
+    records: Iterable[Record]
+
+
+def encode(item: Header | Record) -> str:
+    """One line of a history file."""
+    fields: dict[str, Any]
+    if isinstance(item, Header):
+        fields = {"format": FORMAT, "version": VERSION, **asdict(item)}
+    elif isinstance(item, Change):
+        fields = {"type": "change", "t": item.t, "cluster": item.cluster, "op": item.op, "by": item.by}
+        fields["object"] = item.object
+    else:
+        fields = {"type": _NAMES[type(item)], **asdict(item)}
+    return json.dumps(fields, separators=(",", ":")) + "\n"
+
+
+def write(history: History, path: Path) -> None:
+    with replacing(path, mode=0o644) as file:
+        file.write(encode(history.header))
+        file.writelines(map(encode, history.records))
+
+
+def read(path: Path) -> History:
+    """Open a history. Its records are read as they are iterated; either step raises InputError on damage."""
+    with open_text(path) as file:
+        first = next((line for line in file if line.strip()), "")
+    try:
+        fields = json.loads(first)
+        known = fields.pop("format") == FORMAT
+    except (ValueError, KeyError, TypeError, AttributeError):
+        known = False
+    if not known:
+        cause = "its first line is not a history's header" if first else "the file is empty"
+        raise InputError(f"{path}: not an Abeyance history: {cause}")
+    version = fields.pop("version", None)
+    if version != VERSION:
+        raise InputError(f"{path}: history format {version}, but this Abeyance reads format {VERSION}; upgrade it")
+    try:
+        return History(_header(fields), _Records(path))
+    except (KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{path}: damaged header: {_cause(error)}") from None
+
+
+def _header(fields: dict[str, Any]) -> Header:
+    for name, cluster in fields["clusters"].items():
+        components = {key: ComponentInfo(**value) for key, value in cluster.get("components", {}).items()}
+        fields["clusters"][name] = ClusterInfo(**{**cluster, "components": components})
+    return Header(**fields)
+
+
+def _record(line: str) -> Record:
+    fields = json.loads(line)
+    type_ = _TYPES[fields.pop("type")]
+    fields["t"] = float(fields["t"])
+    if type_ is Violation:
+        fields["evidence"] = tuple(Line(**each) for each in fields.get("evidence", ()))
+    return type_(**fields)
+
+
+def _cause(error: Exception) -> str:
+    return f"missing or unknown {error}" if isinstance(error, KeyError) else str(error)
+
+
+@dataclass(frozen=True)
+class _Records:
+    path: Path
+
+    def __iter__(self) -> Iterator[Record]:
+        with open_text(self.path) as file:
+            lines = ((number, line) for number, line in enumerate(file, 1) if line.strip())
+            next(lines, None)
+            for number, line in lines:
+                try:
+                    yield _record(line)
+                except (ValueError, KeyError, TypeError, AttributeError) as error:
+                    if isinstance(error, json.JSONDecodeError) and next(lines, None) is None:
+                        return  # The writer was killed mid-line: the history has no end, and is judged as cut off.
+                    raise InputError(f"{self.path}, line {number}: damaged record: {_cause(error)}") from None

@@ -1,0 +1,49 @@
+"""What an invariant is.
+
+Each is a pure function of a history, written as a fold so that all of them share one pass over the records and hold
+only live objects in memory. `judge` makes a new instance for each history.
+"""
+
+from collections.abc import Iterable
+from typing import ClassVar
+
+from abeyance.history import Change, Header, Line, Note, Violation, World
+
+
+class Invariant:
+    #: Stable: reports, known defects and users refer to it.
+    id: ClassVar[str]
+    #: The promise, in one sentence.
+    claim: ClassVar[str]
+    #: The upstream page that makes it.
+    source: ClassVar[str]
+    #: The component that makes it (empty: it binds everywhere), and the versions in which it holds, such as ">=0.17".
+    component: ClassVar[str] = "kueue"
+    versions: ClassVar[str] = ""
+    #: The kinds whose changes `step` sees.
+    watches: ClassVar[frozenset[str]]
+    #: Safety must hold at every step; convergence by a deadline, which starts when the last fault is healed.
+    safety: ClassVar[bool] = True
+    #: The faults (`pause`, `kill`, `cut`) under which it does not bind.
+    excused_by: ClassVar[frozenset[str]] = frozenset()
+
+    def __init__(self, header: Header, world: World) -> None:
+        self.header = header
+        self.world = world
+        #: How many subjects it has judged. Zero means that the history says nothing about it.
+        self.judged = 0
+
+    def step(self, change: Change, before: Change | None) -> Iterable[Violation]:
+        """Judge one change. `self.world` already includes it, and `before` is the version that it replaced."""
+        return ()
+
+    def notice(self, note: Note) -> None:
+        """Learn of something that the harness did."""
+
+    def end(self, t: float) -> Iterable[Violation]:
+        """Judge what is still open when a complete history ends."""
+        return ()
+
+    def violation(self, summary: str, *evidence: Line, hint: str = "") -> Violation:
+        lines = tuple(sorted(evidence, key=lambda line: (line.t, line.rv)))
+        return Violation(lines[-1].t, self.id, self.claim, summary, lines, hint)

@@ -1,0 +1,46 @@
+"""Upstream bugs that we know of, and the violations that each of them excuses."""
+
+import re
+from functools import cache
+
+from abeyance.files import Model, read_yaml
+from abeyance.history import Header, Violation
+from abeyance.invariants.versions import within
+from abeyance.paths import FIXTURES
+
+
+class Signature(Model):
+    """Excuses one violation: of this check, and with this regular expression in its text."""
+
+    check: str
+    matches: str
+
+    def fits(self, violation: Violation) -> bool:
+        text = "\n".join([violation.claim, violation.summary, *(line.text for line in violation.evidence)])
+        return violation.check == self.check and re.search(self.matches, text) is not None
+
+
+class Defect(Model):
+    id: str
+    title: str
+    upstream: str
+    component: str
+    #: The releases that have it, such as "==0.17.0".
+    versions: str
+    #: The test function that shows it. Nowhere else does it excuse anything.
+    scenario: str
+    signatures: list[Signature]
+    intermittent: bool = False
+
+    def expected_in(self, header: Header) -> bool:
+        name = header.scenario.rpartition("::")[2]
+        if self.scenario not in (name, name.partition("[")[0]):
+            return False
+        components = (cluster.components.get(self.component) for cluster in header.clusters.values())
+        return any(each and each.version and within(each.version, self.versions) for each in components)
+
+
+@cache
+def known_defects() -> tuple[Defect, ...]:
+    files = sorted((FIXTURES / "known-defects").glob("*.yaml"))
+    return tuple(defect for file in files for defect in read_yaml(file, list[Defect]))

@@ -1,0 +1,88 @@
+"""From a history to a verdict."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from abeyance.history import Change, End, Gap, Header, History, Note, Violation, World
+from abeyance.invariants.base import Invariant
+from abeyance.invariants.catalogue import INVARIANTS
+from abeyance.invariants.defects import Defect, known_defects
+from abeyance.invariants.verdict import Judgement, Verdict
+from abeyance.invariants.versions import within
+
+
+def judge(
+    history: History,
+    *,
+    invariants: Iterable[type[Invariant]] = INVARIANTS,
+    defects: Iterable[Defect] | None = None,
+) -> Judgement:
+    """Apply every invariant that holds for the history's versions, and weigh the result with the scenario's claims."""
+    header, world, result = history.header, World(), Judgement()
+    checkers = [each(header, world) for each in invariants if _applies(each, header)]
+    watching: dict[str, list[Invariant]] = defaultdict(list)
+    for checker in checkers:
+        for kind in checker.watches:
+            watching[kind].append(checker)
+
+    derived: list[Violation] = []
+    recorded: list[Violation] = []
+    whole, ended = True, False
+    for record in history.records:
+        ended = isinstance(record, End)
+        if isinstance(record, Change):
+            # Past a gap the state is unknown, and judging it would raise false alarms.
+            if whole:
+                before = world.apply(record)
+                for checker in watching[record.kind]:
+                    derived += checker.step(record, before)
+        elif isinstance(record, Note):
+            world.notice(record)
+            _weigh(record, result)
+            for checker in checkers:
+                checker.notice(record)
+        elif isinstance(record, Violation):
+            recorded.append(record)
+        elif isinstance(record, Gap):
+            whole = False
+            result.doubts.append(f"the record of cluster {record.cluster} has a gap: {record.reason}")
+        elif whole:
+            derived += [violation for checker in checkers for violation in checker.end(record.t)]
+
+    result.judged = {checker.id: checker.judged for checker in checkers}
+    if not ended:
+        derived = []  # The records of an unfinished history are in arrival order, which proves nothing.
+        result.doubts.append("the history was cut off before its end")
+    expected = [each for each in (known_defects() if defects is None else defects) if each.expected_in(header)]
+    _excuse(derived + recorded, expected, result)
+    if result.verdict is Verdict.PASSED and not (result.claims or any(result.judged.values())):
+        result.doubts.append("nothing was exercised: no claim was made, and no invariant found a subject")
+    if result.verdict is Verdict.PASSED:
+        result.absent = expected
+    return result
+
+
+def _applies(invariant: type[Invariant], header: Header) -> bool:
+    components = (cluster.components.get(invariant.component) for cluster in header.clusters.values())
+    present = [each for each in components if each]
+    return not invariant.component or any(within(each.version, invariant.versions) for each in present)
+
+
+def _weigh(note: Note, result: Judgement) -> None:
+    if note.what == "claim":
+        result.claims += 1
+    elif note.what == "doubt":
+        result.doubts.append(note.text)
+    elif note.what == "not-run":
+        result.not_run = note.text
+
+
+def _excuse(violations: list[Violation], defects: list[Defect], result: Judgement) -> None:
+    unused = [(defect, signature) for defect in defects for signature in defect.signatures]
+    for violation in violations:
+        match = next((pair for pair in unused if pair[1].fits(violation)), None)
+        if match:
+            unused.remove(match)
+            result.excused.append((match[0], violation))
+        else:
+            result.violations.append(violation)

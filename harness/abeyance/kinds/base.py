@@ -1,0 +1,31 @@
+"""What the generic invariants and conditions need to know about a kind of job."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, Literal
+
+from abeyance.history import Change, Obj, World, dig
+
+QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
+
+Result = Literal["succeeded", "failed"]
+
+
+class JobKind(ABC):
+    kind: ClassVar[str]
+    #: Where the job says that it is suspended.
+    suspend_path: ClassVar[tuple[str, ...]] = ("spec", "suspend")
+
+    def suspended(self, job: Obj) -> bool:
+        return bool(dig(job, *self.suspend_path))
+
+    @abstractmethod
+    def started(self, job: Obj) -> bool:
+        """Whether the job's status says that it has begun."""
+
+    @abstractmethod
+    def result(self, job: Obj) -> Result | None:
+        """How the job ended, or None if it has not."""
+
+    @abstractmethod
+    def pods(self, job: Change, world: World) -> list[Change]:
+        """The job's pods. It reads only the pods in `world`, and works after the job itself has gone."""

@@ -1,0 +1,16 @@
+"""Every timeout, in seconds. Each bounds a wait that ends on an event; none is ever slept through."""
+
+#: For an `eventually` to hold, or the witness of a `never` to come.
+CLAIM = 30.0
+#: For one API request. Longer than a webhook's 10 s, so that the server's own error arrives.
+REQUEST = 20.0
+#: For every watch to show that it is complete.
+FENCE = 20.0
+#: The server ends each watch after this long, so a connection that stays silent for longer is dead.
+WATCH = 60
+#: For a process or a component to become ready.
+STARTUP = 120.0
+#: For a scenario's objects to go.
+TEARDOWN = 30.0
+#: For a process or a thread to end once told to.
+STOP = 10.0
