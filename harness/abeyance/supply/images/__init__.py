@@ -1,0 +1,19 @@
+"""Container images as archives: pulled, packed, read and unpacked, with no container engine."""
+
+from abeyance.supply.images.archive import Image, read_archive, read_image
+from abeyance.supply.images.pack import pack_program
+from abeyance.supply.images.pull import pull
+from abeyance.supply.images.reference import Reference, parse_reference
+from abeyance.supply.images.unpack import locate, unpack
+
+__all__ = [
+    "Image",
+    "Reference",
+    "locate",
+    "pack_program",
+    "parse_reference",
+    "pull",
+    "read_archive",
+    "read_image",
+    "unpack",
+]

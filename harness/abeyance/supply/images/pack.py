@@ -1,0 +1,77 @@
+"""Making an image of one program, so that a fresh build needs no Dockerfile."""
+
+import io
+import tarfile
+import tempfile
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from abeyance.errors import InputError
+from abeyance.supply.images import oci
+from abeyance.supply.images.archive import Image, read_image
+from abeyance.supply.images.layout import add_file, encode, writing
+from abeyance.supply.images.program import linkage
+from abeyance.supply.images.reference import parse_reference
+
+#: Distroless images' `nonroot`, which most operators run as.
+NON_ROOT = 65532
+
+_LIBRARIES = PurePosixPath("/lib")
+_TMP = PurePosixPath("/tmp")
+
+
+def pack_program(
+    program: Path, archive: Path, *, name: str, path: str, user: int = NON_ROOT, architecture: str | None = None
+) -> Image:
+    """Write the image `name`, whose entry point is `program` at `path`. Equal inputs give equal bytes.
+
+    A dynamically linked program takes this machine's loader and libraries along. Raises InputError for a program
+    that could not run on Linux on `architecture`, which is by default this machine's.
+    """
+    reference = parse_reference(name)
+    inside = PurePosixPath(path)
+    architecture = architecture or oci.host_architecture()
+    if reference.digest:
+        raise InputError(f"{name}: a new image cannot be named by digest; give a tag")
+    if not inside.is_absolute() or not inside.name or ".." in inside.parts:
+        raise InputError(f"{path!r} cannot be a program's place in an image; give an absolute path such as /manager")
+    if user <= 0:
+        raise InputError(f"{name} must not run as user {user}; give an id above 0")
+
+    linked = linkage(program, architecture)
+    files = {inside: program} | {_LIBRARIES / library: source for library, source in linked.libraries.items()}
+    environment = [f"PATH={inside.parent}"]
+    if linked.loader:
+        files[PurePosixPath(linked.loader)] = linked.loader
+        environment.append(f"LD_LIBRARY_PATH={_LIBRARIES}")
+
+    with writing(archive) as layout, tempfile.TemporaryFile(dir=archive.parent) as content:
+        _write_layer(content, files)
+        layer = layout.add_blob(content, oci.LAYER)
+        config = {
+            "os": "linux",
+            "architecture": architecture,
+            "config": {"Entrypoint": [str(inside)], "Env": environment, "User": f"{user}:{user}", "WorkingDir": "/"},
+            "rootfs": {"type": "layers", "diff_ids": [layer["digest"]]},
+        }
+        manifest = {
+            "schemaVersion": 2,
+            "mediaType": oci.MANIFEST,
+            "config": layout.add_blob(io.BytesIO(encode(config)), oci.CONFIG),
+            "layers": [layer],
+        }
+        layout.add_manifest(encode(manifest), reference)
+    return read_image(archive, architecture=architecture)
+
+
+def _write_layer(content: IO[bytes], files: dict[PurePosixPath, Path]) -> None:
+    folders = {_TMP} | {folder for path in files for folder in path.parents[:-1]}
+    with tarfile.open(fileobj=content, mode="w") as tar:
+        for folder in sorted(folders):
+            entry = tarfile.TarInfo(str(folder).lstrip("/"))
+            entry.type = tarfile.DIRTYPE
+            entry.mode = 0o1777 if folder == _TMP else 0o755
+            tar.addfile(entry)
+        for path, source in sorted(files.items()):
+            with source.open("rb") as file:
+                add_file(tar, str(path).lstrip("/"), file, mode=0o755)

@@ -1,0 +1,50 @@
+import pytest
+
+from abeyance.errors import InputError
+from abeyance.supply.images import parse_reference
+from abeyance.supply.images.endpoint import endpoint
+
+DIGEST = "sha256:" + "a" * 64
+
+
+@pytest.mark.parametrize(
+    ("text", "full"),
+    [
+        ("busybox", "docker.io/library/busybox:latest"),
+        ("mysql:8.4", "docker.io/library/mysql:8.4"),
+        ("index.docker.io/team/app", "docker.io/team/app:latest"),
+        ("localhost/app", "localhost/app:latest"),
+        ("[::1]:5000/a/b:v1", "[::1]:5000/a/b:v1"),
+        (f"quay.io/a/b@{DIGEST}", f"quay.io/a/b@{DIGEST}"),
+        (f"host:5000/b:v1@{DIGEST}", f"host:5000/b:v1@{DIGEST}"),
+    ],
+)
+def test_reference_is_completed(text, full):
+    assert str(parse_reference(text)) == full
+
+
+@pytest.mark.parametrize("text", ["", "App", "app:", "a b", "a//b", "./app.tar", "https://a.test/b", "a@sha256:12"])
+def test_malformed_reference_is_refused(text):
+    with pytest.raises(InputError, match="is not an image reference"):
+        parse_reference(text)
+
+
+@pytest.mark.parametrize(
+    ("mirror", "url"),
+    [
+        (None, "https://registry-1.docker.io/v2/library/app/x"),
+        ("mirror.test:5000", "https://mirror.test:5000/v2/library/app/x?ns=docker.io"),
+        ("localhost:5000", "http://localhost:5000/v2/library/app/x?ns=docker.io"),
+        ("http://mirror.test/v2/", "http://mirror.test/v2/library/app/x?ns=docker.io"),
+        ("https://mirror.test/hub", "https://mirror.test/v2/hub/library/app/x?ns=docker.io"),
+    ],
+)
+def test_address_to_ask(mirror, url):
+    assert endpoint(parse_reference("app"), mirror).url("x") == url
+
+
+@pytest.mark.parametrize("mirror", ["ftp://mirror.test", "mirror.test:port", "http://", "me:secret@mirror.test"])
+def test_malformed_mirror_is_refused(mirror):
+    with pytest.raises(InputError, match="address") as refusal:
+        endpoint(parse_reference("app"), mirror)
+    assert "secret" not in str(refusal.value)
