@@ -1,5 +1,20 @@
 """Every invariant, in the order in which reports list them."""
 
 from abeyance.invariants.base import Invariant
+from abeyance.invariants.kueue import admission, capacity, lifecycle, order, pods, preemption, suspension, usage
 
-INVARIANTS: tuple[type[Invariant], ...] = ()
+INVARIANTS: tuple[type[Invariant], ...] = (
+    suspension.SuspendedStartsNoPod,
+    suspension.UnsuspendedOnlyAfterAdmission,
+    capacity.ReservationWithinQuota,
+    capacity.CohortWithinPool,
+    admission.AdmittedMeansReservedAndChecked,
+    admission.StoppedQueueAdmitsNothing,
+    preemption.PreemptionFollowsPolicy,
+    order.StrictFifoOrder,
+    lifecycle.OneWorkloadPerJob,
+    usage.UsageEqualsRequests,
+    pods.PodsFitReservation,
+    pods.PodsCarryFlavor,
+    lifecycle.FinishedStaysFinished,
+)

@@ -1,7 +1,7 @@
 """What the generic invariants and conditions need to know about a kind of job."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
 
 from abeyance.history import Change, Obj, World, dig
 
@@ -10,13 +10,29 @@ QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
 Result = Literal["succeeded", "failed"]
 
 
+class PodSet(NamedTuple):
+    size: int
+    #: The spec of each of its pods.
+    spec: Obj
+
+
 class JobKind(ABC):
     kind: ClassVar[str]
+    #: Its name in Kueue's `integrations.frameworks`. Without one, a job counts as queued once it has a Workload.
+    framework: ClassVar[str] = ""
     #: Where the job says that it is suspended.
     suspend_path: ClassVar[tuple[str, ...]] = ("spec", "suspend")
 
     def suspended(self, job: Obj) -> bool:
         return bool(dig(job, *self.suspend_path))
+
+    def reports_suspended(self, job: Obj) -> bool:
+        """Whether the job's controller says that it has suspended it. False where the status cannot say."""
+        return False
+
+    def pod_sets(self, job: Obj) -> dict[str, PodSet] | None:
+        """What the job asks for, by the names that its Workload uses, or None if that cannot be told."""
+        return None
 
     @abstractmethod
     def started(self, job: Obj) -> bool:

@@ -1,11 +1,20 @@
 """Kubernetes' own Job."""
 
 from abeyance.history import Change, Obj, World, dig, is_true
-from abeyance.kinds.base import JobKind, Result
+from abeyance.kinds.base import JobKind, PodSet, Result
 
 
 class BatchJob(JobKind):
     kind = "Job"
+    framework = "batch/job"
+
+    def reports_suspended(self, job: Obj) -> bool:
+        return is_true(job, "Suspended")
+
+    def pod_sets(self, job: Obj) -> dict[str, PodSet]:
+        parallelism = dig(job, "spec", "parallelism", default=1)
+        size = min(parallelism, dig(job, "spec", "completions", default=parallelism))
+        return {"main": PodSet(size, dig(job, "spec", "template", "spec", default={}))}
 
     def started(self, job: Obj) -> bool:
         return bool(dig(job, "status", "startTime") or dig(job, "status", "active"))

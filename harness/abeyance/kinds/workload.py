@@ -1,6 +1,9 @@
 """Reading Kueue's Workloads (v1beta2)."""
 
+from fractions import Fraction
+
 from abeyance.history import Change, Obj, World, dig, is_true
+from abeyance.kinds.quantity import parse_quantity
 
 
 def workloads_of(job: Change, world: World) -> list[Change]:
@@ -35,3 +38,45 @@ def priority(workload: Obj) -> int:
 def reserving_queue(workload: Obj | None) -> str:
     """The ClusterQueue that its admission names, or the empty string."""
     return str(dig(workload, "status", "admission", "clusterQueue", default=""))
+
+
+def assignments(workload: Obj) -> list[Obj]:
+    """What its admission gives to each pod set."""
+    return list(dig(workload, "status", "admission", "podSetAssignments", default=()))
+
+
+def flavors(workload: Obj) -> set[str]:
+    return {flavor for each in assignments(workload) for flavor in dig(each, "flavors", default={}).values()}
+
+
+def pod_set(workload: Obj, name: str) -> Obj:
+    """The pod set of that name, or an empty one."""
+    return next((each for each in dig(workload, "spec", "podSets", default=()) if each["name"] == name), {})
+
+
+def pods_needed(workload: Obj, name: str) -> int:
+    """The size of a pod set, less the pods that the job has given back."""
+    reclaimable = dig(workload, "status", "reclaimablePods", default=())
+    returned = sum(each["count"] for each in reclaimable if each["name"] == name)
+    return max(0, int(pod_set(workload, name).get("count", 1) - returned))
+
+
+def pods_assigned(workload: Obj, assignment: Obj) -> int:
+    """How many pods the quota was reserved for."""
+    return int(dig(assignment, "count", default=pod_set(workload, assignment["name"]).get("count", 1)))
+
+
+def pods_held(workload: Obj, assignment: Obj) -> int:
+    """How many pods it still holds quota for."""
+    return min(pods_assigned(workload, assignment), pods_needed(workload, assignment["name"]))
+
+
+def usage(workload: Obj) -> dict[tuple[str, str], Fraction]:
+    """The quota that its admission holds, by flavor and resource."""
+    total: dict[tuple[str, str], Fraction] = {}
+    for each in assignments(workload):
+        share = Fraction(pods_held(workload, each), pods_assigned(workload, each) or 1)
+        for resource, flavor in dig(each, "flavors", default={}).items():
+            if amount := share * parse_quantity(dig(each, "resourceUsage", resource, default=0)):
+                total[flavor, resource] = total.get((flavor, resource), 0) + amount
+    return total

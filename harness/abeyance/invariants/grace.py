@@ -1,0 +1,147 @@
+"""How long a controller may act on what it last saw.
+
+A controller reads a cache, so a write can be justified by a version of an object that has just been replaced. Such a
+version stays believable for the grace, or until the controller shows that it has seen the next one.
+"""
+
+import math
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+
+from abeyance.history import Change, Note, Obj, Violation, World, condition, dig
+
+#: Seconds at work in which a controller must learn of a change.
+GRACE = 5.0
+#: Seconds at work in which a write that is already decided must land.
+IN_FLIGHT = 1.0
+
+
+class Clock:
+    """Time at work: it stands still under a fault or a hold."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._t = 0.0
+        self._running = True
+        self._disturbed = -math.inf
+        self.now = 0.0
+
+    def advance(self, t: float) -> None:
+        if self._running:
+            self.now += max(0.0, t - self._t)
+        self._t = max(t, self._t)
+
+    def notice(self, note: Note) -> None:
+        self.advance(note.t)
+        self._running = not self._world.disturbances
+        if not self._running:
+            self._disturbed = self.now
+
+    def past(self, since: float, seconds: float = GRACE) -> bool:
+        return self.now - since >= seconds
+
+    @property
+    def calm(self) -> bool:
+        """Whether the last disturbance ended at least a grace ago."""
+        return self.past(self._disturbed)
+
+
+@dataclass(slots=True)
+class _Version:
+    #: None while the object did not exist.
+    change: Change | None
+    #: When, and at which resource version, Kueue showed that it has seen a later one.
+    outdated: tuple[float, int] | None = None
+
+
+class Versions:
+    """The believable versions of the objects of one kind. Versions that agree in `essence` count as one."""
+
+    def __init__(self, clock: Clock, essence: Callable[[Obj], object] = lambda obj: obj.get("spec")) -> None:
+        self._clock = clock
+        self._essence = essence
+        self._objects: dict[tuple[str, str], dict[str, deque[_Version]]] = defaultdict(dict)
+        self._replaced: deque[tuple[float, tuple[str, str], str]] = deque()
+
+    def record(self, change: Change) -> None:
+        self._expire()
+        scope = change.cluster, change.namespace
+        versions = self._objects[scope].setdefault(change.name, deque())
+        if not versions:
+            versions.append(_Version(change if change.op == "found" else None))
+        latest = versions[-1].change
+        if change.op == "deleted" or not latest or self._essence(latest.object) != self._essence(change.object):
+            versions.append(_Version(None if change.op == "deleted" else change))
+            self._replaced.append((self._clock.now, scope, change.name))
+        if len(versions) > 1 and change.op == "changed" and _observed(change.object):
+            for version in list(versions)[:-1]:
+                version.outdated = version.outdated or (self._clock.now, change.rv)
+
+    def states(self, cluster: str, name: str, namespace: str = "", *, born: int = 0) -> list[Change | None]:
+        """Newest first, with None for absence, as they bear on a Workload created at resource version `born`."""
+        self._expire()
+        versions = self._objects.get((cluster, namespace), {}).get(name, ())
+        return [each.change for each in reversed(versions) if self._believable(each, born)] or [None]
+
+    def of(self, cluster: str, name: str, namespace: str = "", *, born: int = 0) -> list[Change]:
+        """The states in which the object exists."""
+        return [each for each in self.states(cluster, name, namespace, born=born) if each]
+
+    def like(self, change: Change) -> list[Change]:
+        """The believable versions of the very object that `change` is one of."""
+        return [each for each in self.of(change.cluster, change.name, change.namespace) if each.uid == change.uid]
+
+    def names(self, cluster: str, namespace: str = "") -> list[str]:
+        self._expire()
+        return list(self._objects.get((cluster, namespace), ()))
+
+    def _believable(self, version: _Version, born: int) -> bool:
+        if not version.outdated:
+            return True
+        # The scheduler may have decided on an older Workload just before, and not yet written it.
+        when, rv = version.outdated
+        return born < rv and not self._clock.past(when, IN_FLIGHT)
+
+    def _expire(self) -> None:
+        while self._replaced and self._clock.past(self._replaced[0][0]):
+            _, scope, name = self._replaced.popleft()
+            versions = self._objects[scope][name]
+            versions.popleft()
+            if len(versions) == 1 and not versions[0].change:
+                del self._objects[scope][name]
+                if not self._objects[scope]:
+                    del self._objects[scope]
+
+
+def _observed(queue: Obj) -> bool:
+    """Whether a queue's status answers its present spec."""
+    active = condition(queue, "Active")
+    if not active or active.get("observedGeneration", -1) != queue["metadata"].get("generation"):
+        return False
+    return bool(dig(queue, "spec", "stopPolicy", default="None") == "None" or active["status"] == "False")
+
+
+class Suspicions:
+    """Violations that a later change may yet explain. One that outlasts the grace stands."""
+
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._open: dict[Hashable, tuple[float, Violation]] = {}
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._open
+
+    def add(self, key: Hashable, violation: Violation) -> None:
+        self._open.setdefault(key, (self._clock.now, violation))
+
+    def close(self, key: Hashable) -> Violation | None:
+        return self._open.pop(key, (0, None))[1]
+
+    def due(self, seconds: float = GRACE) -> Iterator[Violation]:
+        while self._open:
+            key, (since, violation) = next(iter(self._open.items()))
+            if not self._clock.past(since, seconds):
+                return
+            del self._open[key]
+            yield violation

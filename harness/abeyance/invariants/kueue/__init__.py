@@ -1,0 +1,1 @@
+"""What Kueue promises. docs/invariants.md lists each promise with its exceptions."""
