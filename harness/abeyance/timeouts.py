@@ -2,6 +2,8 @@
 
 #: For an `eventually` to hold, or the witness of a `never` to come.
 CLAIM = 30.0
+#: For what a controller does in one step, where waiting out CLAIM on a known defect would only cost time.
+PROMPT = 5.0
 #: For one API request. Longer than a webhook's 10 s, so that the server's own error arrives.
 REQUEST = 20.0
 #: For every watch to show that it is complete.

@@ -1,0 +1,17 @@
+"""Watches that write every change into a history, and the fences that prove a history complete."""
+
+from abeyance.recorder.audit import SCENARIO_USER, AuditLog
+from abeyance.recorder.markers import CORE_KINDS, MARKER_NAME, Watched, inert_template
+from abeyance.recorder.recorder import Recorder
+from abeyance.recorder.recording import Recording
+
+__all__ = [
+    "CORE_KINDS",
+    "MARKER_NAME",
+    "SCENARIO_USER",
+    "AuditLog",
+    "Recorder",
+    "Recording",
+    "Watched",
+    "inert_template",
+]

@@ -1,0 +1,60 @@
+"""Who made each change, and which writes were refused, from the API server's audit log."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from abeyance.history import Change, Obj, dig
+
+#: The identity under which scenarios write.
+SCENARIO_USER = "abeyance"
+
+
+class AuditLog:
+    """The entries written from now on that contain `needle`."""
+
+    def __init__(self, path: Path, needle: str = "") -> None:
+        self._path, self._needle = path, needle.encode()
+        self._offset = path.stat().st_size if path.exists() else 0
+
+    def entries(self) -> Iterator[Obj]:
+        with suppress(FileNotFoundError), self._path.open("rb") as file:
+            # A log that is shorter than it was has been rotated.
+            file.seek(self._offset if self._path.stat().st_size >= self._offset else 0)
+            for line in file:
+                if self._needle in line:
+                    with suppress(ValueError):  # The first or last line may be partial.
+                        yield json.loads(line)
+
+    def attribute(self, changes: Iterable[Change]) -> None:
+        """Set `by` on each change that the log accounts for."""
+        by_version: dict[str, str] = {}
+        by_action: dict[tuple[str, str, str, str], str] = {}
+        for entry in self.entries():
+            if dig(entry, "responseStatus", "code", default=500) >= 300:
+                continue
+            user, target = _writer(entry), entry.get("objectRef", {})
+            # A write that changes nothing answers with the old version, so the first writer of a version made it.
+            by_version.setdefault(dig(entry, "responseObject", "metadata", "resourceVersion"), user)
+            action = target.get("subresource") or entry["verb"]
+            by_action[action, target.get("resource"), target.get("namespace", ""), target.get("name")] = user
+        for change in changes:
+            # Deleting and binding answer with a Status, which has no version.
+            target = f"{change.kind.lower()}s", change.namespace, change.name
+            if change.op == "deleted":
+                change.by = by_action.get(("delete", *target))
+            elif change.op != "found":
+                change.by = by_version.get(str(change.rv))
+                if change.by is None and _just_bound(change):
+                    change.by = by_action.get(("binding", *target))
+
+
+def _just_bound(change: Change) -> bool:
+    conditions = [each["type"] for each in dig(change.object, "status", "conditions", default=())]
+    return conditions == ["PodScheduled"] and bool(dig(change.object, "spec", "nodeName"))
+
+
+def _writer(entry: Obj) -> str:
+    name: str = entry["user"]["username"]
+    return "the scenario" if name == SCENARIO_USER else name.rpartition(":")[2]

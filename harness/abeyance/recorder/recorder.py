@@ -1,0 +1,111 @@
+"""The watches on a set of clusters, shared by the recordings that one process makes in turn."""
+
+import uuid
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+
+from abeyance.errors import Inconclusive, SetupError
+from abeyance.history import Obj
+from abeyance.kube import ApiError, Kube, Ref, Unreachable
+from abeyance.recorder.markers import MARKER_NAME, MARKER_NAMESPACE, Watched
+from abeyance.recorder.recording import Recording
+from abeyance.recorder.stream import Stream
+from abeyance.waiting import poll, side_by_side
+
+#: A marker's write goes through the operator's webhook. If that is stalled, a bookmark is the quicker way.
+_MARKER_PATIENCE = 3.0
+
+
+class Recorder:
+    def __init__(self, clusters: Mapping[str, Kube], kinds: Sequence[Watched], *, markers: bool = True) -> None:
+        """Start watching. With `markers=False` nothing is written to the clusters, and fences are slower."""
+        self.kinds = frozenset(each.kind for each in kinds)
+        self.recording: Recording | None = None
+        self._markers: dict[tuple[str, str], Ref] = {}
+        self._streams: dict[str, dict[str, Stream]] = {name: {} for name in clusters}
+        try:
+            side_by_side(lambda name: self._start(name, clusters[name], kinds, markers), clusters)
+        except BaseException:
+            self.stop()
+            raise
+
+    def fence(self, cluster: str, kinds: Collection[str] | None = None, *, quietly: bool = False) -> int:
+        """Make the record of `kinds` (or of all) complete up to now, and return the version that it is complete to.
+
+        `quietly` leaves the markers alone, for when their webhooks are down. Raises Inconclusive.
+        """
+        streams = [self._streams[cluster][kind] for kind in kinds or self.kinds]
+        try:
+            side_by_side(partial(self._fence, cluster, quietly), streams)
+        except ApiError as error:
+            raise Inconclusive(f"could not complete the record of cluster {cluster}: {error}") from None
+        return self.complete_to(cluster, kinds)
+
+    def complete_to(self, cluster: str, kinds: Collection[str] | None = None) -> int:
+        return min(self._streams[cluster][kind].position() for kind in kinds or self.kinds)
+
+    def find_existing(self) -> None:
+        """Record what is on the clusters already. Call it before anything writes to them."""
+        for cluster, streams in self._streams.items():
+            for stream in streams.values():
+                for obj in stream.kube.list(stream.ref)[0]:
+                    self._on_event(cluster, "FOUND", obj)
+
+    def check(self) -> None:
+        for stream in self._all():
+            stream.check()
+
+    def stop(self) -> None:
+        side_by_side(Stream.stop, self._all())
+
+    def _all(self) -> list[Stream]:
+        return [stream for streams in self._streams.values() for stream in streams.values()]
+
+    def _start(self, cluster: str, kube: Kube, kinds: Sequence[Watched], markers: bool) -> None:
+        if markers:
+            kube.apply(MARKER_NAMESPACE)
+            side_by_side(partial(self._plant, cluster, kube), [each for each in kinds if each.spec is not None])
+        refs = [each.ref for each in kinds]
+        # A kind's cache fills on first use, and refuses requests until it has.
+        side_by_side(lambda ref: poll(f"a list of {ref}", partial(kube.revision, ref)), refs)
+        first, second = side_by_side(kube.revision, refs), side_by_side(kube.revision, refs)
+        if min(second) < max(first):
+            raise SetupError(f"cluster {cluster} keeps its kinds in several stores, so their changes cannot be ordered")
+        on_event, on_gap = partial(self._on_event, cluster), partial(self._on_gap, cluster)
+        for ref, version in zip(refs, second, strict=True):
+            self._streams[cluster][ref.kind] = Stream(kube, ref, version, on_event=on_event, on_gap=on_gap)
+
+    def _plant(self, cluster: str, kube: Kube, watched: Watched) -> None:
+        marker = watched.marker(namespaced=kube.namespaced(watched.ref))
+
+        def planted() -> bool:
+            try:
+                kube.create(marker)
+            except ApiError as error:
+                if error.code != 409:  # Another process was first.
+                    raise
+            return True
+
+        poll(f"the {watched.kind} marker to be accepted", planted)
+        self._markers[cluster, watched.kind] = Ref.of(marker)
+
+    def _fence(self, cluster: str, quietly: bool, stream: Stream) -> None:
+        marker, touched = self._markers.get((cluster, stream.ref.kind)), None
+        if marker and not quietly:
+            touch = {"metadata": {"annotations": {"abeyance.dev/fence": uuid.uuid4().hex}}}
+            with suppress(ApiError, Unreachable):
+                touched = stream.kube.patch(marker, touch, timeout=_MARKER_PATIENCE)
+        if touched:
+            stream.reach(int(touched["metadata"]["resourceVersion"]))
+        else:
+            stream.catch_up()
+
+    def _on_event(self, cluster: str, type_: str, obj: Obj) -> None:
+        metadata, recording = obj["metadata"], self.recording
+        if recording and MARKER_NAME not in (metadata["name"], metadata.get("namespace")):
+            recording.offer(cluster, type_, obj)
+
+    def _on_gap(self, cluster: str, after: int, reason: str) -> None:
+        if recording := self.recording:
+            recording.gap(cluster, after, reason)

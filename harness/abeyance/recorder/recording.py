@@ -1,0 +1,99 @@
+"""One history while it is being made."""
+
+import threading
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+from abeyance.errors import Inconclusive
+from abeyance.history import Change, End, Gap, Header, History, Note, Obj, Record, Violation, encode, merge, write
+from abeyance.recorder.audit import AuditLog
+from abeyance.recorder.scrub import scrub
+
+_OPS: dict[str, Literal["found", "created", "changed", "deleted"]] = {
+    "FOUND": "found",
+    "ADDED": "created",
+    "MODIFIED": "changed",
+    "DELETED": "deleted",
+}
+
+
+class Recording:
+    """Records reach the file as they arrive, so that a killed run leaves its evidence; `seal` puts them in order."""
+
+    def __init__(self, header: Header, path: Path, scope: Callable[[Obj], bool]) -> None:
+        """`scope` says, from an object's metadata, whether it belongs in this history."""
+        self.header, self.path, self.scope = header, path, scope
+        #: In arrival order; only ever appended to.
+        self.records: list[Record] = []
+        self._arrived = threading.Condition()
+        self._began = time.monotonic()
+        self._flaw = ""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._file = path.open("wb", buffering=0)
+        self._file.write(encode(header).encode())
+
+    def now(self) -> float:
+        return round(time.monotonic() - self._began, 4)
+
+    def add(self, record: Record) -> None:
+        with self._arrived:
+            self.records.append(record)
+            if not self._file.closed:
+                try:
+                    self._file.write(encode(record).encode())
+                except OSError as error:
+                    self._flaw = f"could not write {self.path}: {error.strerror}"
+            self._arrived.notify_all()
+
+    def offer(self, cluster: str, type_: str, obj: Obj) -> None:
+        if self.scope(obj["metadata"]):
+            self.add(Change(self.now(), cluster, _OPS[type_], scrub(obj)))
+
+    def note(self, what: Any, text: str, cluster: str = "", **data: Any) -> None:
+        self.add(Note(self.now(), what, scrub(text), cluster, data))
+
+    def gap(self, cluster: str, after: int, reason: str) -> None:
+        self._flaw = f"the record of cluster {cluster} has a gap: {reason}"
+        self.add(Gap(self.now(), cluster, after, reason))
+
+    def check(self) -> None:
+        """Raise Inconclusive if anything has been lost."""
+        if self._flaw:
+            raise Inconclusive(self._flaw)
+
+    def await_more(self, seen: int, timeout: float) -> None:
+        with self._arrived:
+            self._arrived.wait_for(lambda: len(self.records) > seen, timeout)
+
+    def seal(self, complete_to: Mapping[str, int], audits: Mapping[str, AuditLog]) -> History:
+        """Write the finished history: what each cluster's watches are all complete to, in order, with its writers.
+
+        Records go on arriving in `records` afterwards, for teardown to wait on.
+        """
+        with self._arrived:
+            self._file.close()
+            kept = [
+                each
+                for each in self.records
+                if not isinstance(each, Change) or each.op == "found" or each.rv <= complete_to[each.cluster]
+            ]
+        records = merge(kept)
+        for cluster, audit in audits.items():
+            audit.attribute([each for each in records if isinstance(each, Change) and each.cluster == cluster])
+        changes = {(each.cluster, each.rv): each for each in records if isinstance(each, Change)}
+        records = [_explained(each, changes) if isinstance(each, Violation) else each for each in records]
+        history = History(self.header, [*records, End(self.now())])
+        try:
+            write(history, self.path)
+        except OSError as error:
+            raise Inconclusive(f"could not write {self.path}: {error.strerror}") from None
+        return history
+
+
+def _explained(violation: Violation, changes: Mapping[tuple[str, int], Change]) -> Violation:
+    """Give the evidence the times and writers that were not known when it was collected."""
+    lines = [(line, changes.get((line.cluster, line.rv))) for line in violation.evidence]
+    return replace(violation, evidence=tuple(change.line(line.text) if change else line for line, change in lines))

@@ -1,0 +1,36 @@
+"""Waiting during set-up, where there is no history yet to wait on. Scenarios never poll."""
+
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from abeyance import timeouts
+from abeyance.errors import AbeyanceError, SetupError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def poll(what: str, ready: Callable[[], object], *, problem: Callable[[], str | None] = lambda: None) -> None:
+    """Ask `ready` until it is true; an AbeyanceError from it means "not yet".
+
+    Raises SetupError as soon as `problem` names one, or when the start-up time is over.
+    """
+    begun, last = time.monotonic(), ""
+    while (waited := time.monotonic() - begun) < timeouts.STARTUP:
+        try:
+            if ready():
+                return
+        except AbeyanceError as error:
+            last = f"; the last answer was: {error}"
+        if cause := problem():
+            raise SetupError(cause)
+        time.sleep(min(0.05 + waited / 100, 0.5))
+    raise SetupError(f"waited {timeouts.STARTUP:.0f} s for {what}{last}")
+
+
+def side_by_side(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """`work` on each item in threads. The first error is raised once all have ended."""
+    with ThreadPoolExecutor(16) as pool:
+        return list(pool.map(work, items))
