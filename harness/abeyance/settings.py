@@ -1,0 +1,93 @@
+"""What the user chose: abeyance.toml, overridden by options.
+
+Each field here is a key in that file, an option of `abeyance`, and an option of pytest with the prefix `--abeyance-`.
+"""
+
+import shlex
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from abeyance.errors import InputError
+from abeyance.files import Model, read_text, validate
+
+FILE = Path("abeyance.toml")
+
+
+class Settings(Model):
+    backend: str = Field(default="local", description="Where the clusters come from.")
+    use: dict[str, str] = Field(
+        default={},
+        description="Replace a component or a part of it: kueue=v0.17.0, kueue=DIR, kueue.binary=FILE. Repeatable.",
+    )
+    topology: Path | None = Field(
+        default=None, description="A topology file, used in place of the built-in one of its name."
+    )
+    profile: Literal["core", "extended", "gate"] | None = Field(
+        default=None, description="Run core, extended or gate only."
+    )
+    out: Path | None = Field(
+        default=None, description="Where to write the results. Default: a new folder in reports/runs/."
+    )
+    strict: bool = Field(default=False, description="Count a known defect as a failure.")
+
+    @field_validator("use", mode="before")
+    @classmethod
+    def _flatten(cls, value: Any) -> Any:
+        """TOML reads `kueue.binary = ...` as a table within a table."""
+        if not isinstance(value, dict):
+            return value
+        flat: dict[str, Any] = {}
+        for name, each in value.items():
+            flat |= {f"{name}.{part}": text for part, text in each.items()} if isinstance(each, dict) else {name: each}
+        return flat
+
+    @classmethod
+    def load(cls, options: Mapping[str, Any]) -> "Settings":
+        """Read abeyance.toml from the working directory, if it is there, and lay `options` over it."""
+        stored = validate(_read(FILE), cls, FILE) if FILE.exists() else cls()
+        values = stored.model_dump(exclude_defaults=True)
+        for name, value in options.items():
+            if value and cls.repeatable(name):
+                values[name] = values.get(name, {}) | dict(_pair(name, each) for each in value)
+            elif value:
+                values[name] = value
+        return validate(values, cls, "options")
+
+    @classmethod
+    def repeatable(cls, name: str) -> bool:
+        """Whether the option takes KEY=VALUE any number of times."""
+        return isinstance(cls.model_fields[name].default, dict)
+
+    def arguments(self, prefix: str = "--", *, without: tuple[str, ...] = ()) -> list[str]:
+        """The options that give every setting that is not a default."""
+        words = []
+        for name, value in self.model_dump(exclude_defaults=True, exclude=set(without)).items():
+            flag = prefix + name.replace("_", "-")
+            if isinstance(value, dict):
+                words += [word for key, each in value.items() for word in (flag, f"{key}={each}")]
+            else:
+                words += [flag] if value is True else [flag, str(value)]
+        return words
+
+    def command(self, *words: str, after: tuple[str, ...] = ()) -> str:
+        """An `abeyance` command with these settings, safe to paste into a shell."""
+        return shlex.join(["abeyance", *words, *self.arguments(without=("out", "profile")), *after])
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        stored = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from None
+    return {key.replace("-", "_"): value for key, value in stored.items()}
+
+
+def _pair(option: str, text: str) -> tuple[str, str]:
+    key, _, value = text.partition("=")
+    if not (key and value):
+        raise InputError(f"--{option} {text}: expected NAME=VALUE")
+    return key.strip(), value.strip()

@@ -1,0 +1,72 @@
+"""Reading manifests from wherever a user may keep them."""
+
+import shutil
+import tarfile
+import tempfile
+import urllib.request
+from collections.abc import Callable
+from http.client import HTTPException
+from pathlib import Path
+
+from abeyance import timeouts
+from abeyance.errors import InputError, SetupError
+from abeyance.files import parse_yaml, read_text
+from abeyance.history import Obj, dig
+from abeyance.supply import commands
+
+_KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+MAX_UNPACKED = 2 * 1024**3
+
+
+def load(place: str, overlay: str, kustomize: Callable[[], Path]) -> list[Obj]:
+    """The objects in a YAML file, a kustomize directory or a tarball, given by path or URL.
+
+    A directory or tarball that is a whole source tree has its kustomization at `overlay`.
+    """
+    with tempfile.TemporaryDirectory() as scratch:
+        path = download(place, Path(scratch) / "download") if "://" in place else Path(place).expanduser().absolute()
+        if path.is_file() and tarfile.is_tarfile(path):
+            path = unpack(path, Path(scratch) / "tree", place)
+        if path.is_file():
+            return _objects(read_text(path), place)
+        for directory in (path, path / overlay):
+            if any((directory / name).exists() for name in _KUSTOMIZATIONS):
+                return _objects(commands.run(f"render {place}", [kustomize(), "build", directory]), place)
+    raise InputError(f"{place}: no kustomization.yaml, at the top or in {overlay}")
+
+
+def download(url: str, target: Path) -> Path:
+    try:
+        with urllib.request.urlopen(url, timeout=timeouts.REQUEST) as response, target.open("wb") as file:
+            shutil.copyfileobj(response, file)
+    except (OSError, ValueError, HTTPException) as error:
+        raise SetupError(f"could not download {url}: {getattr(error, 'reason', error)}") from None
+    return target
+
+
+def unpack(archive: Path, target: Path, origin: str) -> Path:
+    """Unpack a tarball, and return its top directory if it has just one."""
+    if not hasattr(tarfile, "data_filter"):
+        raise SetupError(f"{origin}: unpacking safely needs Python 3.11.4 or later; unpack it and pass the directory")
+    try:
+        with tarfile.open(archive) as tar:
+            if sum(member.size for member in tar) > MAX_UNPACKED:
+                raise InputError(f"{origin}: unpacks to more than {MAX_UNPACKED // 1024**3} GiB")
+            target.mkdir()
+            tar.extractall(target, filter="data")
+    except (tarfile.TarError, EOFError) as error:
+        raise InputError(f"{origin}: cannot be unpacked: {error}") from None
+    entries = list(target.iterdir())
+    return entries[0] if len(entries) == 1 and entries[0].is_dir() else target
+
+
+def _objects(text: str, origin: str) -> list[Obj]:
+    objects = []
+    for number, document in enumerate(parse_yaml(text, origin), 1):
+        for each in document["items"] if dig(document, "kind") == "List" else [document]:
+            if not (dig(each, "apiVersion") and dig(each, "kind") and dig(each, "metadata", "name")):
+                raise InputError(f"{origin}: document {number} lacks an apiVersion, a kind or a name")
+            objects.append(each)
+    if not objects:
+        raise InputError(f"{origin}: holds no Kubernetes objects")
+    return objects

@@ -1,0 +1,34 @@
+"""The versions in clusters/pins.yaml."""
+
+from functools import cache
+from pathlib import Path
+
+from abeyance.errors import InputError, unknown
+from abeyance.files import Model, read_yaml
+from abeyance.paths import CLUSTERS
+
+
+class GoTool(Model):
+    module: str
+    package: str = ""
+    versions: dict[str, str]
+
+    @property
+    def default(self) -> str:
+        return next(iter(self.versions))
+
+    def directory(self, version: str) -> Path:
+        """The Go module that pins `version`."""
+        if version not in self.versions:
+            raise InputError(unknown(f"release of {self.module}", version, self.versions))
+        return CLUSTERS / "tools" / self.versions[version]
+
+
+class Pins(Model):
+    conda: dict[str, str]
+    go: dict[str, GoTool]
+
+
+@cache
+def pins() -> Pins:
+    return read_yaml(CLUSTERS / "pins.yaml", Pins)

@@ -1,0 +1,54 @@
+"""What `--use` says about one component."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from abeyance.errors import InputError
+
+PARTS = ("binary", "image", "manifests", "version")
+
+_RELEASE = re.compile(r"v?\d+\.\d+(\.\d+)?(-[\w.]+)?")
+
+
+@dataclass(frozen=True)
+class Source:
+    """Each part is None where the pinned default stands."""
+
+    release: str | None = None
+    checkout: Path | None = None
+    binary: Path | None = None
+    image: str | None = None
+    manifests: str | None = None
+    #: What to expect of a supplied build.
+    version: str | None = None
+
+    @property
+    def supplied(self) -> bool:
+        """Whether the program is the user's and not a release."""
+        return bool(self.checkout or self.binary or self.image)
+
+    @classmethod
+    def parse(cls, component: str, use: Mapping[str, str]) -> "Source":
+        """Raises InputError for a path that is not there or a version that is not one."""
+        whole = use.get(component)
+        binary, image, manifests, version = (use.get(f"{component}.{part}") for part in PARTS)
+        release = whole if whole and _RELEASE.fullmatch(whole) else None
+        checkout = Path(whole).expanduser().absolute() if whole and not release else None
+        if checkout and not checkout.is_dir():
+            raise InputError(f"--use {component}={whole}: neither a release, such as v1.2.3, nor a directory")
+        program = Path(binary).expanduser().absolute() if binary else None
+        if program and not (program.is_file() and os.access(program, os.X_OK)):
+            cause = "not executable" if program.is_file() else "no such file"
+            raise InputError(f"--use {component}.binary={binary}: {cause}")
+        if version and not _RELEASE.fullmatch(version):
+            raise InputError(f"--use {component}.version={version}: not a version, such as v1.2.3")
+        if manifests and "://" not in manifests and not Path(manifests).expanduser().exists():
+            raise InputError(f"--use {component}.manifests={manifests}: no such file or directory")
+        return cls(_with_v(release), checkout, program, image, manifests, _with_v(version))
+
+
+def _with_v(version: str | None) -> str | None:
+    return version and f"v{version.removeprefix('v')}"
