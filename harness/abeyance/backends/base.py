@@ -1,0 +1,159 @@
+"""What every backend offers.
+
+A site is one topology's clusters. All that is known about it is in its folder, so any process can take it up: an
+xdist worker, a later run on kept clusters, or the process that cleans up after a killed run.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import ClassVar
+
+from abeyance.backends.host_pod import HostPod
+from abeyance.backends.topology import Node, Topology
+from abeyance.history import ComponentInfo, Obj
+from abeyance.kube import Kube
+from abeyance.settings import Settings
+from abeyance.supply import Supply
+
+#: On everything that a scenario owns, with the scenario's tag as its value.
+SCENARIO_LABEL = "abeyance.dev/scenario"
+#: The image of scenarios' pods, which need only a shell, sed and grep.
+POD_IMAGE = "registry.k8s.io/e2e-test-images/busybox:1.36.1-1"
+
+
+class Need(StrEnum):
+    """What a scenario can ask of a backend. Each value completes "this backend lacks ..."."""
+
+    CONTAINERS = "real containers"
+    OPERATOR_CONTROL = "control of the operator's process"
+
+
+@dataclass(frozen=True)
+class Package:
+    """A component, ready to install."""
+
+    name: str
+    info: ComponentInfo
+    #: Its manifests, with exactly one Deployment.
+    objects: list[Obj]
+    #: The container of that Deployment that is the operator.
+    container: str
+    #: Its program. Calling this may build it.
+    binary: Callable[[], Path]
+    #: The image to run; None where the user's program has to be packed into one.
+    image: str | None
+    #: Whether the operator answers. An AbeyanceError means "not yet".
+    ready: Callable[[Kube], bool]
+    #: Fits the operator to running as a loopback process.
+    on_host: Callable[[HostPod], None]
+
+
+@dataclass(frozen=True)
+class NodeClaim:
+    #: The labels that select these nodes and no others.
+    selector: dict[str, str]
+    #: The nodes' names, by group.
+    names: dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """One line of `abeyance doctor`. A `remedy` means that the machine lacks something."""
+
+    subject: str
+    found: str
+    remedy: str = ""
+
+
+class Operator(ABC):
+    """The running program of one component on one cluster."""
+
+    @abstractmethod
+    def incarnation(self) -> str | None:
+        """A value that changes whenever the program restarts; None while it is down."""
+
+    @abstractmethod
+    def frozen(self) -> bool: ...
+
+    @abstractmethod
+    def pause(self) -> None: ...
+
+    @abstractmethod
+    def resume(self) -> None: ...
+
+    @abstractmethod
+    def kill(self) -> None:
+        """End it with no chance to clean up. It stays down until `start`."""
+
+    @abstractmethod
+    def start(self) -> None: ...
+
+    @abstractmethod
+    def follow_log(self) -> Callable[[], str]:
+        """A function that gives all that is logged from now on."""
+
+
+class Site(ABC):
+    offers: ClassVar[frozenset[Need]]
+
+    def __init__(self, folder: Path, topology: Topology, settings: Settings, supply: Supply) -> None:
+        self.folder, self.topology, self.settings, self.supply = folder, topology, settings, supply
+        self.clusters = [each.name for each in topology.clusters]
+        self._clients: dict[str, Kube] = {}
+
+    def kube(self, cluster: str) -> Kube:
+        """The client with which scenarios act."""
+        if cluster not in self._clients:
+            self._clients[cluster] = self._connect(cluster)
+        return self._clients[cluster]
+
+    def disconnect(self) -> None:
+        for client in self._clients.values():
+            client.transport.close()
+        self._clients.clear()
+
+    @abstractmethod
+    def _connect(self, cluster: str) -> Kube: ...
+
+    @classmethod
+    @abstractmethod
+    def diagnose(cls, settings: Settings) -> list[Diagnosis]:
+        """What this backend needs of the machine, and whether it is there. Changes nothing."""
+
+    @classmethod
+    @abstractmethod
+    def destroy(cls, folder: Path) -> None:
+        """End all that a site started in `folder`, however far it got."""
+
+    @abstractmethod
+    def create(self) -> None:
+        """Start the clusters. Raises SetupError."""
+
+    @abstractmethod
+    def problem(self) -> str | None:
+        """Why the clusters cannot be trusted, if they cannot."""
+
+    @abstractmethod
+    def kubeconfig(self, cluster: str) -> Path:
+        """An administrator's kubeconfig, for people and their programs."""
+
+    @abstractmethod
+    def install(self, cluster: str, packages: Sequence[Package]) -> dict[str, ComponentInfo]:
+        """Install or replace components, wait until they are ready, and say how each runs. Raises SetupError."""
+
+    @abstractmethod
+    def operator(self, cluster: str, component: str) -> Operator: ...
+
+    @abstractmethod
+    def claim_nodes(self, cluster: str, tag: str, groups: Sequence[Node]) -> AbstractContextManager[NodeClaim]:
+        """Nodes that fit `groups`, for the scenario with this tag. Raises NotRun if the backend has none such."""
+
+    @abstractmethod
+    def audit_log(self, cluster: str) -> Path | None: ...
+
+    @abstractmethod
+    def save_logs(self, target: Path) -> None: ...

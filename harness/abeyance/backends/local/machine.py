@@ -1,0 +1,62 @@
+"""What the local backend needs of this machine."""
+
+import os
+import platform
+import shutil
+from pathlib import Path
+
+import psutil
+
+from abeyance import paths
+from abeyance.backends.base import Diagnosis
+from abeyance.supply import cache, go
+from abeyance.supply.pins import pins
+from abeyance.supply.supply import conda_entry, tool_entry
+
+_GIB = 1024**3
+#: Go's downloads and compiled packages make up most of it.
+_FIRST_RUN_DISK = 6 * _GIB
+_MEMORY = 2 * _GIB
+_SYSTEMS = ("Linux", "Darwin")
+
+
+def diagnose(kubernetes: str) -> list[Diagnosis]:
+    entries = {f"Kubernetes {kubernetes}": conda_entry("kubernetes-server", kubernetes)}
+    entries |= {f"{name} {tool.default}": tool_entry(name, tool.default) for name, tool in pins().go.items()}
+    cached = {subject: cache.is_whole(entry) for subject, entry in entries.items()}
+    compiler = go.on_path()
+    return [
+        _platform(),
+        _memory(),
+        _cache(cold=not all(list(cached.values())[:4])),
+        Diagnosis("Go", str(compiler) if compiler else "none new enough on PATH; conda-forge's is fetched if needed"),
+        *(
+            Diagnosis(name, "cached" if there else "not cached; the first run that needs it needs a network")
+            for name, there in cached.items()
+        ),
+    ]
+
+
+def _platform() -> Diagnosis:
+    found = f"{platform.system()} {platform.machine()}"
+    if platform.system() not in _SYSTEMS:
+        return Diagnosis("platform", found, "use Linux; on Windows, WSL 2")
+    if platform.system() == "Linux" and platform.libc_ver()[0] != "glibc":
+        return Diagnosis("platform", f"{found} without glibc", "conda-forge's programs need a glibc distribution")
+    return Diagnosis("platform", found if found == "Linux x86_64" else f"{found} (untested)")
+
+
+def _memory() -> Diagnosis:
+    free = psutil.virtual_memory().available
+    return Diagnosis("memory", f"{free / _GIB:.1f} GiB free", "" if free >= _MEMORY else f"free {_MEMORY // _GIB} GiB")
+
+
+def _cache(*, cold: bool) -> Diagnosis:
+    folder = paths.cache()
+    nearest: Path = next(each for each in (folder, *folder.parents) if each.exists())
+    elsewhere = "set ABEYANCE_CACHE to another folder"
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        return Diagnosis("cache", f"{folder} cannot be written", elsewhere)
+    free, needed = shutil.disk_usage(nearest).free, _FIRST_RUN_DISK if cold else _GIB
+    remedy = "" if free >= needed else f"free {needed // _GIB} GiB there, or {elsewhere}"
+    return Diagnosis("cache", f"{folder}, {free / _GIB:.0f} GiB free", remedy)

@@ -1,0 +1,112 @@
+"""A server that outlives the process that started it, and that any process can find again by its folder."""
+
+import json
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from abeyance import timeouts
+from abeyance.backends.base import Operator
+from abeyance.errors import SetupError
+from abeyance.files import write_private
+
+_TAIL_LINES = 12
+_TAIL_WIDTH = 400
+
+
+class Process(Operator):
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.log = folder / "output.log"
+
+    @classmethod
+    def all_under(cls, folder: Path) -> list["Process"]:
+        return [cls(file.parent) for file in folder.rglob("command.json")]
+
+    def launch(self, command: Sequence[object], env: Mapping[str, str] | None = None) -> None:
+        """Start it, in place of any earlier one. It inherits nothing of the user's: no proxy, no kubeconfig."""
+        self.kill()
+        own = {"HOME": str(self.folder), "TMPDIR": str(self.folder), "PATH": "/usr/bin:/bin"}
+        write_private(self.folder / "command.json", {"args": list(map(str, command)), "env": {**own, **(env or {})}})
+        self.start()
+
+    def start(self) -> None:
+        command = json.loads((self.folder / "command.json").read_text())
+        with self.log.open("ab") as log:
+            try:
+                child = subprocess.Popen(
+                    **command, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
+                )
+            except OSError as error:
+                raise SetupError(f"could not start {command['args'][0]}: {error.strerror}") from None
+        # The start time tells this process from a later one that is given the same id.
+        write_private(self.folder / "pid.json", [child.pid, _age(psutil.Process(child.pid))])
+        threading.Thread(target=child.wait, name=f"reap {self.folder.name}", daemon=True).start()
+
+    def incarnation(self) -> str | None:
+        process = self._find()
+        return str(process.pid) if process else None
+
+    def frozen(self) -> bool:
+        with suppress(psutil.NoSuchProcess):
+            return any(each.status() == psutil.STATUS_STOPPED for each in self._family())
+        return False
+
+    def pause(self) -> None:
+        self._signal(psutil.Process.suspend, until=self.frozen)
+
+    def resume(self) -> None:
+        self._signal(psutil.Process.resume, until=lambda: not self.frozen())
+
+    def kill(self) -> None:
+        self._signal(psutil.Process.kill, until=lambda: not self._find())
+
+    def follow_log(self) -> Callable[[], str]:
+        offset = self.log.stat().st_size
+        return lambda: self._read(offset)
+
+    def obituary(self) -> str | None:
+        """If it is down: that, and the end of its log."""
+        if self._find():
+            return None
+        lines = self._read(max(0, self.log.stat().st_size - 65536)).splitlines() if self.log.exists() else []
+        tail = "".join(f"\n  {line[:_TAIL_WIDTH]}" for line in lines[-_TAIL_LINES:]) or " (it is empty)"
+        return f"{self.folder.name} on cluster {self.folder.parent.name} has exited. The end of its log:{tail}"
+
+    def _read(self, offset: int) -> str:
+        with self.log.open("rb") as log:
+            log.seek(offset)
+            return log.read().decode(errors="replace")
+
+    def _find(self) -> psutil.Process | None:
+        with suppress(FileNotFoundError, psutil.Error):
+            pid, age = json.loads((self.folder / "pid.json").read_text())
+            process = psutil.Process(pid)
+            if abs(_age(process) - age) < 1.5 and process.status() != psutil.STATUS_ZOMBIE:
+                return process
+        return None
+
+    def _family(self) -> list[psutil.Process]:
+        process = self._find()
+        return [process, *process.children(recursive=True)] if process else []
+
+    def _signal(self, send: Callable[[psutil.Process], None], *, until: Callable[[], bool]) -> None:
+        with suppress(psutil.NoSuchProcess):
+            for process in reversed(self._family()):
+                with suppress(psutil.NoSuchProcess):
+                    send(process)
+        deadline = time.monotonic() + timeouts.STOP
+        while self._find() and not until():
+            if time.monotonic() > deadline:
+                raise SetupError(f"{self.folder.name} did not respond to {send.__name__}")
+            time.sleep(0.005)
+
+
+def _age(process: psutil.Process) -> float:
+    """When it started. On Linux psutil derives that from the time of boot, which moves when the clock is set."""
+    return process.create_time() - (psutil.boot_time() if psutil.LINUX else 0)

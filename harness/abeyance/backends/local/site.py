@@ -1,0 +1,114 @@
+"""The local backend."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path
+
+from abeyance.backends import ports
+from abeyance.backends.base import Diagnosis, Need, NodeClaim, Package, Site
+from abeyance.backends.host_pod import HostPod
+from abeyance.backends.local import machine
+from abeyance.backends.local.control_plane import GO_ENV, ControlPlane, Programs
+from abeyance.backends.local.nodes import fresh_nodes
+from abeyance.backends.local.process import Process
+from abeyance.backends.topology import Node
+from abeyance.files import write_private
+from abeyance.history import ComponentInfo, Obj
+from abeyance.kube import Kube, Ref, apply_all
+from abeyance.recorder import SCENARIO_USER
+from abeyance.settings import Settings
+from abeyance.supply.pins import pins
+from abeyance.waiting import poll, side_by_side
+
+
+class LocalSite(Site):
+    offers = frozenset({Need.OPERATOR_CONTROL})
+
+    @classmethod
+    def diagnose(cls, settings: Settings) -> list[Diagnosis]:
+        return machine.diagnose(_kubernetes_version(settings))
+
+    @classmethod
+    def destroy(cls, folder: Path) -> None:
+        side_by_side(Process.kill, Process.all_under(folder))
+        ports.forget_released()
+
+    def create(self) -> None:
+        programs = self._programs
+        side_by_side(lambda cluster: self._plane(cluster).start(programs), self.clusters)
+
+    def problem(self) -> str | None:
+        return next(filter(None, (self._plane(cluster).problem() for cluster in self.clusters)), None)
+
+    def kubeconfig(self, cluster: str) -> Path:
+        return self._plane(cluster).kubeconfig("user")
+
+    def install(self, cluster: str, packages: Sequence[Package]) -> dict[str, ComponentInfo]:
+        plane, kube = self._plane(cluster), self.kube(cluster)
+        pods = {each.name: HostPod(plane.folder / each.name, each.objects, each.container) for each in packages}
+        for package in packages:
+            package.on_host(pods[package.name])
+        applied = self._apply_changed(cluster, [obj for pod in pods.values() for obj in pod.objects])
+        for package in packages:
+            pod = pods[package.name]
+            token = kube.token(pod.namespace, pod.service_account)
+            env = GO_ENV | pod.env | {"KUBECONFIG": str(write_private(pod.kubeconfig, plane.credentials(token)))}
+            Process(pod.folder).launch([*pod.launcher, package.binary(), *pod.args], env)
+        new_kinds = any(each["kind"] == "CustomResourceDefinition" for each in applied)
+        if new_kinds or not Process(plane.folder / "kube-controller-manager").incarnation():
+            plane.start_controller_manager(self._programs)
+
+        def problem() -> str | None:
+            return next(filter(None, (Process(pod.folder).obituary() for pod in pods.values())), plane.problem())
+
+        for package in packages:
+            poll(f"{package.name} on cluster {cluster} to answer", partial(package.ready, kube), problem=problem)
+        default_account = Ref("v1", "ServiceAccount", "default", "default")
+        poll(f"the controller manager of cluster {cluster}", partial(kube.get, default_account), problem=problem)
+        return {each.name: replace(each.info, changes=each.info.changes + pods[each.name].changes) for each in packages}
+
+    def operator(self, cluster: str, component: str) -> Process:
+        return Process(self.folder / cluster / component)
+
+    def claim_nodes(self, cluster: str, tag: str, groups: Sequence[Node]) -> AbstractContextManager[NodeClaim]:
+        return fresh_nodes(self.kube(cluster), tag, groups)
+
+    def audit_log(self, cluster: str) -> Path:
+        return self._plane(cluster).audit_log
+
+    def save_logs(self, target: Path) -> None:
+        for process in Process.all_under(self.folder):
+            if process.log.exists():
+                cluster = target / process.folder.parent.name
+                cluster.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(process.log, cluster / f"{process.folder.name}.log")
+
+    def _connect(self, cluster: str) -> Kube:
+        return Kube(self._plane(cluster).kubeconfig(SCENARIO_USER))
+
+    def _plane(self, cluster: str) -> ControlPlane:
+        return ControlPlane(self.folder / cluster)
+
+    @cached_property
+    def _programs(self) -> Programs:
+        kubernetes = self.supply.conda("kubernetes-server", _kubernetes_version(self.settings))
+        return Programs(kubernetes, self.supply.tool("etcd"), self.supply.tool("kwok"))
+
+    def _apply_changed(self, cluster: str, objects: list[Obj]) -> list[Obj]:
+        """Apply those that differ from what was applied before, so that a new configuration costs only a restart."""
+        record = self.folder / cluster / "applied.json"
+        known = json.loads(record.read_text()) if record.exists() else {}
+        digests = {repr(Ref.of(each)): hashlib.sha256(json.dumps(each).encode()).hexdigest() for each in objects}
+        changed = [each for each in objects if known.get(key := repr(Ref.of(each))) != digests[key]]
+        apply_all(self.kube(cluster), changed)
+        write_private(record, known | digests)
+        return changed
+
+
+def _kubernetes_version(settings: Settings) -> str:
+    return settings.use.get("kubernetes", pins().conda["kubernetes-server"]).removeprefix("v")

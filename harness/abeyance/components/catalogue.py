@@ -1,0 +1,24 @@
+"""Every component, by the name that `--use` takes."""
+
+from collections.abc import Mapping
+
+from abeyance.components.base import Component
+from abeyance.components.kueue import Kueue
+from abeyance.errors import InputError, unknown
+from abeyance.supply import PARTS, Source
+
+COMPONENTS: dict[str, type[Component]] = {each.name: each for each in (Kueue,)}
+
+
+def check_use(use: Mapping[str, str]) -> None:
+    """Raise InputError for anything in `--use` that can be seen to be wrong before a cluster starts."""
+    for key, value in use.items():
+        name, _, part = key.partition(".")
+        if name not in (*COMPONENTS, "kubernetes"):
+            raise InputError(f"--use {key}={value}: {unknown('component', name, [*COMPONENTS, 'kubernetes'])}")
+        if part and part not in PARTS:
+            raise InputError(f"--use {key}={value}: {unknown('part', part, PARTS)}")
+    if "kubernetes" in use and Source.parse("kubernetes", use).checkout:
+        raise InputError(f"--use kubernetes={use['kubernetes']}: not a version, such as 1.33.4")
+    for name, component in COMPONENTS.items():
+        component.check(Source.parse(name, use))

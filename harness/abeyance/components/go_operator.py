@@ -1,0 +1,82 @@
+"""Operators whose releases are pinned Go modules that carry their own manifests."""
+
+import hashlib
+import json
+from abc import abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from abeyance.backends import Package
+from abeyance.backends.host_pod import HostPod
+from abeyance.components.base import Component
+from abeyance.errors import InputError, SetupError
+from abeyance.history import ComponentInfo, Obj
+from abeyance.kube import Kube
+from abeyance.supply import Source, Supply, cache
+from abeyance.supply.pins import pins
+
+
+@dataclass(frozen=True)
+class GoOperator(Component):
+    #: In its source tree: the kustomization to install, and where its own build leaves the program.
+    overlay: ClassVar[str]
+    built_at: ClassVar[str]
+    #: Its published images, less the tag.
+    repository: ClassVar[str]
+    container: ClassVar[str] = "manager"
+
+    @abstractmethod
+    def ready(self, kube: Kube) -> bool: ...
+
+    @abstractmethod
+    def on_host(self, pod: HostPod) -> None: ...
+
+    def configure(self, objects: list[Obj]) -> tuple[Obj, list[str]]:
+        """Edit the manifests for every backend. Returns the configuration that results, and each change in words."""
+        return {}, []
+
+    @classmethod
+    def check(cls, source: Source) -> None:
+        if source.release:
+            pins().go[cls.name].directory(source.release)
+        if source.checkout and not source.manifests and not (source.checkout / cls.overlay).is_dir():
+            raise InputError(f"{source.checkout}: not a checkout of {cls.name}: it has no {cls.overlay}")
+        if source.checkout and not (source.binary or source.image or (source.checkout / cls.built_at).is_file()):
+            raise InputError(
+                f"{source.checkout}: no program at {cls.built_at}; build it, or add --use {cls.name}.binary=FILE"
+            )
+
+    def package(self, supply: Supply) -> Package:
+        source = supply.source(self.name)
+        release = source.release or pins().go[self.name].default
+        place = source.manifests or source.checkout
+        if place:
+            objects = supply.manifests(str(place), self.overlay)
+        else:
+            objects = supply.tool_manifests(self.name, release, self.overlay)
+        self._check_deployment(objects, place or release)
+        config, changes = self.configure(objects)
+
+        program = source.binary or (source.checkout / self.built_at if source.checkout and not source.image else None)
+        identity = cache.digest(program) if program else source.image or release
+        info = ComponentInfo(
+            version=source.version or (None if source.supplied else release),
+            source=f"a supplied build ({identity})" if source.supplied else f"{pins().go[self.name].module} {release}",
+            digest=hashlib.sha256(json.dumps([identity, source.version, objects]).encode()).hexdigest(),
+            config=config,
+            changes=changes,
+        )
+
+        def binary() -> Path:
+            if source.image and not program:
+                raise SetupError(f"this backend runs {self.name} as a process: give --use {self.name}.binary=FILE")
+            return program or supply.tool(self.name, release)
+
+        image = source.image or (None if program else f"{self.repository}:{release}")
+        return Package(self.name, info, objects, self.container, binary, image, self.ready, self.on_host)
+
+    def _check_deployment(self, objects: list[Obj], origin: object) -> None:
+        specs = [each["spec"]["template"]["spec"] for each in objects if each["kind"] == "Deployment"]
+        if len(specs) != 1 or self.container not in [each["name"] for each in specs[0]["containers"]]:
+            raise InputError(f"{origin}: expected one Deployment, with a container named {self.container}")

@@ -1,0 +1,89 @@
+"""Kueue."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from abeyance.backends.host_pod import HostPod
+from abeyance.components.go_operator import GoOperator
+from abeyance.errors import InputError
+from abeyance.files import parse_yaml, write_private
+from abeyance.history import Obj, dig
+from abeyance.kube import Kube
+from abeyance.recorder import MARKER_NAME, Watched, inert_template
+
+API = "kueue.x-k8s.io/v1beta2"
+OLD_API = "kueue.x-k8s.io/v1beta1"
+
+_CONFIG_FILE = "controller_manager_config.yaml"
+_CERTIFICATES = "/tmp/k8s-webhook-server/serving-certs"
+#: The shipped limit of 50 requests a second would pace scenarios that run side by side.
+_ALWAYS = {"clientConnection": {"qps": 1000, "burst": 2000}}
+
+
+@dataclass(frozen=True, init=False)
+class Kueue(GoOperator):
+    """Kueue, with the keyword arguments merged into its shipped Configuration: `Kueue(fairSharing={...})`."""
+
+    name = "kueue"
+    overlay = "config/default"
+    built_at = "bin/manager"
+    repository = "registry.k8s.io/kueue/kueue"
+    watches = (
+        Watched(API, "Workload", {"active": False, "podSets": [{"name": "main", "template": inert_template()}]}),
+        Watched(API, "LocalQueue", {"clusterQueue": MARKER_NAME}),
+        Watched(API, "ClusterQueue", {"stopPolicy": "Hold"}),
+        Watched(API, "Cohort", {}),
+        Watched(API, "ResourceFlavor", {}),
+        Watched(API, "AdmissionCheck", {"controllerName": "abeyance.dev/marker"}),
+    )
+
+    #: JSON, to be hashable.
+    overrides: str
+
+    def __init__(self, **overrides: Any) -> None:
+        object.__setattr__(self, "overrides", json.dumps(overrides, sort_keys=True))
+
+    def configure(self, objects: list[Obj]) -> tuple[Obj, list[str]]:
+        holder = next((each for each in objects if dig(each, "data", _CONFIG_FILE)), None)
+        if not holder:
+            raise InputError(f"Kueue's manifests have no ConfigMap with {_CONFIG_FILE}")
+        overrides = _merged(_ALWAYS, json.loads(self.overrides))
+        config = _merged(parse_yaml(holder["data"][_CONFIG_FILE], _CONFIG_FILE)[0], overrides)
+        holder["data"][_CONFIG_FILE] = json.dumps(config, indent=2)
+        return config, [f"Configuration: {key} is {json.dumps(value)}" for key, value in overrides.items()]
+
+    def ready(self, kube: Kube) -> bool:
+        """`/readyz` passes too early. A finalizer in this answer shows that admission and conversion both work."""
+        probe = {"apiVersion": OLD_API, "kind": "ClusterQueue", "metadata": {"name": "abeyance-probe"}, "spec": {}}
+        return bool(kube.create(probe, dry_run=True)["metadata"].get("finalizers"))
+
+    def on_host(self, pod: HostPod) -> None:
+        file = Path(pod.flag("--config") or pod.path(_CONFIG_FILE))
+        config = pod.read_config(file)
+        certificates = pod.serve_webhooks(_CERTIFICATES, ca_name="kueue-ca")
+        webhook_port = pod.port(dig(config, "webhook", "port", default=9443))
+        loopback = {
+            "namespace": pod.namespace,
+            "webhook": {"host": "127.0.0.1", "port": webhook_port, "certDir": str(certificates)},
+            "health": {"healthProbeBindAddress": f"127.0.0.1:{pod.port(8081)}"},
+            "metrics": {"bindAddress": f"127.0.0.1:{pod.port(8443)}"},
+            "leaderElection": {"leaderElect": False},
+            "featureGates": {"VisibilityOnDemand": False},
+        }
+        write_private(file, _merged(config, loopback))
+        pod.objects = [each for each in pod.objects if each["kind"] != "APIService"]
+        pod.changes += [
+            "leader election is off, so that a restart does not wait out the lease",
+            "the visibility server is off and its APIServices are left out: it must write to /visibility",
+        ]
+
+
+def _merged(base: Obj, overrides: Obj) -> Obj:
+    """Mappings merge; anything else replaces."""
+    merged = dict(base)
+    for key, value in overrides.items():
+        both = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = _merged(base[key], value) if both else value
+    return merged

@@ -1,0 +1,159 @@
+"""Sharing sites between the processes of a run, and between runs on kept clusters, by file locks alone.
+
+A scenario holds its site's `use` lock: shared, or exclusive if it must be alone. Whoever finds the site unfit takes
+that lock exclusively and provides it. A turnstile in front lets one process decide at a time, so none is starved.
+"""
+
+import hashlib
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from abeyance import paths
+from abeyance.backends import Package, Site, Topology, backend
+from abeyance.environments.environment import Environment
+from abeyance.environments.provider import Provider
+from abeyance.environments.state import SiteState, remove_site, sites_under
+from abeyance.errors import SetupError
+from abeyance.files import write_private
+from abeyance.history import ClusterInfo
+from abeyance.locks import locked
+from abeyance.recorder import Recorder
+from abeyance.settings import Settings
+from abeyance.supply import Supply
+
+
+class AlreadyReported(SetupError):
+    """The same set-up failed for an earlier scenario of this run."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    """An environment, running, and lent to one scenario."""
+
+    site: Site
+    packages: dict[str, Package]
+    clusters: dict[str, ClusterInfo]
+    recorder: Recorder
+    alone: bool
+    #: Whether the clusters outlast the run.
+    kept: bool
+    #: Has the clusters rebuilt before their next use. True for the first caller only.
+    spoil: Callable[[], bool]
+
+
+class Pool:
+    """One process's view of a run's sites."""
+
+    def __init__(self, run: Path, settings: Settings, progress: Callable[[str], None], logs: Path | None) -> None:
+        self._run, self._settings, self._logs = run, settings, logs
+        self._supply = Supply(settings.use, progress)
+        self._providers: dict[str, Provider] = {}
+        self._packages: dict[Environment, list[Package]] = {}
+        self._recorder: tuple[object, Recorder] | None = None
+
+    @contextmanager
+    def lease(self, environment: Environment, *, alone: bool = False, markers: bool = True) -> Iterator[Stage]:
+        """Raises SetupError; for an environment that has failed before in this run, at once."""
+        provider = self._provider(environment)
+        site = provider.site
+        with ExitStack() as held:
+            state = self._enter(environment, provider, held, alone)
+            names = [each.name for each in environment.components]
+            clusters = {
+                plan.name: ClusterInfo(
+                    plan.role, state.kubernetes[plan.name], {name: state.components[plan.name][name] for name in names}
+                )
+                for plan in site.topology.clusters
+            }
+            packages = {each.name: each for each in self._packages[environment]}
+            recorder = self._recorder_for(environment, site, state, markers)
+            yield Stage(site, packages, clusters, recorder, alone, site.folder.parent == kept_folder(), provider.spoil)
+
+    def keep(self, environment: Environment) -> Site:
+        """Provide the environment on clusters that stay, and that later runs use."""
+        provider = self._provider(environment, keep=True)
+        try:
+            with ExitStack() as held:
+                self._enter(environment, provider, held, alone=False)
+        except BaseException:
+            state = SiteState.read(provider.site.folder)
+            if not (state and state.ready):
+                remove_kept(provider.site.folder)
+            raise
+        return provider.site
+
+    def retire(self, needed: Collection[str]) -> None:
+        """Remove the run's own clusters but for the sites in `needed`."""
+        for name, provider in self._providers.items():
+            folder = provider.site.folder
+            if name not in needed and folder.parent == self._run and folder.exists():
+                self._stop_recorder()
+                with locked(_lock(folder, "turnstile")), locked(_lock(folder, "use")):
+                    provider.remove()
+
+    def close(self) -> None:
+        self._stop_recorder()
+        for provider in self._providers.values():
+            with locked(self._run / "logs.lock"):
+                provider.save_logs()
+            provider.site.disconnect()
+
+    def _provider(self, environment: Environment, *, keep: bool = False) -> Provider:
+        if environment.site not in self._providers:
+            name = f"{self._settings.backend}-{environment.site}"
+            kept = kept_folder() / name
+            folder = kept if keep or kept in sites_under(kept_folder()) else self._run / name
+            topology = Topology.load(environment.topology, self._settings.topology)
+            site = backend(self._settings.backend)(folder, topology, self._settings, self._supply)
+            self._providers[environment.site] = Provider(site, self._logs)
+        return self._providers[environment.site]
+
+    def _enter(self, environment: Environment, provider: Provider, held: ExitStack, alone: bool) -> SiteState:
+        folder = provider.site.folder
+        failure = self._run / "failures" / hashlib.sha256(repr(environment).encode()).hexdigest()
+        with locked(_lock(folder, "turnstile")):
+            if failure.exists():
+                raise AlreadyReported(failure.read_text())
+            try:
+                if environment not in self._packages:
+                    self._packages[environment] = [each.package(self._supply) for each in environment.components]
+                packages = self._packages[environment]
+                with locked(_lock(folder, "use"), shared=not alone):
+                    state = provider.serving(packages)
+                if not state:
+                    with locked(_lock(folder, "use")):
+                        state = provider.provide(packages)
+            except SetupError as error:
+                write_private(failure, str(error))
+                raise
+            held.enter_context(locked(_lock(folder, "use"), shared=not alone))
+        return state
+
+    def _recorder_for(self, environment: Environment, site: Site, state: SiteState, markers: bool) -> Recorder:
+        key = state.generation, environment.watches, markers
+        if not self._recorder or self._recorder[0] != key:
+            self._stop_recorder()
+            clients = {name: site.kube(name) for name in site.clusters}
+            self._recorder = key, Recorder(clients, environment.watches, markers=markers)
+        return self._recorder[1]
+
+    def _stop_recorder(self) -> None:
+        if self._recorder:
+            self._recorder[1].stop()
+            self._recorder = None
+
+
+def kept_folder() -> Path:
+    return paths.cache() / "kept"
+
+
+def remove_kept(folder: Path) -> None:
+    """Remove kept clusters, once the scenarios that are using them have ended."""
+    with locked(_lock(folder, "turnstile")), locked(_lock(folder, "use")):
+        remove_site(folder)
+
+
+def _lock(folder: Path, name: str) -> Path:
+    return folder.with_name(f"{folder.name}.{name}.lock")

@@ -1,0 +1,97 @@
+"""Bringing one site to what an environment asks for."""
+
+import hashlib
+import uuid
+from collections.abc import Sequence
+from pathlib import Path
+
+from abeyance.backends import Package, Site
+from abeyance.environments.state import SiteState, remove_site
+from abeyance.errors import SetupError
+from abeyance.kube import ApiError
+from abeyance.waiting import side_by_side
+
+_SPOILED = "spoiled"
+
+
+class Provider:
+    def __init__(self, site: Site, logs: Path | None) -> None:
+        """The logs of clusters that are removed go to `logs`."""
+        self.site, self._logs = site, logs
+        self._generation = ""
+        made_from = [site.topology.model_dump_json(), site.settings.use.get("kubernetes")]
+        self._recipe = hashlib.sha256(repr(made_from).encode()).hexdigest()
+
+    def serving(self, packages: Sequence[Package]) -> SiteState | None:
+        """The site's state, if it can be used as it is."""
+        state = self._sound_state()
+        if state and not any(self._stale(state, cluster, packages) for cluster in self.site.clusters):
+            return state
+        return None
+
+    def provide(self, packages: Sequence[Package]) -> SiteState:
+        """Make the clusters if they are absent or unsound, and install what differs. Nobody else may be using them."""
+        site = self.site
+        try:
+            state = self._sound_state() or self._create()
+            stale = {cluster: self._stale(state, cluster, packages) for cluster in site.clusters}
+            if names := dict.fromkeys(each.name for changed in stale.values() for each in changed):
+                site.supply.progress(f"installing {', '.join(names)}")
+            state.ready = False
+            state.write(site.folder)
+            installed = side_by_side(lambda cluster: site.install(cluster, stale[cluster]), site.clusters)
+        except ApiError as error:
+            raise SetupError(f"setting up {site.topology.name} failed: {error}") from None
+        for cluster, infos in zip(site.clusters, installed, strict=True):
+            state.components[cluster] |= infos
+        state.ready = True
+        state.write(site.folder)
+        return state
+
+    def spoil(self) -> bool:
+        """Have the clusters rebuilt before their next use. True for the first caller only."""
+        try:
+            (self.site.folder / _SPOILED).touch(exist_ok=False)
+        except FileExistsError:
+            return False
+        return True
+
+    def save_logs(self) -> None:
+        if self._logs and (state := SiteState.read(self.site.folder)):
+            self.site.save_logs(self._logs / f"{self.site.topology.name}-{state.generation}")
+
+    def remove(self) -> None:
+        self.save_logs()
+        self.site.disconnect()
+        remove_site(self.site.folder)
+
+    def _create(self) -> SiteState:
+        site = self.site
+        self.remove()
+        site.folder.mkdir(mode=0o700, parents=True)
+        state = SiteState(site.settings.backend, uuid.uuid4().hex[:6], self._recipe)
+        state.write(site.folder)
+        self._generation = state.generation
+        site.supply.progress(f"starting {', '.join(site.clusters)} on {site.settings.backend}")
+        site.create()
+        for cluster in site.clusters:
+            state.kubernetes[cluster] = site.kube(cluster).request("GET", "/version")["gitVersion"]
+            state.components[cluster] = {}
+        return state
+
+    def _sound_state(self) -> SiteState | None:
+        state = SiteState.read(self.site.folder)
+        if not (state and state.ready and state.recipe == self._recipe) or (self.site.folder / _SPOILED).exists():
+            return None
+        if state.generation != self._generation:  # Another process has made new clusters.
+            self._generation = state.generation
+            self.site.disconnect()
+        return None if self.site.problem() else state
+
+    def _stale(self, state: SiteState, cluster: str, packages: Sequence[Package]) -> list[Package]:
+        def current(package: Package) -> bool:
+            info = state.components[cluster].get(package.name)
+            same = info is not None and info.digest == package.info.digest
+            return same and self.site.operator(cluster, package.name).incarnation() is not None
+
+        return [each for each in packages if not current(each)]

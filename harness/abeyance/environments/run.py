@@ -1,0 +1,77 @@
+"""The folder through which the processes of one run share clusters, and the promise that none outlives the run.
+
+Every process of the run holds a shared lock. A small reaper waits for the exclusive one, which it gets when the last
+of them has gone, even by SIGKILL, and then removes whatever is left.
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+import warnings
+from contextlib import ExitStack
+from pathlib import Path
+
+from abeyance import paths
+from abeyance.environments.state import remove_site, sites_under
+from abeyance.errors import SetupError
+from abeyance.locks import locked
+from abeyance.waiting import side_by_side
+
+_ALIVE = "alive.lock"
+#: Imports nothing of ours unless there is work, so that it costs a run nothing.
+_REAPER = """
+import fcntl, pathlib, sys
+lock = pathlib.Path(sys.argv[1])
+file = lock.open()
+fcntl.flock(file, fcntl.LOCK_EX)
+if lock.exists():
+    from abeyance.environments.run import remove
+    remove(lock.parent)
+"""
+
+
+class Run:
+    def __init__(self, folder: Path) -> None:
+        """Join the run that has this folder."""
+        self.folder = folder
+        self._held = ExitStack()
+        self._held.enter_context(locked(folder / _ALIVE, shared=True))
+
+    @classmethod
+    def begin(cls) -> "Run":
+        runs = paths.cache() / "runs"
+        try:
+            with locked(runs / "sweep.lock"):
+                remove_abandoned()
+                run = cls(Path(tempfile.mkdtemp(dir=runs, prefix="run-")))
+        except OSError as error:
+            raise SetupError(f"cannot write to {runs}: {error.strerror}; ABEYANCE_CACHE names another place") from None
+        null = subprocess.DEVNULL
+        command = [sys.executable, "-c", _REAPER, str(run.folder / _ALIVE)]
+        with warnings.catch_warnings(action="ignore", category=ResourceWarning):  # It is meant to outlive us.
+            subprocess.Popen(command, stdin=null, stdout=null, stderr=null, start_new_session=True)
+        return run
+
+    def leave(self) -> None:
+        self._held.close()
+
+    def end(self) -> None:
+        """Remove the run's clusters. Only the process that began the run calls this."""
+        remove(self.folder)
+        self.leave()
+
+
+def remove(folder: Path) -> None:
+    side_by_side(remove_site, sites_under(folder))
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def remove_abandoned() -> None:
+    """Clean up after runs that were killed together with their reaper."""
+    for lock in (paths.cache() / "runs").glob(f"*/{_ALIVE}"):
+        try:
+            with locked(lock, wait=False):
+                remove(lock.parent)
+        except (BlockingIOError, FileNotFoundError):
+            continue

@@ -1,0 +1,48 @@
+"""What is known about a site, kept in its folder."""
+
+import json
+import shutil
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from abeyance.backends import backend
+from abeyance.files import write_private
+from abeyance.history import ComponentInfo
+
+_FILE = "site.json"
+
+
+@dataclass
+class SiteState:
+    backend: str
+    #: New each time the clusters are made.
+    generation: str
+    #: What the clusters were made from; other settings need other clusters.
+    recipe: str
+    ready: bool = False
+    kubernetes: dict[str, str] = field(default_factory=dict)
+    #: By cluster, then by name.
+    components: dict[str, dict[str, ComponentInfo]] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, folder: Path) -> "SiteState | None":
+        try:
+            fields = json.loads((folder / _FILE).read_text())
+        except FileNotFoundError:
+            return None
+        for installed in fields["components"].values():
+            installed.update({name: ComponentInfo(**info) for name, info in installed.items()})
+        return cls(**fields)
+
+    def write(self, folder: Path) -> None:
+        write_private(folder / _FILE, asdict(self))
+
+
+def sites_under(parent: Path) -> list[Path]:
+    return sorted(file.parent for file in parent.glob(f"*/{_FILE}"))
+
+
+def remove_site(folder: Path) -> None:
+    if state := SiteState.read(folder):
+        backend(state.backend).destroy(folder)
+    shutil.rmtree(folder, ignore_errors=True)
