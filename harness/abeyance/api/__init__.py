@@ -1,0 +1,3 @@
+"""All that `from abeyance import ...` offers."""
+
+from abeyance.api.core import *

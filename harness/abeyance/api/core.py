@@ -1,0 +1,40 @@
+"""What every scenario uses: jobs, queues, conditions, witnesses and marks."""
+
+from abeyance import timeouts
+from abeyance.backends import Need, Node
+from abeyance.components import Kueue
+from abeyance.components.kueue import OLD_API
+from abeyance.environments import Environment
+from abeyance.history import condition, dig, is_true
+from abeyance.kinds.quantity import parse_quantity
+from abeyance.scenario.admission import (
+    admitted,
+    deactivated,
+    evicted,
+    finished,
+    has_workload,
+    pending,
+    preempted,
+    reserved,
+)
+from abeyance.scenario.cluster import Cluster
+from abeyance.scenario.condition import Condition, Witness
+from abeyance.scenario.conditions import (
+    failed,
+    gone,
+    has_condition,
+    has_pod,
+    has_status,
+    ready,
+    running,
+    satisfies,
+    succeeded,
+    suspended,
+    unschedulable,
+)
+from abeyance.scenario.handle import Handle
+from abeyance.scenario.jobs import GPU, job, pod, pod_template, workload
+from abeyance.scenario.kueue_admin import KueueAdmin, Queue
+from abeyance.scenario.marks import alone, core, environment, extended, gate, needs, nodes
+from abeyance.scenario.queues import Quota, cluster_queue, kueue_object
+from abeyance.scenario.witnesses import declined, sentinel

@@ -1,0 +1,13 @@
+"""The pytest plugin. It has no entry point, so that it changes nothing in a project that has not asked for it.
+
+Ask with `-p abeyance.plugin`, or `pytest_plugins = ["abeyance.plugin"]` in a top-level conftest.py.
+"""
+
+pytest_plugins = [
+    "abeyance.plugin.options",
+    "abeyance.plugin.selection",
+    "abeyance.plugin.lifecycle",
+    "abeyance.plugin.fixtures",
+    "abeyance.plugin.verdicts",
+    "abeyance.plugin.summary",
+]

@@ -1,0 +1,54 @@
+"""The fixtures that scenarios ask for. A test is a scenario if it uses any of them."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+
+import allure
+import pytest
+
+from abeyance.backends import backend
+from abeyance.errors import NotRun
+from abeyance.plugin.lifecycle import LIFECYCLE
+from abeyance.plugin.options import OUT, SETTINGS
+from abeyance.plugin.selection import PLAN
+from abeyance.plugin.verdicts import ATTEMPT, again
+from abeyance.reporting.output import history_path
+from abeyance.scenario.cluster import Cluster
+from abeyance.scenario.kueue_admin import KueueAdmin
+from abeyance.scenario.session import Session
+
+
+@pytest.fixture
+def abeyance_session(request: pytest.FixtureRequest) -> Iterator[Session]:
+    """The scenario's recording and clusters. Build your own fixtures on it."""
+    item, config = request.node, request.config
+    plan, attempt, lifecycle = item.stash[PLAN], item.stash[ATTEMPT], config.stash[LIFECYCLE]
+    settings = config.stash[SETTINGS]
+    if lacking := [need for need in plan.needs if need not in backend(settings.backend).offers]:
+        raise NotRun(f"the {settings.backend} backend lacks {' and '.join(lacking)}")
+    lifecycle.await_turn(plan)
+    with ExitStack() as held:
+        stage = held.enter_context(lifecycle.pool.lease(plan.environment, alone=plan.alone))
+        path = config.stash[OUT] / history_path(item.nodeid)
+        attempt.session = session = Session(stage, item.nodeid, path, again=again(item), step=allure.step)
+        held.callback(attempt.close)
+        session.open(plan.nodes)
+        yield session
+
+
+@pytest.fixture
+def clusters(abeyance_session: Session) -> dict[str, Cluster]:
+    """Every cluster of the topology, by name."""
+    return abeyance_session.clusters
+
+
+@pytest.fixture
+def cluster(clusters: dict[str, Cluster]) -> Cluster:
+    """The topology's first cluster."""
+    return next(iter(clusters.values()))
+
+
+@pytest.fixture
+def kueue(cluster: Cluster) -> KueueAdmin:
+    """Kueue on that cluster: its queues, flavors and operator."""
+    return KueueAdmin(cluster)

@@ -1,0 +1,82 @@
+"""The run's clusters: pytest's controlling process owns them, and xdist's workers share them through its folder."""
+
+import signal
+import threading
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from abeyance.environments import Pool, Run
+from abeyance.errors import SetupError
+from abeyance.locks import locked
+from abeyance.plugin.options import OUT, SETTINGS
+from abeyance.plugin.progress import Progress, announce
+from abeyance.plugin.selection import Plan
+
+
+class Lifecycle:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._worker: dict[str, Any] | None = getattr(config, "workerinput", None)
+        self.run = Run(Path(self._worker["abeyance_run"])) if self._worker else Run.begin()
+        messages = self.run.folder / "progress.log"
+        self._progress = None if self._worker else Progress(messages)
+        logs = config.stash[OUT] / "logs"
+        self.pool = Pool(self.run.folder, config.stash[SETTINGS], lambda text: announce(messages, text), logs)
+        self._group: int | None = None
+        self._ticket = ExitStack()
+
+    def await_turn(self, plan: Plan) -> None:
+        """Wait until no worker is in an earlier group, so that an environment is installed once and not in turns."""
+        if plan.group == self._group:
+            return
+        earlier, self._ticket, self._group = self._ticket, ExitStack(), plan.group
+        self._ticket.enter_context(locked(self.run.folder / "groups" / str(plan.group), shared=True))
+        earlier.close()
+        for group in range(plan.group):
+            with locked(self.run.folder / "groups" / str(group)):
+                pass
+        self.pool.retire(plan.sites_ahead)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput.update(abeyance_run=str(self.run.folder), abeyance_out=str(self._config.stash[OUT]))
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_runtest_teardown(self, nextitem: pytest.Item | None) -> None:
+        if nextitem is None:
+            self._ticket.close()
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self) -> None:
+        self._ticket.close()
+        self.pool.close()
+
+    def close(self) -> None:
+        if self._progress:
+            self._progress.stop()
+        self.run.leave() if self._worker else self.run.end()
+
+
+LIFECYCLE = pytest.StashKey[Lifecycle]()
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if OUT not in config.stash:
+        return
+    try:
+        config.stash[LIFECYCLE] = lifecycle = Lifecycle(config)
+    except SetupError as error:
+        pytest.exit(str(error), returncode=3)
+    config.pluginmanager.register(lifecycle)
+    config.add_cleanup(lifecycle.close)
+    if threading.current_thread() is threading.main_thread():
+        # CI systems cancel a job with SIGTERM; treated as Ctrl-C, it still yields the reports.
+        previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+        def restore() -> None:
+            signal.signal(signal.SIGTERM, previous)
+
+        config.add_cleanup(restore)

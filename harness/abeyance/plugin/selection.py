@@ -1,0 +1,80 @@
+"""Which tests are scenarios, which of them run, and in what order."""
+
+from collections import Counter
+from collections.abc import Generator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pytest
+
+from abeyance.backends import Need, Node
+from abeyance.environments import DEFAULT, Environment
+from abeyance.plugin.options import SETTINGS
+
+
+@dataclass(frozen=True)
+class Plan:
+    suite: str
+    profile: str
+    environment: Environment
+    alone: bool
+    nodes: tuple[str | Node, ...]
+    needs: tuple[Need, ...]
+    #: Scenarios run group by group; those of one group may run side by side.
+    group: int = 0
+    #: The sites that this group and later ones use.
+    sites_ahead: frozenset[str] = frozenset()
+
+
+PLAN = pytest.StashKey[Plan]()
+#: How many scenarios each suite and profile has, before any selection. Empty if only parts of suites were collected.
+TOTALS = pytest.StashKey[Counter[tuple[str, str]]]()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> Generator[None, None, None]:
+    for item in items:
+        if "abeyance_session" in getattr(item, "fixturenames", ()):
+            item.stash[PLAN] = _plan(item)
+    whole = not any(".py" in argument for argument in config.args)
+    plans = [item.stash[PLAN] for item in items if PLAN in item.stash and whole]
+    config.stash[TOTALS] = Counter((plan.suite, plan.profile) for plan in plans)
+    yield
+    if profile := config.stash[SETTINGS].profile:
+        config.hook.pytest_deselected(items=[item for item in items if not item.get_closest_marker(profile)])
+        items[:] = [item for item in items if item.get_closest_marker(profile)]
+    items[:] = [item for item in items if PLAN not in item.stash] + _grouped([i for i in items if PLAN in i.stash])
+
+
+def _plan(item: pytest.Item) -> Plan:
+    def declared(name: str, default: Any) -> Any:
+        return next((mark.kwargs[name] for mark in item.iter_markers("abeyance") if name in mark.kwargs), default)
+
+    profile = next((mark.name for mark in item.iter_markers() if mark.name in ("core", "extended")), None)
+    if not profile:
+        item.add_marker(profile := "extended")
+    return Plan(
+        suite=item.path.parent.name,
+        profile=profile,
+        environment=declared("environment", DEFAULT),
+        alone=item.get_closest_marker("alone") is not None,
+        nodes=declared("nodes", ()),
+        needs=declared("needs", ()),
+    )
+
+
+def _grouped(items: list[pytest.Item]) -> list[pytest.Item]:
+    """Site by site and environment by environment: shared scenarios first, then those that must be alone."""
+    environments = list(dict.fromkeys(item.stash[PLAN].environment for item in items))
+    sites = list(dict.fromkeys(each.site for each in environments))
+
+    def key(item: pytest.Item) -> tuple[int, bool, int, bool]:
+        plan = item.stash[PLAN]
+        wanted = plan.environment
+        return sites.index(wanted.site), wanted != DEFAULT, environments.index(wanted), plan.alone
+
+    groups = sorted({key(item) for item in items})
+    for item in items:
+        ahead = frozenset(sites[key(item)[0] :])
+        item.stash[PLAN] = replace(item.stash[PLAN], group=groups.index(key(item)), sites_ahead=ahead)
+    return sorted(items, key=key)

@@ -1,0 +1,183 @@
+"""Judging each scenario, and saying its verdict in pytest's terms.
+
+Whatever a scenario raises goes into its history, and the history alone decides. pytest has an "error" only in set-up
+and teardown, so a scenario that turns out inconclusive in its body reports that at teardown, and its call is silent.
+"""
+
+import traceback
+from collections.abc import Generator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import allure
+import pytest
+
+from abeyance import paths
+from abeyance.environments.pool import AlreadyReported
+from abeyance.errors import AbeyanceError, InputError, NotRun
+from abeyance.history import Header
+from abeyance.invariants import Judgement, Verdict
+from abeyance.plugin.options import SETTINGS
+from abeyance.plugin.selection import PLAN, TOTALS
+from abeyance.recorder.scrub import scrub
+from abeyance.reporting import Result
+from abeyance.reporting.output import history_path
+from abeyance.scenario.claims import Broken
+from abeyance.scenario.session import Session
+
+_OUTCOMES = (Exception, Broken, pytest.fail.Exception, pytest.skip.Exception)
+_ATTACHED_LOG = 1_000_000
+
+
+@dataclass
+class Attempt:
+    """One scenario on its way to a verdict."""
+
+    session: Session | None = None
+    judgement: Judgement | None = None
+    #: Doubts that pytest has not been told of yet.
+    untold: bool = False
+    bad_input: bool = False
+    logs: dict[str, str] = field(default_factory=dict)
+
+    def conclude(self, error: BaseException | None) -> Judgement:
+        if self.session and not self.judgement:
+            if error:
+                self.session.report(error)
+            self.judgement = self.session.conclude()
+            if self.judgement.verdict is not Verdict.PASSED:
+                self.logs = {
+                    f"{each.component} on {each.cluster}": each.log() for each in self.session.operators.values()
+                }
+        self.judgement = self.judgement or Judgement()
+        return self.judgement
+
+    def close(self) -> None:
+        """Teardown. Without a verdict, as after Ctrl-C, the history stays cut off and the objects go with the run."""
+        if self.session and (problem := self.session.close()) and self.judgement:
+            self.judgement.doubts.append(problem)
+            self.untold = True
+
+
+ATTEMPT = pytest.StashKey[Attempt]()
+
+
+def again(item: pytest.Item) -> str:
+    """The command that runs this scenario again, with every setting that is not a default."""
+    settings = item.config.stash[SETTINGS]
+    if item.path.is_relative_to(paths.SUITES):
+        return settings.command("run", item.stash[PLAN].suite, "-k", item.name)
+    return settings.command("run", item.nodeid)
+
+
+@pytest.hookimpl(wrapper=True, trylast=True)
+def pytest_runtest_setup(item: pytest.Item) -> Generator[None, None, None]:
+    if PLAN not in item.stash:
+        return (yield)
+    item.stash[ATTEMPT] = attempt = Attempt()
+    try:
+        return (yield)
+    except _OUTCOMES as error:
+        cause = _in_our_terms(error, item)
+    attempt.bad_input = isinstance(cause, InputError)
+    judgement = attempt.conclude(cause)
+    if not attempt.session and isinstance(cause, NotRun):
+        judgement.not_run = str(cause)
+    elif not attempt.session:
+        repeated = isinstance(cause, AlreadyReported)
+        judgement.doubts.append(str(cause).partition("\n")[0] + " (as reported already)" if repeated else str(cause))
+    return _tell(item, attempt)
+
+
+@pytest.hookimpl(wrapper=True, trylast=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+    if PLAN not in item.stash:
+        return (yield)
+    attempt, cause = item.stash[ATTEMPT], None
+    try:
+        yield
+    except _OUTCOMES as error:
+        cause = _in_our_terms(error, item)
+    if attempt.conclude(cause).verdict is Verdict.INCONCLUSIVE:
+        attempt.untold = True
+        return None
+    return _tell(item, attempt)
+
+
+@pytest.hookimpl(wrapper=True, trylast=True)
+def pytest_runtest_teardown(item: pytest.Item) -> Generator[None, None, None]:
+    attempt = item.stash.get(ATTEMPT, None)
+    if not attempt:
+        return (yield)
+    try:
+        yield
+    except _OUTCOMES as error:
+        if attempt.judgement:
+            attempt.judgement.doubts.append(f"teardown failed: {_in_our_terms(error, item)}")
+            attempt.untold = True
+    if attempt.untold:
+        _tell(item, attempt)
+    return None
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    attempt = item.stash.get(ATTEMPT, None)
+    if attempt and attempt.judgement:
+        # xdist carries plain attributes of a report to the controlling process.
+        extra: dict[str, Any] = vars(report)
+        extra["abeyance_silent"] = report.when == "call" and attempt.untold
+        if report.when == "teardown":
+            totals = [[*key, count] for key, count in item.config.stash[TOTALS].items()]
+            extra["abeyance"] = {
+                "result": asdict(_result(item, attempt)),
+                "bad_input": attempt.bad_input,
+                "totals": totals,
+            }
+    return report
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_report_teststatus(report: pytest.TestReport) -> tuple[str, str, str] | None:
+    return ("", "", "") if getattr(report, "abeyance_silent", False) else None
+
+
+def _result(item: pytest.Item, attempt: Attempt) -> Result:
+    plan, session = item.stash[PLAN], attempt.session
+    header = session.recording.header if session else Header(item.nodeid, {}, again=again(item))
+    history = history_path(item.nodeid) if session else ""
+    return Result.of(attempt.conclude(None), header, suite=plan.suite, profile=plan.profile, history=history)
+
+
+def _tell(item: pytest.Item, attempt: Attempt) -> None:
+    """Raise what pytest takes the verdict from."""
+    result = _result(item, attempt)
+    if result.verdict == Verdict.PASSED:
+        return
+    if result.verdict == Verdict.NOT_RUN:
+        pytest.skip(result.headline)
+    if attempt.session:
+        allure.attach.file(attempt.session.recording.path, name="history", extension="jsonl")
+    for name, log in attempt.logs.items():
+        allure.attach(scrub(log[-_ATTACHED_LOG:]), name=f"log of {name}", attachment_type=allure.attachment_type.TEXT)
+    if result.verdict == Verdict.KNOWN_DEFECT and not item.config.stash[SETTINGS].strict:
+        pytest.xfail(result.headline)
+    pytest.fail(result.text, pytrace=False)
+
+
+def _in_our_terms(error: BaseException, item: pytest.Item) -> BaseException:
+    if isinstance(error, Broken | AbeyanceError):
+        return error
+    if isinstance(error, pytest.skip.Exception):
+        return NotRun(error.msg or "skipped")
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if Path(frame.filename) == item.path]
+    if isinstance(error, AssertionError | pytest.fail.Exception) and own:
+        where = f"at {item.path.name}, line {own[-1].lineno}"
+        return Broken("assert", (own[-1].line or "").removeprefix("assert "), scrub(f"{where}: {error}"))
+    # A mistake in the scenario or in the harness says nothing of the operator, and its traceback is what is wanted.
+    shown = frames[frames.index(own[0]) :] if own else frames[-6:]
+    places = "".join(f"\n  {Path(frame.filename).name}, line {frame.lineno}: {frame.line}" for frame in shown)
+    return AbeyanceError(f"the scenario raised {type(error).__name__}: {error}{places}")

@@ -1,0 +1,1 @@
+"""What a scenario holds: clusters, handles, builders, conditions, witnesses and faults."""

@@ -1,0 +1,99 @@
+"""`eventually` and `never`: how a claim is awaited, and what its expiry means."""
+
+import time
+from collections.abc import Iterable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from abeyance.errors import Inconclusive
+from abeyance.history import Line, Violation
+from abeyance.scenario.condition import Condition, Journey, Witness
+from abeyance.scenario.scan import Scan, evidence
+
+if TYPE_CHECKING:
+    from abeyance.scenario.cluster import Cluster
+    from abeyance.scenario.session import Session
+
+#: How often a wait in which nothing arrives looks whether the operators are alive.
+_HEALTH_EVERY = 0.5
+
+
+class Broken(BaseException):
+    """The system under test broke a claim. Not an Exception, so that a scenario cannot swallow it by accident."""
+
+    def __init__(self, check: str, claim: str, summary: str, lines: Iterable[Line] = (), hint: str = "") -> None:
+        super().__init__(f"{check}: {claim}")
+        self.violation = partial(Violation, check=check, claim=claim, summary=summary, evidence=tuple(lines), hint=hint)
+
+
+def eventually(condition: Condition, within: float, hint: str = "") -> None:
+    cluster = condition.cluster
+    scan = Scan(condition, cluster.position)
+    _await(cluster.session, [scan], within)
+    if (found := scan.first()) is None:
+        cluster.session.fence(cluster.name)
+        cluster.session.require_operators_at_work(cluster.name, f"the wait until {condition.text}")
+        summary = f"it did not come about in {within:g} s on cluster {cluster.name}, with the operators alive:"
+        raise Broken("eventually", condition.text, summary, evidence(condition), hint)
+    cluster.settled = found
+
+
+def never(forbidden: Condition, until: Condition | Witness, within: float, hint: str = "") -> str:
+    """Returns the witness's text."""
+    cluster = forbidden.cluster
+    witness = until if isinstance(until, Witness) else _decision(until)
+    guard = Scan(forbidden, cluster.settled)
+    end = _travel(witness.journey(cluster), guard, within)
+    if end is None or cluster.session.recorder.complete_to(cluster.name, forbidden.kinds) < end:
+        guard.fence()
+    found = guard.first()
+    if found is not None and (end is None or found <= end):
+        cluster.session.fence(cluster.name)
+        summary = f"it came about on cluster {cluster.name} before the witness ({witness.text}):"
+        raise Broken("never", forbidden.text, summary, evidence(forbidden, upto=found), hint)
+    if end is None:
+        raise Inconclusive(f'no witness for "never {forbidden.text}" came in {within:g} s: awaited {witness.text}')
+    cluster.session.require_operators_at_work(cluster.name, f'"never {forbidden.text}"')
+    cluster.settled = end
+    return witness.text
+
+
+def _travel(journey: Journey, guard: Scan, within: float) -> int | None:
+    """The version on the guarded cluster at which the journey ended; None if it did not end."""
+    step = next(journey)
+    while True:
+        scan = Scan(step, step.cluster.position)
+        _await(step.cluster.session, [scan, guard], within)
+        if (found := scan.first()) is None:
+            return None
+        step.cluster.settled = found
+        try:
+            step = journey.send(found > scan.since)
+        except StopIteration:
+            # Versions do not compare across clusters, but a fence made now is later than the witness.
+            return found if step.cluster is guard.condition.cluster else guard.fence()
+
+
+def _await(session: "Session", scans: list[Scan], within: float) -> None:
+    """Return when one of the scans finds something or time is up, with the first scan's answer final."""
+    deadline = time.monotonic() + within
+    while True:
+        seen = len(session.recording.records)
+        if scans[0].first() is not None:
+            session.recording.check()
+            return
+        session.check()
+        remaining = deadline - time.monotonic()
+        if remaining <= 0 or any(scan.first() is not None for scan in scans[1:]):
+            scans[0].fence()
+            session.recording.check()
+            return
+        session.recording.await_more(seen, min(remaining, _HEALTH_EVERY))
+
+
+def _decision(condition: Condition) -> Witness:
+    def journey(_: "Cluster") -> Journey:
+        if not (yield condition):
+            raise Inconclusive(f'"{condition.text}" is no witness: it was so already at the last write or wait')
+
+    return Witness(condition.text, journey)

@@ -1,0 +1,151 @@
+"""One cluster, as one scenario sees it."""
+
+import copy
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any
+
+from abeyance import timeouts
+from abeyance.backends import SCENARIO_LABEL, NodeClaim
+from abeyance.history import Change, Obj, World
+from abeyance.kube import ApiError, Ref
+from abeyance.scenario import claims
+from abeyance.scenario.condition import Condition, Witness
+from abeyance.scenario.faults import OperatorControl
+from abeyance.scenario.handle import Handle
+
+if TYPE_CHECKING:
+    from abeyance.scenario.session import Session
+
+
+class Cluster:
+    """A scenario's namespace, names and nodes on one cluster, and the claims that it makes there."""
+
+    def __init__(self, session: "Session", name: str, nodes: NodeClaim) -> None:
+        self.session, self.name, self.nodes = session, name, nodes
+        self.kube = session.stage.site.kube(name)
+        self.info = session.stage.clusters[name]
+        #: Resource versions: of the scenario's last write, and of the moment at which its last wait ended.
+        self.stimulus = self.settled = 0
+        self.created: list[Ref] = []
+        self._counts: Counter[str] = Counter()
+        self.namespace = self.add_namespace()
+
+    def create(self, obj: Obj) -> Handle:
+        """Create an object that is the scenario's own, and is removed after it.
+
+        It gets a name if it has none, and the scenario's namespace. A cluster-wide object's name is made unique, so
+        refer to it by the handle's `name`. A refusal fails the scenario, unless it is within `refuses`.
+        """
+        obj = copy.deepcopy(obj)
+        metadata, kind = obj.setdefault("metadata", {}), obj["kind"].lower()
+        if not metadata.get("name"):
+            self._counts[kind] += 1
+            metadata["name"] = f"{kind}-{self._counts[kind]}"
+        if self.kube.namespaced(Ref.of(obj)):
+            metadata.setdefault("namespace", self.namespace)
+        else:
+            metadata["name"] = self.unique(metadata["name"])
+        metadata.setdefault("labels", {})[SCENARIO_LABEL] = self.session.tag
+        with self.acting(f"create {Ref.of(obj)}"):
+            stored = self.kube.create(obj)
+        self.created.append(Ref.of(stored))
+        self.wrote(stored)
+        return Handle(self, stored)
+
+    def eventually(self, condition: Condition, *, within: float = timeouts.CLAIM, hint: str = "") -> None:
+        """Claim that `condition` holds at some moment since the last write or wait, however briefly.
+
+        Expiry fails the scenario if the operators were at work and the record is whole, and is otherwise inconclusive.
+        """
+        with self.session.step(f"eventually {condition.text}"):
+            claims.eventually(condition, within, hint)
+        self.session.recording.note("claim", f"eventually {condition.text}", condition.cluster.name)
+
+    def never(
+        self, condition: Condition, *, until: Condition | Witness, within: float = timeouts.CLAIM, hint: str = ""
+    ) -> None:
+        """Claim that `condition` holds at no moment from the end of the last wait to the witness `until`.
+
+        A condition is a witness only if it comes about after the last write and wait. With no witness in time, or one
+        that came while an operator was stopped, the scenario is inconclusive.
+        """
+        with self.session.step(f"never {condition.text}, until {until.text}"):
+            witness = claims.never(condition, until, within, hint)
+        self.session.recording.note("claim", f"never {condition.text}", condition.cluster.name, witness=witness)
+
+    @contextmanager
+    def refuses(self, message: str) -> Iterator[None]:
+        """Claim that the API server turns down the write in the block, with this regular expression in its answer."""
+        claim = f"the write is refused with {message!r}"
+        try:
+            yield
+        except ApiError as error:
+            if not error.refusal:
+                raise
+            if not re.search(message, error.message):
+                raise claims.Broken("refused", claim, f"it was refused for another reason: {error.message}") from None
+            self.session.recording.note("claim", claim, self.name)
+        else:
+            raise claims.Broken("refused", claim, f"cluster {self.name} accepted it")
+
+    def operator(self, component: str) -> OperatorControl:
+        """The component's running program: its log, and its faults."""
+        return self.session.operators[self.name, component]
+
+    def unique(self, name: str) -> str:
+        """`name`, made this scenario's own."""
+        return name if name.startswith(self.session.tag) else f"{self.session.tag}-{name}"
+
+    def add_namespace(self, name: str = "", *, labels: dict[str, str] | None = None) -> str:
+        """Another namespace whose pods land on the scenario's nodes. Returns its full name."""
+        full = self.unique(name) if name else self.session.tag
+        selector = ",".join(f"{key}={value}" for key, value in self.nodes.selector.items())
+        metadata = {
+            "name": full,
+            "labels": {SCENARIO_LABEL: self.session.tag, **(labels or {})},
+            "annotations": {"scheduler.alpha.kubernetes.io/node-selector": selector},
+        }
+        namespace = self.kube.create({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})
+        self.created.append(Ref.of(namespace))
+        self.wrote(namespace)
+        # Pods are refused until this exists. The controller manager makes it too, and either may be first.
+        with suppress(ApiError):
+            account = {"name": "default", "namespace": full}
+            self.kube.create({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": account})
+        return full
+
+    def now(self, kinds: Collection[str] | None = None) -> World:
+        """The present state of the scenario's objects of these kinds."""
+        return self.state_at(self.session.fence(self.name, kinds), kinds)
+
+    def state_at(self, version: int, kinds: Collection[str] | None = None) -> World:
+        """Their state at a resource version that the record is complete to."""
+        world = World()
+        for change in self.changes():
+            if change.rv <= version and (not kinds or change.kind in kinds):
+                world.apply(change)
+        return world
+
+    def changes(self) -> list[Change]:
+        """All that has arrived, in order."""
+        records = self.session.recording.records[:]
+        own = [each for each in records if isinstance(each, Change) and each.cluster == self.name]
+        return sorted(own, key=lambda change: change.rv)
+
+    @property
+    def position(self) -> int:
+        """Where the next wait begins."""
+        return max(self.stimulus, self.settled)
+
+    def wrote(self, answer: Obj) -> None:
+        self.stimulus = max(self.stimulus, int(answer["metadata"]["resourceVersion"]))
+
+    @contextmanager
+    def acting(self, text: str, **data: Any) -> Iterator[None]:
+        """A step in the history and the report."""
+        self.session.recording.note("step", text, self.name, **data)
+        with self.session.step(text):
+            yield

@@ -1,0 +1,140 @@
+"""An object that a scenario holds."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from functools import reduce
+from typing import TYPE_CHECKING
+
+from abeyance import timeouts
+from abeyance.history import Change, Obj, World, dig
+from abeyance.kinds import JOB_KINDS, JobKind
+from abeyance.kinds.workload import workloads_of
+from abeyance.kube import Ref
+from abeyance.scenario import claims
+from abeyance.scenario.condition import Condition
+
+if TYPE_CHECKING:
+    from abeyance.scenario.cluster import Cluster
+
+#: Annotations that a pod obeys, through kwok's stages or its own script.
+READY = "abeyance.dev/ready"
+EXIT = "abeyance.dev/exit"
+
+
+class Handle:
+    """One object, by cluster and UID: a namesake that comes later is another object."""
+
+    def __init__(self, cluster: "Cluster", obj: Obj) -> None:
+        self.cluster = cluster
+        #: The object as it was when the handle was made.
+        self.first = Change(0, cluster.name, "created", obj)
+        self.ref = Ref.of(obj)
+        self.kind, self.name, self.namespace, self.uid = (
+            self.ref.kind,
+            self.ref.name,
+            self.ref.namespace,
+            self.first.uid,
+        )
+
+    def __str__(self) -> str:
+        return str(self.ref)
+
+    __repr__ = __str__
+
+    def read(self, *, api_version: str = "") -> Obj:
+        """The object as the API server has it now, optionally through another version of its API."""
+        return self.cluster.kube.get(self._through(api_version))
+
+    def patch(self, body: Obj | list[Obj], *, status: bool = False, api_version: str = "") -> None:
+        """A merge patch, or a JSON patch if `body` is a list; of the status subresource if `status`."""
+        with self.cluster.acting(f"patch {self}: {json.dumps(body)}"):
+            self.cluster.wrote(self.cluster.kube.patch(self._through(api_version), body, status=status))
+
+    def delete(self) -> None:
+        """Ask for it to go. Finalizers may keep it a while: claim `gone` to see that it has."""
+        cluster = self.cluster
+        with cluster.acting(f"delete {self}"):
+            cluster.kube.delete(self.ref)
+        if self.kind in cluster.session.recorder.kinds:
+            # The answer to a delete has no version, so the moment of this write is read from the history.
+            def deleted(world: World) -> bool:
+                live = self.within(world)
+                return live is None or "deletionTimestamp" in live["metadata"]
+
+            self._await(f"the deletion of {self} is recorded", self.kind, deleted)
+        else:
+            cluster.stimulus = cluster.kube.revision(replace(self.ref, name=""))
+
+    def within(self, world: World) -> Obj | None:
+        """The object in one state of the history, if it is live there."""
+        change = world.by_uid(self.cluster.name, self.uid)
+        return change.object if change else None
+
+    # The rest is for jobs.
+
+    @property
+    def job_kind(self) -> JobKind:
+        if self.kind not in JOB_KINDS:
+            raise TypeError(f"{self} is not a job")
+        return JOB_KINDS[self.kind]
+
+    def suspend(self) -> None:
+        self.patch(_nested(self.job_kind.suspend_path, True))
+
+    def resume(self) -> None:
+        self.patch(_nested(self.job_kind.suspend_path, False))
+
+    def workload(self) -> "Handle":
+        """The job's Workload, once it has one."""
+        self._await(f"{self} has a Workload", "Workload", lambda world: bool(workloads_of(self.first, world)))
+        world = self.cluster.state_at(self.cluster.position, ["Workload"])
+        return Handle(self.cluster, workloads_of(self.first, world)[-1].object)
+
+    def pods(self) -> list["Handle"]:
+        """The job's pods that are running now, by name. `first.object` is each one's present state."""
+        pods = self.running_pods(self.cluster.now(["Pod"]))
+        return [Handle(self.cluster, each.object) for each in sorted(pods, key=lambda pod: pod.name)]
+
+    def succeed(self, pods: int | None = None) -> None:
+        """Have this many of its running pods exit with 0, by default all. Waits until there are as many, or one."""
+        self._tell({EXIT: "0"}, pods)
+
+    def fail(self, pods: int | None = None, *, code: int = 1) -> None:
+        """Like `succeed`, with another exit status."""
+        self._tell({EXIT: str(code)}, pods)
+
+    def set_ready(self, ready: bool = True, *, pods: int | None = None) -> None:
+        """Have its running pods pass, or fail, their readiness probe."""
+        self._tell({READY: json.dumps(ready)}, pods)
+
+    def running_pods(self, world: World) -> list[Change]:
+        return [
+            pod
+            for pod in self.job_kind.pods(self.first, world)
+            if dig(pod.object, "status", "phase") == "Running" and "deletionTimestamp" not in pod.object["metadata"]
+        ]
+
+    def _tell(self, annotations: dict[str, str], count: int | None) -> None:
+        def untold(pod: Obj) -> bool:
+            return not annotations.items() <= dig(pod, "metadata", "annotations", default={}).items()
+
+        def enough(world: World) -> bool:
+            return sum(untold(pod.object) for pod in self.running_pods(world)) >= (count or 1)
+
+        self._await(f"{self} has {count or 1} running pod(s) to tell {annotations}", "Pod", enough)
+        for pod in [each for each in self.pods() if untold(each.first.object)][:count]:
+            pod.patch({"metadata": {"annotations": annotations}})
+
+    def _await(self, text: str, kind: str, holds: Callable[[World], bool]) -> None:
+        """A wait that is part of a step: it claims nothing, and leaves the window of the next `never` as it was."""
+        cluster, settled = self.cluster, self.cluster.settled
+        claims.eventually(Condition(text, (self,), frozenset([kind]), holds), timeouts.CLAIM)
+        cluster.stimulus, cluster.settled = cluster.settled, settled
+
+    def _through(self, api_version: str) -> Ref:
+        return replace(self.ref, api_version=api_version or self.ref.api_version)
+
+
+def _nested(path: tuple[str, ...], value: object) -> Obj:
+    return reduce(lambda inner, key: {key: inner}, reversed(path[:-1]), {path[-1]: value})

@@ -1,0 +1,149 @@
+"""One recording on a stage, from its first record to its verdict."""
+
+import datetime
+import re
+import secrets
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from pathlib import Path
+from typing import Any
+
+from abeyance.backends import Node
+from abeyance.environments import Stage
+from abeyance.errors import AbeyanceError, Inconclusive, InputError, NotRun, unknown
+from abeyance.history import Header, Obj, Violation
+from abeyance.invariants import Judgement, judge
+from abeyance.kube import ApiError
+from abeyance.recorder import AuditLog, Recording
+from abeyance.recorder.scrub import scrub
+from abeyance.scenario.claims import Broken
+from abeyance.scenario.cluster import Cluster
+from abeyance.scenario.faults import OperatorControl
+from abeyance.scenario.teardown import tear_down
+from abeyance.waiting import side_by_side
+
+Step = Callable[[str], AbstractContextManager[Any]]
+
+_CRASH_LINES = 12
+
+
+class Session:
+    def __init__(
+        self, stage: Stage, scenario: str, path: Path, *, again: str, step: Step = nullcontext, everything: bool = False
+    ) -> None:
+        """Begin recording into `path`: the scenario's own objects, or `everything` on the clusters."""
+        self.stage, self.recorder, self.step = stage, stage.recorder, step
+        #: Begins the name of each of its namespaces and cluster-wide objects.
+        self.tag = f"ab-{secrets.token_hex(3)}"
+        self.clusters: dict[str, Cluster] = {}
+        #: What to undo at teardown, after its objects have gone.
+        self.held = ExitStack()
+        self.operators = {
+            (cluster, component): OperatorControl(self, cluster, component)
+            for cluster, info in stage.clusters.items()
+            for component in info.components
+        }
+        logs = {name: stage.site.audit_log(name) for name in stage.clusters}
+        self.audits = {name: AuditLog(log, "" if everything else self.tag) for name, log in logs.items() if log}
+        started = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
+        header = Header(scenario, stage.clusters, stage.site.settings.backend, started, again=again)
+        self.recording = Recording(header, path, (lambda _: True) if everything else self._owns)
+        self.recorder.recording = self.recording
+        self._crashed = False
+
+    def open(self, nodes: Sequence[str | Node] = ()) -> None:
+        """Give the scenario a namespace and nodes on each cluster: the groups named or given, else the first."""
+        plans = self.stage.site.topology.clusters
+        known = {group.name for plan in plans for group in plan.nodes}
+        if missing := [each for each in nodes if isinstance(each, str) and each not in known]:
+            raise NotRun(f"topology {self.stage.site.topology.name}: {unknown('node group', missing[0], known)}")
+        given = [each for each in nodes if isinstance(each, Node)]
+        for plan in plans:
+            groups = [group for group in plan.nodes if group.name in nodes] + given or plan.nodes[:1]
+            claim = self.held.enter_context(self.stage.site.claim_nodes(plan.name, self.tag, groups))
+            self.clusters[plan.name] = Cluster(self, plan.name, claim)
+
+    def fence(self, cluster: str, kinds: Collection[str] | None = None) -> int:
+        faulted = any(each.fault for each in self.operators.values() if each.cluster == cluster)
+        return self.recorder.fence(cluster, kinds, quietly=faulted)
+
+    def check(self) -> None:
+        """Raise Inconclusive if the record or a cluster has failed, and Broken if an operator has crashed."""
+        self.recorder.check()
+        self.recording.check()
+        if problem := self.stage.site.problem():
+            self.stage.spoil()
+            raise Inconclusive(problem)
+        crashed = next((each for each in self.operators.values() if each.crashed()), None)
+        if crashed and not self._crashed:
+            self._crashed = True
+            what = f"{crashed.component} on cluster {crashed.cluster}"
+            if not self.stage.spoil():
+                raise Inconclusive(f"{what} crashed; the scenario that noticed first reports it")
+            beside = "" if self.stage.alone else "another scenario beside this one may be the cause: run this one alone"
+            summary = f"{what} exited. From its log:\n{_last_words(crashed.log())}"
+            raise Broken("no-crash", "an operator stays up on a healthy cluster", summary, hint=beside)
+
+    def require_operators_at_work(self, cluster: str, claim: str) -> None:
+        self.check()
+        for operator in self.operators.values():
+            if operator.cluster == cluster and not operator.at_work():
+                raise Inconclusive(f"{claim} proves nothing: {operator.component} was not running")
+
+    def report(self, error: BaseException) -> None:
+        """Put into the history why the scenario stopped. An operator's crash explains whatever else went wrong."""
+        if not isinstance(error, Broken):
+            try:
+                self.check()
+            except (Broken, Inconclusive) as cause:
+                error = cause
+        now = self.recording.now()
+        if isinstance(error, Broken):
+            self.recording.add(error.violation(now))
+        elif isinstance(error, ApiError) and error.refusal:
+            summary = scrub(f"{error.request} was refused: {error.message}")
+            self.recording.add(Violation(now, "accepted", "a valid write is accepted", summary))
+        else:
+            self.recording.note("not-run" if isinstance(error, NotRun) else "doubt", str(error))
+
+    def conclude(self) -> Judgement:
+        """Complete the history, save it and judge it. Invariants are applied whatever became of the claims."""
+        try:
+            if not self._crashed:
+                for cluster in self.stage.clusters:
+                    self.require_operators_at_work(cluster, "the scenario")
+        except (Broken, Inconclusive) as error:
+            self.report(error)
+        try:
+            side_by_side(self.fence, self.stage.clusters)
+        except Inconclusive as error:
+            self.recording.note("doubt", str(error))
+        complete = {cluster: self.recorder.complete_to(cluster) for cluster in self.stage.clusters}
+        try:
+            return judge(self.recording.seal(complete, self.audits))
+        except (Inconclusive, InputError) as error:
+            return Judgement(doubts=[str(error)])
+
+    def close(self) -> str | None:
+        """Remove what the scenario made. Returns what blocked that, if anything; the clusters are then rebuilt."""
+        try:
+            if not (self._crashed or self.stage.site.problem()):
+                side_by_side(tear_down, self.clusters.values())
+        except AbeyanceError as error:
+            self.stage.spoil()
+            return f"teardown failed: {error}"
+        finally:
+            self.recorder.recording = None
+            with suppress(AbeyanceError):
+                self.held.close()
+        return None
+
+    def _owns(self, metadata: Obj) -> bool:
+        return str(metadata.get("namespace") or metadata["name"]).startswith(self.tag)
+
+
+def _last_words(log: str) -> str:
+    """The start of a Go panic, whose end is only stack; else the end of the log."""
+    panic = re.search(r"^(panic|fatal error): ", log, re.MULTILINE)
+    lines = log[panic.start() :].splitlines()[:_CRASH_LINES] if panic else log.splitlines()[-_CRASH_LINES:]
+    return scrub("\n".join(f"  {line[:300]}" for line in lines) or "  (nothing)")

@@ -1,0 +1,52 @@
+"""Removing a scenario's objects within a bounded time."""
+
+import time
+from typing import TYPE_CHECKING
+
+from abeyance import timeouts
+from abeyance.errors import Inconclusive
+from abeyance.history import Change, dig
+from abeyance.kube import Ref
+
+if TYPE_CHECKING:
+    from abeyance.scenario.cluster import Cluster
+
+_NAMED_BLOCKERS = 8
+
+
+def tear_down(cluster: "Cluster") -> None:
+    """Raises Inconclusive, naming the objects that stayed and their finalizers."""
+    session = cluster.session
+    namespaces = [ref for ref in cluster.created if ref.kind == "Namespace"]
+    # Newest first, so that a waiting job goes before the one whose quota it would inherit.
+    for ref in reversed(cluster.created):
+        if ref not in namespaces:
+            cluster.kube.delete(ref)
+    deadline, asked = time.monotonic() + timeouts.TEARDOWN, set(cluster.created)
+    while True:
+        seen = len(session.recording.records)
+        left = _live(cluster)
+        if not left:
+            break
+        for change in left:  # What a controller made and nothing owns would stay for ever.
+            if not dig(change.object, "metadata", "ownerReferences") and (ref := Ref.of(change.object)) not in asked:
+                asked.add(ref)
+                cluster.kube.delete(ref)
+        if (remaining := deadline - time.monotonic()) <= 0:
+            blockers = "; ".join(map(_blocker, left[:_NAMED_BLOCKERS]))
+            raise Inconclusive(f"after {timeouts.TEARDOWN:g} s, cluster {cluster.name} still has {blockers}")
+        session.recording.await_more(seen, remaining)
+    # Deleting a namespace keeps the controller manager busy for many seconds, so empty ones go with their cluster.
+    if session.stage.kept:
+        for ref in namespaces:
+            cluster.kube.delete(ref)
+
+
+def _live(cluster: "Cluster") -> list[Change]:
+    latest = {change.uid: change for change in cluster.changes()}
+    return [change for change in latest.values() if change.op != "deleted"]
+
+
+def _blocker(change: Change) -> str:
+    finalizers = dig(change.object, "metadata", "finalizers")
+    return f"{change.subject} (finalizers: {', '.join(finalizers)})" if finalizers else change.subject

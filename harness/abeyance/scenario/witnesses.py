@@ -1,0 +1,47 @@
+"""Evidence that Kueue had its chance."""
+
+from abeyance.history import condition
+from abeyance.scenario.admission import has_workload, pending
+from abeyance.scenario.cluster import Cluster
+from abeyance.scenario.condition import Journey, Witness
+from abeyance.scenario.conditions import has_pod
+from abeyance.scenario.handle import Handle
+from abeyance.scenario.jobs import job
+from abeyance.scenario.queues import cluster_queue, kueue_object, resource_groups
+
+
+def sentinel() -> Witness:
+    """A new job in a queue of its own is turned down, gets quota, and starts a pod. It takes about 1.5 s.
+
+    Kueue looks at waiting work again a second after something changes. A sentinel that was admitted at once would
+    overtake that work, so this one goes through the same delay, behind it.
+    """
+
+    def journey(cluster: Cluster) -> Journey:
+        flavor = cluster.create(kueue_object("ResourceFlavor"))
+        queue = cluster.create(cluster_queue({flavor: {"cpu": 0}}))
+        local = cluster.create(kueue_object("LocalQueue", clusterQueue=queue))
+        traveller = cluster.create(job(local, name=f"sentinel-{local.name}", cpu="1m"))
+        yield pending(traveller, "quota")
+        queue.patch({"spec": {"resourceGroups": resource_groups({flavor: {"cpu": "1m"}})}})
+        yield has_pod(traveller)
+
+    return Witness("a sentinel job has waited, been admitted and started", journey)
+
+
+def declined(subject: Handle, message: str = "") -> Witness:
+    """Kueue has looked at the job or Workload and left it pending, with `message` in its reason.
+
+    Kueue does not write an unchanged decision again, so one from before the last write or wait needs a sentinel behind
+    it. So does an evicted Workload, which reads as pending before the scheduler has seen it.
+    """
+    decision = pending(subject, message)
+    was_evicted = has_workload(subject, test=lambda obj: condition(obj, "Evicted"))
+
+    def journey(cluster: Cluster) -> Journey:
+        fresh = yield decision
+        home = subject.cluster
+        if not fresh or was_evicted.holds(home.state_at(home.position, was_evicted.kinds)):
+            yield from sentinel().journey(home)
+
+    return Witness(decision.text, journey)
