@@ -1,3 +1,4 @@
 """All that `from abeyance import ...` offers."""
 
 from abeyance.api.core import *
+from abeyance.api.holds import *
