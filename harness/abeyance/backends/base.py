@@ -152,6 +152,9 @@ class Site(ABC):
     def claim_nodes(self, cluster: str, tag: str, groups: Sequence[Node]) -> AbstractContextManager[NodeClaim]:
         """Nodes that fit `groups`, for the scenario with this tag. Raises NotRun if the backend has none such."""
 
+    def furnish(self) -> None:  # noqa: B027
+        """Give each cluster the topology's nodes for good, for people and their programs, if it has none of its own."""
+
     @abstractmethod
     def audit_log(self, cluster: str) -> Path | None: ...
 

@@ -1,1 +1,38 @@
-"""The `abeyance` command."""
+"""The `abeyance` command. Each command imports what it needs when it runs, so that `--help` stays quick."""
+
+import sys
+
+import typer
+
+from abeyance.cli import check, clusters, doctor, listing, run, watch
+from abeyance.cli.console import complain
+from abeyance.errors import AbeyanceError, InputError
+
+app = typer.Typer(
+    help="Test that work held in abeyance stays there, and that released work runs.\n\n"
+    "Exit status: 0 passed, 1 failed, 2 bad usage or input, 3 inconclusive.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(run.run)
+app.command()(check.check)
+app.command(context_settings={"allow_interspersed_args": False})(watch.watch)
+app.command()(clusters.up)
+app.command()(clusters.down)
+app.command("list")(listing.list_)
+app.command()(doctor.doctor)
+
+
+def main() -> None:
+    try:
+        app(prog_name="abeyance")
+    except AbeyanceError as error:
+        complain(str(error))
+        sys.exit(2 if isinstance(error, InputError) else 3)
+    except Exception as error:
+        # Python's own status for an uncaught error is 1, which would blame the system under test.
+        sys.excepthook(type(error), error, error.__traceback__)
+        sys.exit(3)

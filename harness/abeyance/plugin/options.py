@@ -4,8 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from abeyance.backends import Topology, backend
-from abeyance.components import check_use
+from abeyance.environments.checks import check_settings
 from abeyance.errors import InputError
 from abeyance.reporting import output
 from abeyance.scenario.marks import MARKS
@@ -47,11 +46,3 @@ def pytest_configure(config: pytest.Config) -> None:
         option.allure_report_dir = option.allure_report_dir or str(out / "allure-results")
     if getattr(option, "maxschedchunk", 0) is None:
         option.maxschedchunk = 1  # Hand scenarios out in order, so that the workers stay in the same group.
-
-
-def check_settings(settings: Settings) -> None:
-    """Raise InputError for whatever can be seen to be wrong before anything starts."""
-    backend(settings.backend)
-    check_use(settings.use)
-    if settings.topology:
-        Topology.read(settings.topology)

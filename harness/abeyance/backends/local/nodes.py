@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 
 from abeyance.backends.base import SCENARIO_LABEL, NodeClaim
 from abeyance.backends.topology import Node
+from abeyance.errors import SetupError
 from abeyance.history import Obj, dig, is_true
 from abeyance.kube import ApiError, Kube, Ref, Unreachable
 from abeyance.waiting import poll, side_by_side
@@ -14,23 +15,42 @@ _PLAIN = {"cpu": "32", "memory": "256Gi", "ephemeral-storage": "1Ti", "pods": "1
 
 @contextmanager
 def fresh_nodes(kube: Kube, tag: str, groups: Sequence[Node]) -> Iterator[NodeClaim]:
-    selector = {SCENARIO_LABEL: tag}
-    names = {group.name: [f"{tag}-{group.name}-{index + 1}" for index in range(group.count)] for group in groups}
-    nodes = [_node(name, group, selector) for group in groups for name in names[group.name]]
+    claim = NodeClaim({SCENARIO_LABEL: tag}, _names(tag, groups))
     try:
-        side_by_side(kube.create, nodes)
-        waiting = list(map(Ref.of, nodes))
-
-        def all_usable() -> bool:
-            while waiting and _usable(kube.get(waiting[-1])):
-                waiting.pop()
-            return not waiting
-
-        poll("kwok's nodes to be ready", all_usable)
-        yield NodeClaim(selector, names)
+        _add(kube, groups, claim)
+        yield claim
     finally:
         with suppress(ApiError, Unreachable):  # They go with a cluster that has gone.
-            side_by_side(kube.delete, map(Ref.of, nodes))
+            side_by_side(kube.delete, [Ref("v1", "Node", name) for names in claim.names.values() for name in names])
+
+
+def standing_nodes(kube: Kube, cluster: str, groups: Sequence[Node]) -> None:
+    """Nodes that belong to no scenario."""
+    _add(kube, groups, NodeClaim({}, _names(cluster, groups)))
+
+
+def _names(prefix: str, groups: Sequence[Node]) -> dict[str, list[str]]:
+    return {group.name: [f"{prefix}-{group.name}-{index + 1}" for index in range(group.count)] for group in groups}
+
+
+def _add(kube: Kube, groups: Sequence[Node], claim: NodeClaim) -> None:
+    def create(node: Obj) -> Ref:
+        try:
+            kube.create(node)
+        except ApiError as error:
+            if error.code != 409:  # A kept cluster has its standing nodes already.
+                raise SetupError(f"could not make {Ref.of(node)}: {error.message}") from None
+        return Ref.of(node)
+
+    nodes = [_node(name, group, claim.selector) for group in groups for name in claim.names[group.name]]
+    waiting = side_by_side(create, nodes)
+
+    def all_usable() -> bool:
+        while waiting and _usable(kube.get(waiting[-1])):
+            waiting.pop()
+        return not waiting
+
+    poll("kwok's nodes to be ready", all_usable)
 
 
 def _node(name: str, group: Node, selector: dict[str, str]) -> Obj:

@@ -14,7 +14,7 @@ from abeyance.backends.base import Diagnosis, Need, NodeClaim, Package, Site
 from abeyance.backends.host_pod import HostPod
 from abeyance.backends.local import machine
 from abeyance.backends.local.control_plane import GO_ENV, ControlPlane, Programs
-from abeyance.backends.local.nodes import fresh_nodes
+from abeyance.backends.local.nodes import fresh_nodes, standing_nodes
 from abeyance.backends.local.process import Process
 from abeyance.backends.topology import Node
 from abeyance.files import write_private
@@ -77,6 +77,10 @@ class LocalSite(Site):
 
     def claim_nodes(self, cluster: str, tag: str, groups: Sequence[Node]) -> AbstractContextManager[NodeClaim]:
         return fresh_nodes(self.kube(cluster), tag, groups)
+
+    def furnish(self) -> None:
+        for plan in self.topology.clusters:
+            standing_nodes(self.kube(plan.name), plan.name, plan.nodes)
 
     def audit_log(self, cluster: str) -> Path:
         return self._plane(cluster).audit_log

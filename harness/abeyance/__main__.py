@@ -1,0 +1,3 @@
+from abeyance.cli import main
+
+main()

@@ -1,0 +1,84 @@
+"""`abeyance up` and `abeyance down`."""
+
+import os
+import shlex
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from abeyance.cli.console import complain, say
+from abeyance.cli.options import with_settings
+from abeyance.errors import Inconclusive, InputError, unknown
+from abeyance.settings import Settings
+
+if TYPE_CHECKING:
+    from abeyance.backends import Site
+    from abeyance.environments import Environment, Pool
+
+
+@with_settings(without=("profile", "out", "strict"))
+def up(
+    settings: Settings,
+    suites: Annotated[
+        list[str] | None, typer.Argument(metavar="[SUITE]...", help="Whose clusters. Default: kueue.")
+    ] = None,
+) -> None:
+    """Start clusters that later runs use, and print their kubeconfig."""
+    environments = [suite_environment(name) for name in suites or ["kueue"]]
+    with own_pool(settings, None) as pool:
+        for environment in environments:
+            site = pool.keep(environment)
+            site.furnish()
+            say(f"export KUBECONFIG={shlex.quote(kubeconfigs(site))}")
+    complain("later runs use these clusters; `abeyance down` removes them")
+
+
+def down() -> None:
+    """Remove the clusters that `up` left, and any that a killed run left."""
+    from abeyance.environments.pool import kept_folder, remove_kept
+    from abeyance.environments.run import remove_abandoned
+    from abeyance.environments.state import sites_under
+
+    remove_abandoned()
+    kept = sites_under(kept_folder())
+    for folder in kept:
+        remove_kept(folder)
+        say(f"removed {folder.name}")
+    if not kept:
+        say("no clusters were up")
+
+
+def suite_environment(name: str) -> "Environment":
+    from abeyance.environments import SUITES
+
+    if name not in SUITES:
+        raise InputError(unknown("suite", name, SUITES))
+    return SUITES[name]
+
+
+def kubeconfigs(site: "Site") -> str:
+    """A value for KUBECONFIG with a context for each cluster; the first is current."""
+    return os.pathsep.join(dict.fromkeys(str(site.kubeconfig(cluster)) for cluster in site.clusters))
+
+
+@contextmanager
+def own_pool(settings: Settings, logs: Path | None) -> Iterator["Pool"]:
+    """A run outside pytest."""
+    from abeyance.environments import Pool, Run
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    run = Run.begin()
+    pool = Pool(run.folder, settings, complain, logs)
+    try:
+        yield pool
+    except KeyboardInterrupt:
+        raise Inconclusive("interrupted") from None
+    finally:
+        try:
+            pool.close()
+        finally:
+            run.end()

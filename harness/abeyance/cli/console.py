@@ -1,0 +1,22 @@
+"""What commands print. Results go to standard output; progress and errors to standard error."""
+
+import sys
+from collections.abc import Sequence
+
+
+def say(text: str) -> None:
+    from abeyance.reporting import printable
+
+    print(printable(text), flush=True)
+
+
+def complain(text: str) -> None:
+    from abeyance.reporting import printable
+
+    print(f"abeyance: {printable(text)}", file=sys.stderr, flush=True)
+
+
+def table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        say("  " + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())

@@ -1,0 +1,45 @@
+"""Starting pytest the same way from a checkout and from a wheel, whatever the user's own pytest set-up is."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from abeyance import paths
+from abeyance.errors import InputError, unknown
+
+#: Those that need nothing but the package registries.
+_DEFAULT_SUITES = ("kueue", "multikueue")
+
+
+def all_suites() -> list[str]:
+    return sorted(each.name for each in paths.SUITES.iterdir() if any(each.glob("test_*.py")))
+
+
+def default_suites() -> list[str]:
+    return [name for name in _DEFAULT_SUITES if name in all_suites()]
+
+
+def launch(targets: Sequence[str], arguments: Sequence[str], plugin: object) -> int:
+    """Run pytest over suites, given by name, and the user's own files. Returns pytest's exit status."""
+    import pytest
+
+    suites = all_suites()
+    own = [each for each in targets if each not in suites]
+    for each in own:
+        if not Path(each.partition("::")[0]).exists():
+            raise InputError(unknown("suite", each, suites))
+    root = Path.cwd() if own else paths.DATA
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    for name in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
+        os.environ.pop(name, None)
+    command = [
+        *(str(paths.SUITES / each) if each in suites else each for each in targets),
+        f"--config-file={Path(__file__).with_name('pytest.ini')}",
+        f"--rootdir={root}",
+        f"--confcutdir={root if own else paths.SUITES}",
+        "--import-mode=importlib",
+        *(f"-p{name}" for name in ("no:cacheprovider", "xdist.plugin", "allure_pytest.plugin", "abeyance.plugin")),
+        "-Wignore::pytest.PytestAssertRewriteWarning",
+        *arguments,
+    ]
+    return pytest.main(command, plugins=[plugin])

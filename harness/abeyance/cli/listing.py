@@ -1,0 +1,45 @@
+"""`abeyance list`."""
+
+import inspect
+from collections import defaultdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from abeyance.cli.console import say, table
+from abeyance.cli.launch import all_suites, launch
+from abeyance.errors import Inconclusive
+
+if TYPE_CHECKING:
+    import pytest
+
+
+class _Collector:
+    def __init__(self) -> None:
+        self.rows: dict[str, list[tuple[str, str, str]]] = defaultdict(list)
+
+    def pytest_collection_finish(self, session: "pytest.Session") -> None:
+        from abeyance.plugin.selection import PLAN
+
+        for item in sorted(session.items, key=lambda item: item.location[:2]):
+            if plan := item.stash.get(PLAN, None):
+                profiles = plan.profile + (", gate" if item.get_closest_marker("gate") else "")
+                sentence = (inspect.getdoc(getattr(item, "obj", None)) or "").partition("\n")[0]
+                self.rows[plan.suite].append((item.name, profiles, sentence))
+
+
+def list_(
+    suites: Annotated[list[str] | None, typer.Argument(metavar="[SUITE]...", help="Default: all.")] = None,
+) -> None:
+    """Show the scenarios and the invariants."""
+    from abeyance.invariants import INVARIANTS
+
+    collector = _Collector()
+    if launch(suites or all_suites(), ["--collect-only", "-pno:terminal"], collector):
+        raise Inconclusive("the scenarios could not be collected; `abeyance run` shows why")
+    for suite, rows in collector.rows.items():
+        say(f"{suite}: {len(rows)} scenarios")
+        table(rows)
+        say("")
+    say(f"{len(INVARIANTS)} invariants, checked after every scenario")
+    table([(each.id, each.claim) for each in INVARIANTS])

@@ -1,0 +1,13 @@
+"""Finding mistakes in the settings before anything starts."""
+
+from abeyance.backends import Topology, backend
+from abeyance.components import check_use
+from abeyance.settings import Settings
+
+
+def check_settings(settings: Settings) -> None:
+    """Raises InputError."""
+    backend(settings.backend)
+    check_use(settings.use)
+    if settings.topology:
+        Topology.read(settings.topology)
