@@ -1,6 +1,6 @@
 """Conditions on any object, on jobs and on their pods."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from abeyance.history import Obj, World, condition, dig, is_true
 from abeyance.kinds.base import Result
@@ -69,14 +69,18 @@ def has_pod(job: Handle, text: str = "", test: Callable[[Obj], object] = lambda 
     return Condition(f"{job} has a pod {text}".strip(), (job,), _PODS, holds)
 
 
-def running(job: Handle, pods: int | None = None) -> Condition:
-    """Exactly this many of its pods are running and not being deleted; by default, at least one."""
+def running(job: Handle, pods: int | None = None, *, on: Collection[str] | None = None) -> Condition:
+    """Exactly this many of its pods are running and not being deleted; by default, at least one.
+
+    With `on`, only the pods on nodes of those names count.
+    """
 
     def holds(world: World) -> bool:
-        count = len(job.running_pods(world))
+        count = sum(on is None or dig(pod.object, "spec", "nodeName") in on for pod in job.running_pods(world))
         return count > 0 if pods is None else count == pods
 
-    return Condition(f"{job} is running" + ("" if pods is None else f" {pods} pod(s)"), (job,), _PODS, holds)
+    text = ("" if pods is None else f" {pods} pod(s)") + ("" if on is None else f" on {', '.join(on)}")
+    return Condition(f"{job} is running{text}", (job,), _PODS, holds)
 
 
 def ready(job: Handle) -> Condition:

@@ -13,6 +13,7 @@ from abeyance.kinds.workload import workloads_of
 from abeyance.kube import Ref
 from abeyance.scenario import claims
 from abeyance.scenario.condition import Condition
+from abeyance.waiting import poll
 
 if TYPE_CHECKING:
     from abeyance.scenario.cluster import Cluster
@@ -65,6 +66,19 @@ class Handle:
             self._await(f"the deletion of {self} is recorded", self.kind, deleted)
         else:
             cluster.stimulus = cluster.kube.revision(replace(self.ref, name=""))
+
+    def await_older(self) -> None:
+        """Return once it is older than whatever is created next. Creation times count whole seconds."""
+        metadata = {"namespace": self.cluster.namespace, "name": "abeyance-clock"}
+        probe = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}
+
+        def created(obj: Obj) -> str:
+            return str(obj["metadata"]["creationTimestamp"])
+
+        def older() -> bool:
+            return created(self.first.object) < created(self.cluster.kube.create(probe, dry_run=True))
+
+        poll(f"the API server's clock to pass the creation of {self}", older)
 
     def within(self, world: World) -> Obj | None:
         """The object in one state of the history, if it is live there."""
