@@ -15,6 +15,8 @@ from abeyance.errors import InputError
 from abeyance.files import Model, read_text, validate
 
 FILE = Path("abeyance.toml")
+#: The cluster that a context is for, unless the user names another.
+MAIN = "main"
 
 
 class Settings(Model):
@@ -33,6 +35,26 @@ class Settings(Model):
         default=None, description="Where to write the results. Default: a new folder in reports/runs/."
     )
     strict: bool = Field(default=False, description="Count a known defect as a failure.")
+    node_image: str | None = Field(default=None, description="kind: the node image, as a reference or an archive.")
+    mirror: str | None = Field(default=None, description="kind: a registry that stands in for every other one.")
+    preload: Path | None = Field(default=None, description="kind: an image archive, or a folder of them, to load.")
+    pack_releases: bool = Field(
+        default=False, description="kind: pack the pinned programs into images, and pull no published ones."
+    )
+    pod_image: str | None = Field(default=None, description="The image of scenarios' pods. It needs sh, sed and grep.")
+    pull_secret: Path | None = Field(default=None, description="A Docker config.json with which pods pull images.")
+    kubeconfig: Path | None = Field(default=None, description="existing: the kubeconfig of the clusters.")
+    context: dict[str, str] = Field(
+        default={}, description="existing: a context, or CLUSTER=CONTEXT for each cluster of a topology. Repeatable."
+    )
+    allow_install: bool = Field(default=False, description="existing: install what is absent, and remove it after.")
+    allow_nodes: bool = Field(default=False, description="existing: lend nodes labels, taints and fake resources.")
+    allow_faults: bool = Field(default=False, description="existing: stop and restart operators.")
+
+    @field_validator("context", mode="before")
+    @classmethod
+    def _bare_context(cls, value: Any) -> Any:
+        return {MAIN: value} if isinstance(value, str) else value
 
     @field_validator("use", mode="before")
     @classmethod
@@ -87,7 +109,9 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def _pair(option: str, text: str) -> tuple[str, str]:
-    key, _, value = text.partition("=")
+    key, equals, value = text.partition("=")
+    if option == "context" and not equals:
+        key, value = MAIN, text
     if not (key and value):
         raise InputError(f"--{option} {text}: expected NAME=VALUE")
     return key.strip(), value.strip()

@@ -1,6 +1,6 @@
 """Where clusters come from. The same scenario runs unchanged on each backend."""
 
-from abeyance.backends.base import POD_IMAGE, SCENARIO_LABEL, Need, NodeClaim, Operator, Package, Site
+from abeyance.backends.base import POD_IMAGE, SCENARIO_LABEL, Endpoint, Need, NodeClaim, Operator, Package, Site
 from abeyance.backends.catalogue import BACKENDS, backend
 from abeyance.backends.topology import Node, Topology
 
@@ -8,6 +8,7 @@ __all__ = [
     "BACKENDS",
     "POD_IMAGE",
     "SCENARIO_LABEL",
+    "Endpoint",
     "Need",
     "Node",
     "NodeClaim",

@@ -12,8 +12,10 @@ from enum import StrEnum
 from pathlib import Path
 from typing import ClassVar
 
+from abeyance.backends.contexts import authority, read_context
 from abeyance.backends.host_pod import HostPod
 from abeyance.backends.topology import Node, Topology
+from abeyance.errors import NotRun
 from abeyance.history import ComponentInfo, Obj
 from abeyance.kube import Kube
 from abeyance.settings import Settings
@@ -61,6 +63,13 @@ class NodeClaim:
 
 
 @dataclass(frozen=True)
+class Endpoint:
+    server: str
+    #: Empty where the system's own authorities vouch for the server.
+    ca_pem: str
+
+
+@dataclass(frozen=True)
 class Diagnosis:
     """One line of `abeyance doctor`. A `remedy` means that the machine lacks something."""
 
@@ -71,6 +80,10 @@ class Diagnosis:
 
 class Operator(ABC):
     """The running program of one component on one cluster."""
+
+    def refusal(self, fault: str) -> str | None:
+        """Why it may not suffer this fault, "pause" or "kill", if it may not."""
+        return None
 
     @abstractmethod
     def incarnation(self) -> str | None:
@@ -99,6 +112,8 @@ class Operator(ABC):
 
 class Site(ABC):
     offers: ClassVar[frozenset[Need]]
+    #: Whether the clusters are someone else's.
+    borrowed: ClassVar[bool] = False
 
     def __init__(self, folder: Path, topology: Topology, settings: Settings, supply: Supply) -> None:
         self.folder, self.topology, self.settings, self.supply = folder, topology, settings, supply
@@ -115,6 +130,34 @@ class Site(ABC):
         for client in self._clients.values():
             client.transport.close()
         self._clients.clear()
+
+    @classmethod  # noqa: B027
+    def check(cls, settings: Settings) -> None:
+        """Raise InputError for settings that this backend cannot work with. Starts nothing."""
+
+    def recipe(self) -> list[object]:
+        """What the clusters are made from. Kept clusters with another recipe are replaced."""
+        return [self.topology.model_dump_json(), self.settings.use.get("kubernetes")]
+
+    def prepare(self, packages: Sequence[Package], without: Sequence[str]) -> list[Package]:
+        """The packages as this site will run them, before any cluster starts. Raises SetupError or NotRun."""
+        return list(packages)
+
+    def fit(self, cluster: str, obj: Obj, nodes: NodeClaim) -> None:  # noqa: B027
+        """Edit an object that a scenario is about to create, to suit the cluster. Raises NotRun if it cannot."""
+
+    def namespace_contents(self) -> list[Obj]:
+        """What each of a scenario's namespaces needs before it can hold pods."""
+        return [{"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default"}}]
+
+    def endpoint(self, cluster: str) -> Endpoint:
+        """The cluster's API server, as the operators of the site's other clusters reach it."""
+        entry = read_context(self.kubeconfig(cluster))["clusters"][0]["cluster"]
+        return Endpoint(entry["server"], authority(entry))
+
+    def run_on_node(self, cluster: str, node: str, *command: str) -> str:
+        """The output of a command, run as root on the Node of that name. Raises SetupError if it fails."""
+        raise NotRun(f"the {self.settings.backend} backend cannot run commands on nodes")
 
     @abstractmethod
     def _connect(self, cluster: str) -> Kube: ...

@@ -1,10 +1,11 @@
 """Every backend, by the name that `--backend` takes."""
 
 from abeyance.backends.base import Site
+from abeyance.backends.kind import KindSite
 from abeyance.backends.local import LocalSite
 from abeyance.errors import InputError, unknown
 
-BACKENDS: dict[str, type[Site]] = {"local": LocalSite}
+BACKENDS: dict[str, type[Site]] = {"local": LocalSite, "kind": KindSite}
 
 
 def backend(name: str) -> type[Site]:

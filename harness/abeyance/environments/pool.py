@@ -13,7 +13,7 @@ from pathlib import Path
 from abeyance import paths
 from abeyance.backends import Package, Site, Topology, backend
 from abeyance.environments.environment import Environment
-from abeyance.environments.provider import Provider
+from abeyance.environments.provider import NoClusters, Provider
 from abeyance.environments.state import SiteState, remove_site, sites_under
 from abeyance.errors import SetupError
 from abeyance.files import write_private
@@ -112,13 +112,14 @@ class Pool:
 
     def _enter(self, environment: Environment, provider: Provider, held: ExitStack, alone: bool) -> SiteState:
         folder = provider.site.folder
-        failure = self._run / "failures" / hashlib.sha256(repr(environment).encode()).hexdigest()
         with locked(_lock(folder, "turnstile")):
-            if failure.exists():
-                raise AlreadyReported(failure.read_text())
+            for failure in map(self._failure, (environment, environment.site)):
+                if failure.exists():
+                    raise AlreadyReported(failure.read_text())
             try:
                 if environment not in self._packages:
-                    self._packages[environment] = [each.package(self._supply) for each in environment.components]
+                    packages = [each.package(self._supply) for each in environment.components]
+                    self._packages[environment] = provider.site.prepare(packages, environment.without)
                 packages = self._packages[environment]
                 with locked(_lock(folder, "use"), shared=not alone):
                     state = provider.serving(packages)
@@ -126,10 +127,17 @@ class Pool:
                     with locked(_lock(folder, "use")):
                         state = provider.provide(packages)
             except SetupError as error:
-                write_private(failure, str(error))
+                repeated = self._failure(str(error)).exists()
+                for key in (environment.site if isinstance(error, NoClusters) else environment, str(error)):
+                    write_private(self._failure(key), str(error))
+                if repeated:
+                    raise AlreadyReported(str(error)) from None
                 raise
             held.enter_context(locked(_lock(folder, "use"), shared=not alone))
         return state
+
+    def _failure(self, key: object) -> Path:
+        return self._run / "failures" / hashlib.sha256(repr(key).encode()).hexdigest()
 
     def _recorder_for(self, environment: Environment, site: Site, state: SiteState, markers: bool) -> Recorder:
         key = state.generation, environment.watches, markers

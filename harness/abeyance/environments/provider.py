@@ -14,13 +14,16 @@ from abeyance.waiting import side_by_side
 _SPOILED = "spoiled"
 
 
+class NoClusters(SetupError):
+    """The clusters did not start, which is so whatever was to be installed on them."""
+
+
 class Provider:
     def __init__(self, site: Site, logs: Path | None) -> None:
         """The logs of clusters that are removed go to `logs`."""
         self.site, self._logs = site, logs
         self._generation = ""
-        made_from = [site.topology.model_dump_json(), site.settings.use.get("kubernetes")]
-        self._recipe = hashlib.sha256(repr(made_from).encode()).hexdigest()
+        self._recipe = hashlib.sha256(repr(site.recipe()).encode()).hexdigest()
 
     def serving(self, packages: Sequence[Package]) -> SiteState | None:
         """The site's state, if it can be used as it is."""
@@ -73,7 +76,10 @@ class Provider:
         state.write(site.folder)
         self._generation = state.generation
         site.supply.progress(f"starting {', '.join(site.clusters)} on {site.settings.backend}")
-        site.create()
+        try:
+            site.create()
+        except SetupError as error:
+            raise NoClusters(str(error)) from None
         for cluster in site.clusters:
             state.kubernetes[cluster] = site.kube(cluster).request("GET", "/version")["gitVersion"]
             state.components[cluster] = {}
@@ -91,7 +97,9 @@ class Provider:
     def _stale(self, state: SiteState, cluster: str, packages: Sequence[Package]) -> list[Package]:
         def current(package: Package) -> bool:
             info = state.components[cluster].get(package.name)
-            same = info is not None and info.digest == package.info.digest
-            return same and self.site.operator(cluster, package.name).incarnation() is not None
+            if info is None or info.digest != package.info.digest:
+                return False
+            operator = self.site.operator(cluster, package.name)
+            return operator.incarnation() is not None and not operator.frozen()
 
         return [each for each in packages if not current(each)]

@@ -4,7 +4,7 @@ import copy
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from abeyance import timeouts
@@ -49,6 +49,7 @@ class Cluster:
         else:
             metadata["name"] = self.unique(metadata["name"])
         metadata.setdefault("labels", {})[SCENARIO_LABEL] = self.session.tag
+        self.session.stage.site.fit(self.name, obj, self.nodes)
         with self.acting(f"create {Ref.of(obj)}"):
             stored = self.kube.create(obj)
         self.created.append(Ref.of(stored))
@@ -106,15 +107,21 @@ class Cluster:
         metadata = {
             "name": full,
             "labels": {SCENARIO_LABEL: self.session.tag, **(labels or {})},
-            "annotations": {"scheduler.alpha.kubernetes.io/node-selector": selector},
+            # An empty selector would switch off the cluster's default one.
+            "annotations": {"scheduler.alpha.kubernetes.io/node-selector": selector} if selector else {},
         }
-        namespace = self.kube.create({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})
+        site, wanted = self.session.stage.site, {"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}
+        site.fit(self.name, wanted, self.nodes)
+        namespace = self.kube.create(wanted)
         self.created.append(Ref.of(namespace))
         self.wrote(namespace)
-        # Pods are refused until this exists. The controller manager makes it too, and either may be first.
-        with suppress(ApiError):
-            account = {"name": "default", "namespace": full}
-            self.kube.create({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": account})
+        for obj in site.namespace_contents():
+            obj["metadata"]["namespace"] = full
+            try:
+                self.kube.create(obj)
+            except ApiError as error:
+                if error.code != 409:  # The controller manager makes the ServiceAccount too.
+                    raise
         return full
 
     def now(self, kinds: Collection[str] | None = None) -> World:

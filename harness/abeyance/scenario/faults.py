@@ -55,6 +55,8 @@ class OperatorControl:
         session = self._session
         if Need.OPERATOR_CONTROL not in session.stage.site.offers:
             raise NotRun(f"this backend lacks {Need.OPERATOR_CONTROL}")
+        if refusal := self._operator.refusal(kind):
+            raise NotRun(refusal)
         if not session.stage.alone:
             raise RuntimeError("a scenario that disturbs an operator must be marked @alone")
         session.check()

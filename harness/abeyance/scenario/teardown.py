@@ -37,7 +37,7 @@ def tear_down(cluster: "Cluster") -> None:
             raise Inconclusive(f"after {timeouts.TEARDOWN:g} s, cluster {cluster.name} still has {blockers}")
         session.recording.await_more(seen, remaining)
     # Deleting a namespace keeps the controller manager busy for many seconds, so empty ones go with their cluster.
-    if session.stage.kept:
+    if session.stage.kept or session.stage.site.borrowed:
         for ref in namespaces:
             cluster.kube.delete(ref)
 

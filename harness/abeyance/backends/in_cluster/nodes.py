@@ -1,0 +1,138 @@
+"""Real nodes on loan: leased by file locks, dressed as the scenario asks, and undressed after.
+
+A dress only adds, and is written on the node itself, so anyone can take it off after its wearer was killed.
+"""
+
+import json
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from abeyance.backends.base import SCENARIO_LABEL, NodeClaim
+from abeyance.backends.topology import Node
+from abeyance.errors import NotRun
+from abeyance.history import Obj, dig
+from abeyance.kube import ApiError, Kube, Ref, Unreachable
+from abeyance.locks import locked
+from abeyance.waiting import poll, side_by_side
+
+NODES = Ref("v1", "Node")
+_DRESS = "abeyance.dev/dress"
+_LOOK_FOR_FREE_EVERY = 0.1
+_LOOK_FOR_RESTARTS_EVERY = 1.0
+
+
+@dataclass(frozen=True)
+class NodePool:
+    kube: Kube
+    #: For the locks.
+    folder: Path
+    #: Tells this site's dresses from those of another.
+    owner: str
+
+    @contextmanager
+    def claim(self, candidates: Sequence[str], tag: str, groups: Sequence[Node]) -> Iterator[NodeClaim]:
+        """The first free nodes among `candidates`. No node is shared: pods would compete for its real CPU."""
+        wanted = [group for group in groups for _ in range(group.count)]
+        if len(wanted) > len(candidates):
+            raise NotRun(f"it needs {len(wanted)} nodes, and the cluster has {len(candidates)} to lend")
+        if native := [name for group in groups for name in group.resources if "/" not in name]:
+            raise NotRun(f"it sets a node's {native[0]}, which a real kubelet measures for itself")
+        selector = {SCENARIO_LABEL: tag}
+        with ExitStack() as held:
+            worn = dict(zip(self._lease(candidates, len(wanted), held), wanted, strict=True))
+            held.callback(self._undress_quietly, list(worn))
+            side_by_side(lambda name: self.dress(name, worn[name], selector), worn)
+            held.enter_context(self._restoring({name: each.resources for name, each in worn.items() if each.resources}))
+            yield NodeClaim(selector, {group.name: [name for name in worn if worn[name] is group] for group in groups})
+
+    def dress(self, name: str, group: Node, selector: dict[str, str]) -> None:
+        node = self.undress(name)
+        own = {**node["metadata"].get("labels", {}), **node["status"]["capacity"]}
+        own |= {each["key"]: "tainted" for each in dig(node, "spec", "taints", default=())}
+        labels = {key: value for key, value in (group.labels | selector).items() if own.get(key) != value}
+        taints = group.taint_objects()
+        for key in [*labels, *group.resources, *(each["key"] for each in taints)]:
+            if own.get(key, "0") != "0":
+                raise NotRun(f"it sets {key}, and node {name} has its own")
+        dress = {"owner": self.owner, "labels": list(labels), "resources": list(group.resources), "taints": taints}
+        self._patch(name, {"labels": labels, "annotations": {_DRESS: json.dumps(dress)}}, add=taints)
+        self._set_resources(name, group.resources)
+
+    def undress(self, name: str) -> Obj:
+        """Returns the node as it is then."""
+        node = self.kube.get(Ref("v1", "Node", name))
+        if not (dress := dress_of(node)):
+            return node
+        self._set_resources(name, dict.fromkeys(dress["resources"]))
+        metadata = {"labels": dict.fromkeys(dress["labels"]), "annotations": {_DRESS: None}}
+        self._patch(name, metadata, remove=dress["taints"])
+        return self.kube.get(Ref.of(node))
+
+    def _lease(self, candidates: Sequence[str], count: int, held: ExitStack) -> list[str]:
+        """Only the process at the turnstile gathers nodes, so two never wait for each other's, and none is starved."""
+        taken: list[str] = []
+        with locked(self.folder / "turnstile.lock"):
+            while True:
+                for name in (each for each in candidates if each not in taken):
+                    with suppress(BlockingIOError):
+                        held.enter_context(locked(self.folder / f"node-{name}.lock", wait=False))
+                        taken.append(name)
+                    if len(taken) == count:
+                        return taken
+                time.sleep(_LOOK_FOR_FREE_EVERY)
+
+    def _undress_quietly(self, names: list[str]) -> None:
+        with suppress(ApiError, Unreachable):  # The next wearer, or the site's removal, takes off what is left.
+            side_by_side(self.undress, names)
+
+    def _patch(self, name: str, metadata: Obj, *, add: Sequence[Obj] = (), remove: Sequence[Obj] = ()) -> None:
+        ref = Ref("v1", "Node", name)
+        if not (add or remove):
+            self.kube.patch(ref, {"metadata": metadata})
+            return
+        keys = {each["key"] for each in (*add, *remove)}
+
+        def written() -> bool:
+            """Taints are written as a whole list, so the write must not cross another's."""
+            node = self.kube.get(ref)
+            taints = [each for each in dig(node, "spec", "taints", default=()) if each["key"] not in keys]
+            version = {"resourceVersion": node["metadata"]["resourceVersion"]}
+            self.kube.patch(ref, {"metadata": metadata | version, "spec": {"taints": [*taints, *add] or None}})
+            return True
+
+        poll(f"node {name} to take its taints", written)
+
+    def _set_resources(self, name: str, resources: Obj) -> None:
+        """The kubelet would copy capacity to allocatable only at its next report."""
+        if resources:
+            status = {"capacity": resources, "allocatable": resources}
+            self.kube.patch(Ref("v1", "Node", name), {"status": status}, status=True)
+
+    @contextmanager
+    def _restoring(self, resources: dict[str, dict[str, str]]) -> Iterator[None]:
+        """A kubelet that restarts sets extended resources to zero, to await their device plugins."""
+        done = threading.Event()
+
+        def restore() -> None:
+            while resources and not done.wait(_LOOK_FOR_RESTARTS_EVERY):
+                for name, wanted in resources.items():
+                    with suppress(ApiError, Unreachable):
+                        capacity = self.kube.get(Ref("v1", "Node", name))["status"]["capacity"]
+                        lost = {key: value for key, value in wanted.items() if capacity.get(key, "0") == "0" != value}
+                        self._set_resources(name, lost)
+
+        thread = threading.Thread(target=restore, name="restore node resources", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            done.set()
+            thread.join()
+
+
+def dress_of(node: Obj) -> Obj:
+    return dict(json.loads(dig(node, "metadata", "annotations", _DRESS, default="{}")))

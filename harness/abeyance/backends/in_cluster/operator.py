@@ -1,0 +1,167 @@
+"""An operator that runs as a Deployment, controlled through the API server."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from abeyance.backends.base import Operator
+from abeyance.backends.in_cluster.recent import Recent
+from abeyance.errors import SetupError
+from abeyance.files import write_private
+from abeyance.history import Obj, dig
+from abeyance.kube import ApiError, Kube, Ref, Unreachable
+from abeyance.waiting import poll
+
+_PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
+_START_FAILURES = ("CrashLoopBackOff", "CreateContainerConfigError", "CreateContainerError", "RunContainerError")
+_TAIL_LINES = 12
+_TAIL_WIDTH = 400
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where an operator is."""
+
+    namespace: str
+    deployment: str
+    container: str
+    selector: str
+    replicas: int
+
+    @classmethod
+    def of(cls, deployment: Obj, container: str) -> "Placement":
+        metadata, spec = deployment["metadata"], deployment["spec"]
+        selector = ",".join(f"{key}={value}" for key, value in spec["selector"].get("matchLabels", {}).items())
+        return cls(metadata["namespace"], metadata["name"], container, selector, spec.get("replicas", 1))
+
+    @classmethod
+    def read(cls, folder: Path) -> "Placement":
+        return cls(**json.loads((folder / "placement.json").read_text()))
+
+    def write(self, folder: Path) -> None:
+        write_private(folder / "placement.json", asdict(self))
+
+
+class DeployedOperator(Operator):
+    def __init__(self, kube: Kube, folder: Path) -> None:
+        self.kube, self.folder, self.place = kube, folder, Placement.read(folder)
+        #: Exists while we keep it down.
+        self.stopped = folder / "stopped"
+        self._running = Recent(self._containers)
+
+    @classmethod
+    def folders_under(cls, folder: Path) -> list[Path]:
+        return sorted(file.parent for file in folder.glob("*/placement.json"))
+
+    def refusal(self, fault: str) -> str | None:
+        return "a pod cannot be paused through the API server" if fault == "pause" else None
+
+    def incarnation(self) -> str | None:
+        return ",".join(sorted(self._running())) or None
+
+    def frozen(self) -> bool:
+        return False
+
+    def pause(self) -> None:
+        raise SetupError(self.refusal("pause"))
+
+    def resume(self) -> None:
+        """It is never paused."""
+
+    def kill(self) -> None:
+        pods = self.pods()
+        with (self.folder / "earlier.log").open("a") as file:  # A pod's log goes with it.
+            file.writelines(line + "\n" for pod in pods for line in self._lines(pod))
+        self.stopped.touch()
+        self._scale(0)
+        self._end(pods)
+        self._running.now()
+        self._release_leases([pod["metadata"]["name"] for pod in pods])
+
+    def start(self) -> None:
+        self._scale(self.place.replicas)
+        self.stopped.unlink(missing_ok=True)
+        running = f"the pods of {self.place.deployment} to run"
+        poll(running, lambda: len(self._running.now()) >= self.place.replicas, problem=self.problem)
+
+    def follow_log(self) -> Callable[[], str]:
+        # By the log's own timestamps: the cluster's clock need not agree with ours.
+        since = max((line.partition(" ")[0] for pod in self.pods() for line in self._lines(pod, tail=1)), default="")
+        return lambda: self.log(since)
+
+    def log(self, since: str = "") -> str:
+        earlier = self.folder / "earlier.log"
+        lines = earlier.read_text().split("\n") if earlier.exists() else []
+        with suppress(ApiError, Unreachable):
+            lines += [line for pod in self.pods() for line in self._lines(pod, since=since)]
+        stamped = (line.partition(" ") for line in lines)
+        return "".join(f"{text}\n" for stamp, _, text in stamped if stamp > since)
+
+    def pods(self) -> list[Obj]:
+        """Its pods, but for those that are on their way out."""
+        prefix = f"{self.place.deployment}-"
+        return [
+            pod
+            for pod in self.kube.list(Ref("v1", "Pod", "", self.place.namespace), selector=self.place.selector)[0]
+            if dig(pod, "metadata", "ownerReferences", 0, "name", default="").startswith(prefix)
+            and not pod["metadata"].get("deletionTimestamp")
+        ]
+
+    def problem(self) -> str | None:
+        """Why it will not start, once that is plain."""
+        for pod in self.pods():
+            for status in dig(pod, "status", "containerStatuses", default=()):
+                reason, message = (dig(status, "state", "waiting", key, default="") for key in ("reason", "message"))
+                if reason in _PULL_FAILURES:
+                    remedy = "check its name, or give --pull-secret; on kind, --mirror or --preload"
+                    return f"the cluster cannot pull {status['image']}; {remedy}\n  {message}"
+                if reason in _START_FAILURES:
+                    lines = [line.partition(" ")[2] for line in self._lines(pod)[-_TAIL_LINES:]]
+                    tail = "".join(f"\n  {line[:_TAIL_WIDTH]}" for line in lines or [message])
+                    return f"{self.place.deployment} does not start ({reason}):{tail}"
+        return None
+
+    def _end(self, pods: list[Obj]) -> None:
+        """The API server's nearest to SIGKILL is a grace of one second."""
+        for pod in pods:
+            with suppress(ApiError):
+                self.kube.request("DELETE", self.kube.path(Ref.of(pod)), query={"gracePeriodSeconds": 1})
+        uids, everywhere = {pod["metadata"]["uid"] for pod in pods}, Ref("v1", "Pod", "", self.place.namespace)
+
+        def gone() -> bool:
+            return not uids & {pod["metadata"]["uid"] for pod in self.kube.list(everywhere)[0]}
+
+        poll(f"the pods of {self.place.deployment} to end", gone)
+
+    def _containers(self) -> dict[str, str]:
+        """The node of each running container, by its id."""
+        return {
+            status["containerID"].rpartition("/")[2]: pod["spec"]["nodeName"]
+            for pod in self.pods()
+            for status in dig(pod, "status", "containerStatuses", default=())
+            if status["name"] == self.place.container and "running" in status["state"]
+        }
+
+    def _scale(self, replicas: int) -> None:
+        path = self.kube.path(Ref("apps/v1", "Deployment", self.place.deployment, self.place.namespace)) + "/scale"
+        body = {"spec": {"replicas": replicas}}
+        self.kube.request("PATCH", path, body=body, content_type="application/merge-patch+json")
+
+    def _release_leases(self, holders: list[str]) -> None:
+        """So that the successor need not wait out a dead leader's term."""
+        for lease in self.kube.list(Ref("coordination.k8s.io/v1", "Lease", "", self.place.namespace))[0]:
+            if dig(lease, "spec", "holderIdentity", default="").partition("_")[0] in holders:
+                self.kube.patch(Ref.of(lease), {"spec": {"holderIdentity": ""}})
+
+    def _lines(self, pod: Obj, *, since: str = "", tail: int = 0) -> list[str]:
+        """Each begins with a timestamp of fixed width."""
+        query: dict[str, object] = {"container": self.place.container, "timestamps": "true"}
+        query |= ({"sinceTime": since} if since else {}) | ({"tailLines": tail} if tail else {})
+        restarted = any(each["restartCount"] for each in dig(pod, "status", "containerStatuses", default=()))
+        lines: list[str] = []
+        for previous in ("true", "false") if restarted else ("false",):
+            with suppress(ApiError):  # It has not started, or has gone.
+                lines += self.kube.text(self.kube.path(Ref.of(pod)) + "/log", **query, previous=previous).split("\n")
+        return list(dict.fromkeys(filter(None, lines)))

@@ -1,0 +1,143 @@
+"""A site whose operators run in its clusters."""
+
+import copy
+import hashlib
+import json
+import time
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from abeyance.backends.base import Need, NodeClaim, Package, Site
+from abeyance.backends.in_cluster.operator import DeployedOperator, Placement
+from abeyance.backends.in_cluster.pods import fit_pod, pod_specs, pull_secret
+from abeyance.backends.in_cluster.recent import Recent
+from abeyance.errors import AbeyanceError
+from abeyance.files import write_private
+from abeyance.history import ComponentInfo, Obj, is_true
+from abeyance.kube import Ref, apply_all
+from abeyance.settings import Settings
+from abeyance.supply.images import parse_reference
+from abeyance.waiting import poll
+
+
+class InClusterSite(Site):
+    offers = frozenset({Need.CONTAINERS, Need.OPERATOR_CONTROL})
+
+    @classmethod
+    def check(cls, settings: Settings) -> None:
+        if settings.pod_image:
+            parse_reference(settings.pod_image)
+        if settings.pull_secret:
+            pull_secret(settings.pull_secret)
+
+    def problem(self) -> str | None:
+        return self._health()
+
+    def fit(self, cluster: str, obj: Obj, nodes: NodeClaim) -> None:
+        image, secret = self.settings.pod_image, bool(self.settings.pull_secret)
+        for spec in pod_specs(obj):
+            fit_pod(spec, image=image, pull_secret=secret, assigns_users=self._assigns_users(cluster))
+
+    def namespace_contents(self) -> list[Obj]:
+        secrets = [pull_secret(self.settings.pull_secret)] if self.settings.pull_secret else []
+        return super().namespace_contents() + secrets
+
+    @abstractmethod
+    def operator(self, cluster: str, component: str) -> DeployedOperator: ...
+
+    def save_logs(self, target: Path) -> None:
+        for cluster in self.clusters:
+            for folder in DeployedOperator.folders_under(self.folder / cluster):
+                write_private(target / cluster / f"{folder.name}.log", self.operator(cluster, folder.name).log())
+
+    def _assigns_users(self, cluster: str) -> bool:
+        """Whether admission gives each pod a user, and refuses one that names its own."""
+        return False
+
+    def _trouble(self, cluster: str) -> str | None:
+        """Raises ApiError or Unreachable."""
+        self.kube(cluster).request("GET", "/version")
+        return None
+
+    @cached_property
+    def _health(self) -> Recent[str | None]:
+        def ask(cluster: str) -> str | None:
+            try:
+                return self._trouble(cluster)
+            except AbeyanceError as error:
+                return f"cluster {cluster} has failed: {error}"
+
+        return Recent(lambda: next(filter(None, map(ask, self.clusters)), None))
+
+    @abstractmethod
+    def _adapt(self, cluster: str, package: Package, objects: list[Obj]) -> list[str]:
+        """Edit the package's manifests for this cluster, and say how."""
+
+    def _new_kinds(self, cluster: str) -> None:
+        """Called between the arrival of new CRDs and the start of their operators."""
+
+    def _deploy(self, cluster: str, packages: Sequence[Package]) -> dict[str, ComponentInfo]:
+        """Install or replace each in turn: until an operator answers, its webhooks may refuse the next one's pod."""
+        definitions, rest, infos = [], {}, {}
+        for package in packages:
+            objects = copy.deepcopy(package.objects)
+            changes = self._give_pull_secret(objects) + self._adapt(cluster, package, objects)
+            definitions += [each for each in objects if each["kind"] == "CustomResourceDefinition"]
+            rest[package.name] = objects
+            infos[package.name] = replace(package.info, changes=package.info.changes + changes)
+        if self._apply_changed(cluster, definitions):
+            self._new_kinds(cluster)
+        # Kueue comes last, because it can be configured to hold every other operator's Deployment in a queue.
+        for package in sorted(packages, key=lambda each: each.name == "kueue"):
+            self._launch(cluster, package, rest[package.name])
+        return infos
+
+    def _launch(self, cluster: str, package: Package, objects: list[Obj]) -> None:
+        kube, folder, deployment = self.kube(cluster), self.folder / cluster / package.name, deployment_of(objects)
+        if folder in DeployedOperator.folders_under(folder.parent):
+            self.operator(cluster, package.name).kill()
+        self._apply_changed(cluster, objects)
+        Placement.of(deployment, package.container).write(folder)
+        operator = self.operator(cluster, package.name)
+        operator.start()
+
+        def answers() -> bool:
+            waiting = [pod for pod in operator.pods() if not is_true(pod, "Ready")]
+            # An operator that makes its own certificate waits for the kubelet to mount it, which takes up to a minute
+            # unless the pod changes.
+            for pod in waiting:
+                kube.patch(Ref.of(pod), {"metadata": {"annotations": {"abeyance.dev/nudge": str(int(time.time()))}}})
+            return not waiting and package.ready(kube)
+
+        poll(f"{package.name} on cluster {cluster} to answer", answers, problem=operator.problem)
+
+    def _give_pull_secret(self, objects: list[Obj]) -> list[str]:
+        if not self.settings.pull_secret:
+            return []
+        secret, deployment = pull_secret(self.settings.pull_secret), deployment_of(objects)
+        secret["metadata"]["namespace"] = deployment["metadata"]["namespace"]
+        objects.append(secret)
+        fit_pod(deployment["spec"]["template"]["spec"], image=None, pull_secret=True, assigns_users=True)
+        return ["its pod has the pull secret"]
+
+    def _apply_changed(self, cluster: str, objects: list[Obj]) -> bool:
+        """Apply those that differ from what was applied before, and say whether any did."""
+        record = self.folder / cluster / "applied.json"
+        known = json.loads(record.read_text()) if record.exists() else {}
+        digests = {repr(Ref.of(each)): hashlib.sha256(json.dumps(each).encode()).hexdigest() for each in objects}
+        changed = [each for each in objects if known.get(key := repr(Ref.of(each))) != digests[key]]
+        apply_all(self.kube(cluster), changed)
+        write_private(record, known | digests)
+        return bool(changed)
+
+
+def deployment_of(objects: list[Obj]) -> Obj:
+    return next(each for each in objects if each["kind"] == "Deployment")
+
+
+def container_of(deployment: Obj, name: str) -> Obj:
+    containers: list[Obj] = deployment["spec"]["template"]["spec"]["containers"]
+    return next(each for each in containers if each["name"] == name)

@@ -1,0 +1,96 @@
+"""Docker or Podman, through its command line."""
+
+import os
+import shutil
+import subprocess
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+from abeyance import timeouts
+from abeyance.errors import SetupError
+
+#: kind's own variable for choosing an engine.
+PROVIDER = "KIND_EXPERIMENTAL_PROVIDER"
+_START = {
+    "docker": "start Docker (`systemctl start docker`, or Docker Desktop) and check that `docker ps` works for you",
+    "podman": "check that `podman ps` works for you (on macOS, after `podman machine start`)",
+}
+_CLUSTER_LABEL = "io.x-k8s.kind.cluster"
+_TRANSFER = 1800.0
+_TAIL_LINES = 4
+
+
+@dataclass(frozen=True)
+class Engine:
+    name: str
+
+    @classmethod
+    def find(cls) -> "Engine":
+        """The first that answers. Raises SetupError with the remedy."""
+        chosen = os.environ.get(PROVIDER)
+        if chosen and chosen not in _START:
+            raise SetupError(f"{PROVIDER} is {chosen}, which Abeyance cannot drive; set it to docker or podman")
+        names = [chosen] if chosen else list(_START)
+        failures = []
+        for name in filter(shutil.which, names):
+            try:
+                cls(name).run(f"reach {name}; {_START[name]}", "ps", "--quiet", timeout=timeouts.REQUEST)
+            except SetupError as error:
+                failures.append(error)
+            else:
+                return cls(name)
+        absent = f"kind needs {' or '.join(names)}, and PATH has none; install one, or use --backend local"
+        raise failures[0] if failures else SetupError(absent)
+
+    def run(self, what: str, *words: str | Path, stdin: Path | None = None, timeout: float = timeouts.STARTUP) -> str:
+        """Its output. Raises SetupError, "could not `what`", with the end of the engine's own words."""
+        try:
+            with stdin.open("rb") if stdin else nullcontext(subprocess.DEVNULL) as source:
+                done = subprocess.run([self.name, *words], stdin=source, capture_output=True, timeout=timeout)
+        except OSError as error:
+            raise SetupError(f"could not {what}\n  {error}") from None
+        except subprocess.TimeoutExpired:
+            raise SetupError(f"could not {what}\n  {self.name} gave no answer in {timeout:g} s") from None
+        if done.returncode:
+            lines = (done.stderr or done.stdout).decode(errors="replace").splitlines()[-_TAIL_LINES:]
+            raise SetupError(f"could not {what}" + "".join(f"\n  {line}" for line in lines))
+        return done.stdout.decode(errors="replace")
+
+    def on_node(self, node: str, *command: str) -> str:
+        return self.run(f"run {command[0]} on node {node}", "exec", node, *command)
+
+    def nodes(self, cluster: str) -> list[str]:
+        """The control plane first."""
+        words = "ps", "--all", f"--filter=label={_CLUSTER_LABEL}={cluster}", "--format={{.Names}}"
+        return sorted(self.run(f"list the nodes of {cluster}", *words).split())
+
+    def remove(self, node: str) -> None:
+        at_once = ("--time=0",) if self.name == "podman" else ()
+        self.run(f"remove node {node}", "rm", "--force", "--volumes", *at_once, node)
+
+    def image_id(self, image: str) -> str | None:
+        """None if the engine does not have it."""
+        try:
+            answer = self.run(f"inspect {image}", "image", "inspect", "--format={{.Id}}", image)
+        except SetupError:
+            return None
+        return f"sha256:{answer.strip().removeprefix('sha256:')}"
+
+    def pull(self, image: str, remedy: str) -> None:
+        self.run(f"pull {image}; {remedy}", "pull", "--quiet", image, timeout=_TRANSFER)
+
+    def load(self, archive: Path) -> None:
+        self.run(f"load {archive}", "load", "--input", archive, timeout=_TRANSFER)
+
+    def save(self, image: str, archive: Path) -> None:
+        archive.unlink(missing_ok=True)
+        self.run(f"save {image}", "save", "--output", archive, image, timeout=_TRANSFER)
+
+    def import_on_node(self, node: str, archive: Path) -> None:
+        """Unlike `kind load`, this accepts an archive that lists other platforms without holding them."""
+        config = self.on_node(node, "cat", "/etc/containerd/config.toml")
+        snapshotter = next((each for each in ("fuse-overlayfs", "native") if f'snapshotter = "{each}"' in config), "")
+        unpack = f"gzip -dcf | ctr --namespace=k8s.io images import --snapshotter={snapshotter or 'overlayfs'} -"
+        words = "exec", "--interactive", node, "sh", "-c", unpack
+        self.run(f"load {archive} into node {node}", *words, stdin=archive, timeout=_TRANSFER)

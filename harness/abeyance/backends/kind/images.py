@@ -1,0 +1,148 @@
+"""Finding each image before any cluster starts: in an archive, in the engine, or in a registry or its mirror."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+
+from abeyance import paths
+from abeyance.backends.base import POD_IMAGE, Package
+from abeyance.backends.in_cluster.site import container_of, deployment_of
+from abeyance.backends.kind.engine import Engine
+from abeyance.errors import InputError, SetupError
+from abeyance.settings import Settings
+from abeyance.supply import Supply, cache
+from abeyance.supply.images import Image, oci, pack_program, parse_reference, pull, read_archive, read_image
+from abeyance.supply.images.program import linkage
+
+#: One of the images of the pinned kind release.
+NODE_IMAGE = "docker.io/kindest/node:v1.34.3@sha256:08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48"
+_ARCHIVES = (".tar", ".tar.gz", ".tgz")
+_REMEDY = "check its name and the network, or give --mirror or --preload"
+
+
+@dataclass(frozen=True)
+class Loadable:
+    name: str
+    digest: str
+    #: Gives its archive, and may write that at the path that it is given.
+    archive: Callable[[Path], Path]
+
+
+class Images:
+    def __init__(self, engine: Engine, settings: Settings, supply: Supply) -> None:
+        self.engine, self._settings, self._supply = engine, settings, supply
+        self._found: dict[str, Loadable] = {}
+
+    def node(self) -> str:
+        """The node image's name, once the engine has it."""
+        wanted = self._node_choice
+        if (file := as_archive(wanted)) or self._preloaded(wanted):
+            return self._into_engine(read_image(file) if file else self._preloaded(wanted)[0])
+        if self.engine.image_id(wanted):
+            return wanted
+        if self._settings.mirror:
+            return self._into_engine(self._pull(wanted, pinned=True))
+        self._supply.progress(f"pulling {wanted}")
+        self.engine.pull(str(parse_reference(wanted)), f"{_REMEDY} or --node-image")
+        return str(parse_reference(wanted))
+
+    def pod(self) -> Loadable:
+        return self._find(self._settings.pod_image or POD_IMAGE, pinned=not self._settings.pod_image)
+
+    def operator(self, package: Package) -> Loadable:
+        own = self._supply.source(package.name).image
+        if package.image and (own or not self._settings.pack_releases):
+            return self._find(package.image, pinned=not own)
+        program = package.binary()
+        linkage(program, oci.host_architecture())
+        digest = cache.digest(program)
+        name = f"localhost/abeyance/{package.name}:{digest[:12]}"
+        path = container_of(deployment_of(package.objects), package.container).get("command", [f"/{package.name}"])[0]
+        inside = path if path.startswith("/") else f"/bin/{path}"
+        return Loadable(name, digest, lambda file: pack_program(program, file, name=name, path=inside).archive)
+
+    def for_every_node(self) -> list[Path]:
+        """The preloaded archives, less those of node images."""
+        nodes = {image.archive for image in self._preloads if any("/node:" in name for name in image.names)}
+        return sorted({image.archive for image in self._preloads} - nodes)
+
+    @property
+    def _node_choice(self) -> str:
+        version = self._settings.use.get("kubernetes", "").removeprefix("v")
+        pinned = not version or parse_reference(NODE_IMAGE).tag == f"v{version}"
+        return self._settings.node_image or (NODE_IMAGE if pinned else f"docker.io/kindest/node:v{version}")
+
+    @cached_property
+    def _preloads(self) -> list[Image]:
+        return preloads(self._settings)
+
+    def _preloaded(self, name: str) -> list[Image]:
+        """`docker save` keeps an image's tag and loses its digest."""
+        reference = parse_reference(name)
+        names = {str(reference), *([str(replace(reference, digest=None))] if reference.tag else [])}
+        return [image for image in self._preloads if names & set(image.names)]
+
+    def _find(self, name: str, *, pinned: bool) -> Loadable:
+        if name not in self._found:
+            if file := as_archive(name):
+                found = _loadable(read_image(file))
+            elif preloaded := self._preloaded(name):
+                found = _loadable(preloaded[0])
+            elif "@" not in name and (digest := self.engine.image_id(name)):
+                found = Loadable(self._full_name(name), digest, partial(self._save, name))
+            else:
+                found = _loadable(self._pull(name, pinned=pinned or "@" in name))
+            self._found[name] = found
+        return self._found[name]
+
+    def _full_name(self, name: str) -> str:
+        """Podman files its own builds under `localhost/`."""
+        local = f"localhost/{name}"
+        return str(parse_reference(local if self.engine.name == "podman" and self.engine.image_id(local) else name))
+
+    def _save(self, name: str, archive: Path) -> Path:
+        self.engine.save(self._full_name(name), archive)
+        return archive
+
+    def _pull(self, name: str, *, pinned: bool) -> Image:
+        """A tag that the user gives may have moved, so it is pulled at each run."""
+        archive = paths.cache() / "images" / f"{hashlib.sha256(name.encode()).hexdigest()[:16]}.tar"
+        if pinned and archive.exists():
+            return read_image(archive)
+        self._supply.progress(f"pulling {name}")
+        try:
+            return pull(name, archive, mirror=self._settings.mirror)
+        except SetupError as error:
+            raise SetupError(f"{error}\n  An archive of it works too: see --preload and --mirror.") from None
+
+    def _into_engine(self, image: Image) -> str:
+        name = _loadable(image).name
+        if self.engine.image_id(name) != image.digest:
+            self._supply.progress(f"loading {name} into {self.engine.name}")
+            self.engine.load(image.archive)
+        return name
+
+
+def as_archive(text: str) -> Path | None:
+    """The file that `text` names, unless it is an image reference."""
+    file = Path(text).expanduser()
+    return file.absolute() if file.is_file() or text.endswith(_ARCHIVES) else None
+
+
+def preloads(settings: Settings) -> list[Image]:
+    """Raises InputError."""
+    if not settings.preload:
+        return []
+    place = settings.preload.expanduser().absolute()
+    files = sorted(each for each in place.iterdir() if each.name.endswith(_ARCHIVES)) if place.is_dir() else [place]
+    if not files:
+        raise InputError(f"--preload {settings.preload}: it holds no file named *.tar, *.tar.gz or *.tgz")
+    return [image for file in files for image in read_archive(file)]
+
+
+def _loadable(image: Image) -> Loadable:
+    if not image.names:
+        raise InputError(f"{image.archive}: its image has no name; save it by its tag, not by its id")
+    return Loadable(image.names[0], image.digest, lambda _: image.archive)
