@@ -38,11 +38,15 @@ def test_relabelled_job_moves_up_the_queue(cluster, kueue):
     """Changing a waiting job's priority class changes its place."""
     queue = kueue.queue(cpu="100m", stopPolicy="Hold", active=False)
     low, middle, high = kueue.priority(1), kueue.priority(2), kueue.priority(3)
-    work, rival = cluster.create(job(queue, priority=low)), cluster.create(job(queue, priority=middle))
-    cluster.eventually(pending(work) & pending(rival))
+    work = cluster.create(job(queue, priority=low))
+    cluster.eventually(pending(work))
 
     work.patch({"metadata": {"labels": {"kueue.x-k8s.io/priority-class": high.name}}})
     cluster.eventually(has_workload(work, "of priority 3", lambda obj: dig(obj, "spec", "priority") == 3))
+    # Kueue reads Workloads in order, so its word on the rival shows that it has seen the change.
+    rival = cluster.create(job(queue, priority=middle))
+    cluster.eventually(pending(rival))
+
     queue.cluster_queue.patch({"spec": {"stopPolicy": "None"}})
     cluster.never(reserved(rival), until=running(work))
 

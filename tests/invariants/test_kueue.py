@@ -78,6 +78,13 @@ def ungated_pod(s, how):
     s.edit("pod", schedulingGates=None)
 
 
+@case(NO_POD, breaks="deployment", lawful="statefulset")
+def pod_ungated_in_a_rollout(s, parent):
+    s.gated_pod(**{"kueue.x-k8s.io/pod-suspending-parent": parent})
+    s.workload("wl", owner="pod")
+    s.edit("pod", schedulingGates=None)
+
+
 @case(UNSUSPENDED, breaks="pending no-workload released", lawful="admitted deleted evicted prebuilt")
 def unsuspended_for_20_ms(s, how):
     prebuilt = {"kueue.x-k8s.io/prebuilt-workload-name": "wl"} if how == "prebuilt" else {}
@@ -119,19 +126,21 @@ def second_reservation(s, how):
     s.run("b", annotations={"kueue.x-k8s.io/workload-slice-replacement-for": "ns/a"} if how == "slice" else {})
 
 
-@case(QUOTA, breaks="late observed", lawful="soon in-flight already-running")
+@case(QUOTA, breaks="late observed overdue", lawful="soon in-flight slow already-running")
 def lowered_quota(s, how):
     s.queue()
     s.workload("early")
     if how == "already-running":
         s.reserve("early")
     s.edit("q", resourceGroups=quotas("0"))
-    if how in ("observed", "in-flight"):
+    delays = {"in-flight": 0, "slow": 3, "overdue": 6}
+    if how in ("observed", *delays):
         s.status("q", Active=True)
     if how in ("late", "already-running"):
         s.wait()
         s.status("early", PodsReady=False)
-    if how == "in-flight":
+    if how in delays:
+        s.wait(delays[how])
         s.reserve("early")
     elif how != "already-running":
         s.run("new")

@@ -11,10 +11,8 @@ from dataclasses import dataclass
 
 from abeyance.history import Change, Note, Obj, Violation, World, condition, dig
 
-#: Seconds at work in which a controller must learn of a change.
+#: Seconds at work in which a controller must learn of a change, or land a write that it has already decided.
 GRACE = 5.0
-#: Seconds at work in which a write that is already decided must land.
-IN_FLIGHT = 1.0
 
 
 class Clock:
@@ -51,8 +49,8 @@ class Clock:
 class _Version:
     #: None while the object did not exist.
     change: Change | None
-    #: When, and at which resource version, Kueue showed that it has seen a later one.
-    outdated: tuple[float, int] | None = None
+    #: The resource version at which Kueue showed that it has seen a later one.
+    outdated: int | None = None
 
 
 class Versions:
@@ -76,7 +74,7 @@ class Versions:
             self._replaced.append((self._clock.now, scope, change.name))
         if len(versions) > 1 and change.op == "changed" and _observed(change.object):
             for version in list(versions)[:-1]:
-                version.outdated = version.outdated or (self._clock.now, change.rv)
+                version.outdated = version.outdated or change.rv
 
     def states(self, cluster: str, name: str, namespace: str = "", *, born: int = 0) -> list[Change | None]:
         """Newest first, with None for absence, as they bear on a Workload created at resource version `born`."""
@@ -97,11 +95,8 @@ class Versions:
         return list(self._objects.get((cluster, namespace), ()))
 
     def _believable(self, version: _Version, born: int) -> bool:
-        if not version.outdated:
-            return True
         # The scheduler may have decided on an older Workload just before, and not yet written it.
-        when, rv = version.outdated
-        return born < rv and not self._clock.past(when, IN_FLIGHT)
+        return version.outdated is None or born < version.outdated
 
     def _expire(self) -> None:
         while self._replaced and self._clock.past(self._replaced[0][0]):
@@ -138,10 +133,10 @@ class Suspicions:
     def close(self, key: Hashable) -> Violation | None:
         return self._open.pop(key, (0, None))[1]
 
-    def due(self, seconds: float = GRACE) -> Iterator[Violation]:
+    def due(self) -> Iterator[Violation]:
         while self._open:
             key, (since, violation) = next(iter(self._open.items()))
-            if not self._clock.past(since, seconds):
+            if not self._clock.past(since):
                 return
             del self._open[key]
             yield violation

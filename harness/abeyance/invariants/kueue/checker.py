@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from abeyance.history import Change, Header, Note, Obj, Violation, World
 from abeyance.invariants.base import Invariant
-from abeyance.invariants.grace import IN_FLIGHT, Clock, Suspicions, Versions
+from abeyance.invariants.grace import Clock, Suspicions, Versions
 from abeyance.kinds import workload
 
 DOCS = "https://kueue.sigs.k8s.io/docs"
@@ -14,8 +14,6 @@ DOCS = "https://kueue.sigs.k8s.io/docs"
 class Checker(Invariant, ABC):
     #: The watched kinds whose believable versions `self.seen` keeps.
     remembers: frozenset[str] = frozenset()
-    #: How long a suspicion must have been open to stand when the history ends.
-    patience = IN_FLIGHT
 
     def __init__(self, header: Header, world: World) -> None:
         super().__init__(header, world)
@@ -46,7 +44,7 @@ class Checker(Invariant, ABC):
 
     def end(self, t: float) -> list[Violation]:
         self.clock.advance(t)
-        return list(self.suspicions.due(self.patience))
+        return list(self.suspicions.due())
 
     def first(self, subject: Change, cause: str = "violation") -> bool:
         """True once for each subject and cause."""

@@ -15,7 +15,6 @@ class OneWorkloadPerJob(JobChecker):
     source = f"{DOCS}/concepts/workload/"
     # Anyone can create a second one; the promise is that Kueue removes it.
     safety = False
-    patience = GRACE
 
     def check(self, change: Change, before: Change | None) -> Iterator[Violation]:
         if change.kind == "Workload":
@@ -43,7 +42,7 @@ class OneWorkloadPerJob(JobChecker):
 class FinishedStaysFinished(JobChecker):
     id = "finished-stays-finished"
     claim = "a finished job or Workload stays finished, and starts no more pods"
-    source = f"{DOCS}/concepts/workload/"
+    source = "https://kubernetes.io/docs/concepts/workloads/controllers/job/#terminal-job-conditions"
 
     def check(self, change: Change, before: Change | None) -> Iterator[Violation]:
         if self.starts(change, before):
