@@ -29,7 +29,7 @@ def test_borrowing_limit_caps_the_borrower(cluster, kueue):
     cluster.never(has_pod(extra), until=declined(extra))
 
 
-@core
+@extended
 def test_lending_limit_keeps_quota_for_its_owner(cluster, kueue):
     """A queue lends up to its lendingLimit, and the rest stays free for its own jobs."""
     cohort = kueue.cohort()

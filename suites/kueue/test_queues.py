@@ -11,7 +11,7 @@ def test_job_that_names_no_queue_is_left_alone(cluster):
     cluster.eventually(running(work))
 
 
-@core
+@extended
 def test_job_waits_for_its_local_queue_to_exist(cluster, kueue):
     """A job that names a missing LocalQueue is held until there is one."""
     behind = kueue.queue(cpu="100m").cluster_queue
@@ -33,7 +33,7 @@ def test_local_queue_named_default_takes_unlabelled_jobs(cluster, kueue):
     cluster.eventually(admitted(work) & running(work))
 
 
-@core
+@extended
 def test_cluster_queue_admits_only_selected_namespaces(cluster, kueue):
     """A ClusterQueue admits from the namespaces that its selector matches, and from no other."""
     selector = {"matchLabels": {"kubernetes.io/metadata.name": cluster.namespace}}

@@ -34,7 +34,7 @@ def test_held_cluster_queue_admits_nothing_new(cluster, kueue):
     cluster.eventually(running(first) & running(second))
 
 
-@core
+@extended
 def test_drained_cluster_queue_evicts_its_jobs(cluster, kueue):
     """HoldAndDrain stops a ClusterQueue's running jobs, and they run again when it is lifted."""
     queue = kueue.queue(cpu="100m")
