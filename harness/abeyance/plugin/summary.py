@@ -1,6 +1,7 @@
 """The end of a run: its verdicts in the terminal and in conformance.json, and its exit status."""
 
 from collections import Counter, defaultdict
+from collections.abc import Generator
 from pathlib import Path
 
 import pytest
@@ -47,9 +48,18 @@ class Summary:
         path = self._config.stash[OUT] / "conformance.json"
         write_conformance(path, self.results, totals=self._totals, command=command, backend=settings.backend)
 
-    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        if not self.results:
-            return
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> Generator[None, None, None]:
+        # A failed set-up is printed once, though every scenario that it stopped is counted.
+        errors = terminalreporter.stats.get("error", [])
+        counted = errors[:]
+        errors[:] = [each for each in counted if not getattr(each, "abeyance_repeated", False)]
+        yield
+        errors[:] = counted
+        if self.results:
+            self._summarise(terminalreporter)
+
+    def _summarise(self, terminalreporter: pytest.TerminalReporter) -> None:
         write = terminalreporter.write_line
         terminalreporter.section("abeyance")
         for verdict in (Verdict.NOT_RUN, Verdict.KNOWN_DEFECT, Verdict.INCONCLUSIVE, Verdict.FAILED):

@@ -15,7 +15,7 @@ import pytest
 
 from abeyance import paths
 from abeyance.environments.pool import AlreadyReported
-from abeyance.errors import AbeyanceError, InputError, NotRun
+from abeyance.errors import AbeyanceError, Inconclusive, InputError, NotRun
 from abeyance.history import Header
 from abeyance.invariants import Judgement, Verdict
 from abeyance.plugin.options import SETTINGS
@@ -39,6 +39,8 @@ class Attempt:
     #: Doubts that pytest has not been told of yet.
     untold: bool = False
     bad_input: bool = False
+    #: Its set-up failed as an earlier scenario's did.
+    repeated: bool = False
     logs: dict[str, str] = field(default_factory=dict)
 
     def conclude(self, error: BaseException | None) -> Judgement:
@@ -85,8 +87,8 @@ def pytest_runtest_setup(item: pytest.Item) -> Generator[None, None, None]:
     if not attempt.session and isinstance(cause, NotRun):
         judgement.not_run = str(cause)
     elif not attempt.session:
-        repeated = isinstance(cause, AlreadyReported)
-        judgement.doubts.append(str(cause).partition("\n")[0] + " (as reported already)" if repeated else str(cause))
+        attempt.repeated = isinstance(cause, AlreadyReported)
+        judgement.doubts.append(str(cause))
     return _tell(item, attempt)
 
 
@@ -116,19 +118,26 @@ def pytest_runtest_teardown(item: pytest.Item) -> Generator[None, None, None]:
         if attempt.judgement:
             attempt.judgement.doubts.append(f"teardown failed: {_in_our_terms(error, item)}")
             attempt.untold = True
-    if attempt.untold:
+    if attempt.judgement and attempt.untold:
+        if attempt.judgement.verdict is Verdict.FAILED:  # That has been told already.
+            raise Inconclusive(attempt.judgement.doubts[-1])
         _tell(item, attempt)
     return None
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
     attempt = item.stash.get(ATTEMPT, None)
     if attempt and attempt.judgement:
+        if call.excinfo and call.excinfo.errisinstance(Inconclusive):
+            report.longrepr = str(call.excinfo.value)
         # xdist carries plain attributes of a report to the controlling process.
         extra: dict[str, Any] = vars(report)
         extra["abeyance_silent"] = report.when == "call" and attempt.untold
+        extra["abeyance_repeated"] = attempt.repeated
         if report.when == "teardown":
             totals = [[*key, count] for key, count in item.config.stash[TOTALS].items()]
             extra["abeyance"] = {
@@ -164,6 +173,8 @@ def _tell(item: pytest.Item, attempt: Attempt) -> None:
         allure.attach(scrub(log[-_ATTACHED_LOG:]), name=f"log of {name}", attachment_type=allure.attachment_type.TEXT)
     if result.verdict == Verdict.KNOWN_DEFECT and not item.config.stash[SETTINGS].strict:
         pytest.xfail(result.headline)
+    if result.verdict == Verdict.INCONCLUSIVE:
+        raise Inconclusive(result.text)  # To Allure, anything but a failed assertion is "broken".
     pytest.fail(result.text, pytrace=False)
 
 
