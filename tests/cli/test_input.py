@@ -1,0 +1,104 @@
+"""Bad usage and bad files end with 2 and one message that names the cause, before any cluster starts."""
+
+import pytest
+
+from abeyance.backends import Topology
+from abeyance.errors import InputError
+from abeyance.settings import Settings
+
+TOPOLOGY = "name: single\nclusters:\n- name: main\n  nodes:\n  - {name: tpu, count: 2, %s}\n"
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["run", "kueu"], "unknown suite 'kueu'; did you mean 'kueue'?"),
+        (["run", "--use", "keue=v0.17.0"], "unknown component 'keue'; did you mean 'kueue'?"),
+        (["run", "--use", "kueue.binry=x"], "did you mean 'binary'?"),
+        (["run", "--use", "kueue=v0.99.0"], "unknown release of sigs.k8s.io/kueue 'v0.99.0'"),
+        (["run", "--use", "kueue=nowhere"], "neither a release, such as v1.2.3, nor a directory"),
+        (["run", "--use", "kueue=."], "not a checkout of kueue"),
+        (["run", "--use", "kueue.binary=nothing"], "--use kueue.binary=nothing: no such file"),
+        (["run", "--use", "kueue"], "expected NAME=VALUE"),
+        (["run", "--backend", "locl"], "did you mean 'local'?"),
+        (["run", "--profile", "quick"], "'core', 'extended' or 'gate'"),
+        (["run", "kueue", "-k", "and and"], "Wrong expression"),
+        (["up", "--topology", "absent.yaml"], "absent.yaml: No such file"),
+        (["watch", "--", "no-such-program"], "no-such-program: no such command"),
+        (["check", "absent.jsonl"], "absent.jsonl: No such file"),
+        (["check", "."], "holds no history"),
+    ],
+)
+def test_bad_usage(user, words, message):
+    ran = user.abeyance(*words)
+    assert (ran.status, message in ran.output, "Traceback" in ran.output) == (2, True, False), ran.output
+
+
+def test_someone_elses_results_are_not_overwritten(user):
+    (user.folder / "logs").mkdir()
+    (user.folder / "logs" / "mine").write_text("keep")
+    ran = user.abeyance("run", "kueue", "--out", ".")
+    assert (ran.status, (user.folder / "logs" / "mine").read_text()) == (2, "keep")
+
+
+def test_selecting_nothing_is_not_a_pass(user):
+    ran = user.abeyance("run", "kueue", "-k", "no_such_scenario")
+    assert (ran.status, "no scenario of kueue is selected" in ran.output) == (3, True)
+
+
+def test_list_ignores_the_users_pytest_setup(user):
+    (user.folder / "pytest.ini").write_text("[pytest]\naddopts = --no-such-option\n")
+    user.env["PYTEST_ADDOPTS"] = "--nor-this"
+    ran = user.abeyance("list", "kueue")
+    assert ran.status == 0, ran.output
+    assert "test_job_without_quota_starts_no_pod" in ran.output
+    assert "suspended-starts-no-pod" in ran.output
+
+
+def test_doctor_names_what_is_lacking_and_the_fix(user):
+    (user.folder / "file").touch()
+    user.env["ABEYANCE_CACHE"] = str(user.folder / "file" / "cache")
+    ran = user.abeyance("doctor")
+    assert ran.status == 3
+    assert "LACKS  cache" in ran.output
+    assert "fix: set ABEYANCE_CACHE" in ran.output
+
+
+@pytest.fixture
+def stored(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "abeyance.toml"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_options_lie_over_the_settings_file(stored, encoding):
+    stored.write_text('strict = true\n[use]\nkueue.binary = "a b"\nkubernetes = "1.33.4"\n', encoding, newline="\r\n")
+    settings = Settings.load({"use": ["kubernetes=1.34.3"], "strict": False, "backend": None})
+    assert settings.command("run") == "abeyance run --use 'kueue.binary=a b' --use kubernetes=1.34.3 --strict"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("strcit = true", "unknown key 'strcit'; did you mean 'strict'"), ("strict = ", "not valid TOML.*line 1|end of")],
+)
+def test_bad_settings_file_is_named(stored, text, message):
+    stored.write_text(text)
+    with pytest.raises(InputError, match=f"abeyance.toml: .*({message})"):
+        Settings.load({})
+
+
+def test_topology_takes_any_extended_resource(tmp_path):
+    (tmp_path / "t.yaml").write_text(TOPOLOGY % "resources: {example.com/tpu: 8}, taints: ['tpu:NoExecute']")
+    (group,) = Topology.load("single", tmp_path / "t.yaml").clusters[0].nodes
+    assert group.resources == {"example.com/tpu": "8"}
+    assert group.taint_objects() == [{"key": "tpu", "value": "", "effect": "NoExecute"}]
+
+
+@pytest.mark.parametrize(
+    ("field", "message"),
+    [("lables: {}", "did you mean 'labels'"), ("taints: [tpu]", "not a taint"), ("resources: {cpu: lots}", "lots")],
+)
+def test_bad_topology_is_named(tmp_path, field, message):
+    (tmp_path / "t.yaml").write_text(TOPOLOGY % field)
+    with pytest.raises(InputError, match=f"t.yaml: clusters.0.nodes.0.*{message}"):
+        Topology.read(tmp_path / "t.yaml")

@@ -1,0 +1,101 @@
+"""The local backend's clusters: private, on loopback, and gone when the run is."""
+
+import shlex
+import signal
+import ssl
+import stat
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+import urllib3
+from running import COMMAND
+
+from abeyance import paths
+from abeyance.history import dig, is_true
+from abeyance.kube import Kube, Ref
+
+pytestmark = pytest.mark.live
+
+QUICK = "test_job_without_quota_starts_no_pod"
+
+
+@pytest.fixture
+def kubeconfig(keeper):
+    export = next(line for line in keeper.up.output.splitlines() if line.startswith("export KUBECONFIG="))
+    return Path(shlex.split(export)[1].partition("=")[2])
+
+
+def test_up_gives_the_topologys_nodes(keeper, kubeconfig):
+    assert keeper.abeyance("up").status == 0
+    node = Kube(kubeconfig).get(Ref("v1", "Node", "main-gpu-1"))
+    assert is_true(node, "Ready")
+    assert dig(node, "status", "allocatable", "nvidia.com/gpu") == "4"
+    assert dig(node, "spec", "taints") == [{"key": "nvidia.com/gpu", "value": "present", "effect": "NoSchedule"}]
+
+
+def test_servers_listen_on_loopback_only(keeper):
+    listening = [each for server in keeper.servers() for each in server.net_connections() if each.status == "LISTEN"]
+    assert len(listening) >= 6
+    assert {each.laddr.ip for each in listening} == {"127.0.0.1"}
+
+
+def test_credentials_are_the_users_alone(kubeconfig):
+    secret = [file for pattern in ("*kubeconfig", "*.key", "tokens.csv") for file in kubeconfig.parent.rglob(pattern)]
+    assert len(secret) > 8
+    assert {stat.S_IMODE(file.stat().st_mode) for file in secret} == {0o600}
+    assert stat.S_IMODE(kubeconfig.parent.parent.stat().st_mode) == 0o700
+
+
+def test_servers_refuse_a_stranger(kubeconfig):
+    folder = kubeconfig.parent
+    http = urllib3.PoolManager(ssl_context=ssl.create_default_context(cafile=folder / "ca.crt"), retries=False)
+    api, etcd = ((folder / "ports" / name).read_text() for name in ("api", "etcd"))
+    assert http.request("GET", f"https://127.0.0.1:{api}/api/v1/secrets").status == 403
+    with pytest.raises(urllib3.exceptions.HTTPError):
+        http.request("GET", f"https://127.0.0.1:{etcd}/version")
+
+
+def test_plain_pytest_works_from_the_checkout(keeper):
+    out = keeper.folder / "plain"
+    ran = keeper.execute([sys.executable, "-m", "pytest", "-k", QUICK, f"--abeyance-out={out}"], out, cwd=paths.DATA)
+    assert ran.status == 0, ran.output
+    assert ran.results[QUICK]["id"] == f"suites/kueue/test_suspension.py::{QUICK}"
+
+
+def test_failed_setup_is_reported_once_with_its_log(user):
+    stand_in = user.folder / "stand-in-manager"
+    stand_in.write_text("#!/bin/sh\necho 'unknown field in the configuration'\nexit 1\n")
+    stand_in.chmod(0o755)
+    ran = user.abeyance("run", "kueue", "--profile", "core", "--use", f"kueue.binary={stand_in}", "-n", "2")
+    assert ran.status == 3
+    assert {each["verdict"] for each in ran.results.values()} == {"inconclusive"}
+    assert ran.output.count("unknown field in the configuration") == 1
+    assert ran.output.count("starting main") == 1
+    assert user.servers() == []
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_nothing_outlives_a_run_that_is_ended(user, ending):
+    (user.folder / "stuck.py").write_text(
+        "import pathlib\nfrom abeyance import admitted, job\n"
+        "def test_stuck(cluster, kueue):\n"
+        "    work = cluster.create(job(kueue.queue(cpu=0)))\n"
+        "    pathlib.Path('started').write_text('.')\n"
+        "    cluster.eventually(admitted(work), within=300)\n"
+    )
+    subprocess.run(["mkfifo", user.folder / "started"], check=True)
+    command = [*COMMAND, "run", "stuck.py", "-n", "0", "--out", "out"]
+    with subprocess.Popen(command, cwd=user.folder, env=user.env, stdout=subprocess.DEVNULL) as run:
+        (user.folder / "started").read_text()
+        family = psutil.Process(run.pid).children()
+        assert len(user.servers()) == 6
+        run.send_signal(ending)
+        assert run.wait(120) == (-ending if ending == signal.SIGKILL else 3)
+    psutil.wait_procs(family, timeout=30)
+    assert user.servers() == []
+    assert not list((user.cache / "runs").glob("run-*"))
+    checked = user.abeyance("check", "out")
+    assert (checked.status, "cut off" in checked.output) == (3, True)
