@@ -32,6 +32,13 @@ class Invariant:
         self.world = world
         #: How many subjects it has judged. Zero means that the history says nothing about it.
         self.judged = 0
+        #: What the report should say although it changes no verdict, such as which rule applied.
+        self.notices: list[str] = []
+
+    @classmethod
+    def concerns(cls, header: Header) -> bool:
+        """Whether it has anything to say about such clusters."""
+        return True
 
     def step(self, change: Change, before: Change | None) -> Iterable[Violation]:
         """Judge one change. `self.world` already includes it, and `before` is the version that it replaced."""

@@ -19,7 +19,7 @@ def judge(
 ) -> Judgement:
     """Apply every invariant that holds for the history's versions, and weigh the result with the scenario's claims."""
     header, world, result = history.header, World(), Judgement()
-    checkers = [each(header, world) for each in invariants if _applies(each, header)]
+    checkers = [each(header, world) for each in invariants if _applies(each, header) and each.concerns(header)]
     watching: dict[str, list[Invariant]] = defaultdict(list)
     for checker in checkers:
         for kind in checker.watches:
@@ -50,6 +50,7 @@ def judge(
             derived += [violation for checker in checkers for violation in checker.end(record.t)]
 
     result.judged = {checker.id: checker.judged for checker in checkers}
+    result.notices = list(dict.fromkeys(notice for checker in checkers for notice in checker.notices))
     if not ended:
         derived = []  # The records of an unfinished history are in arrival order, which proves nothing.
         result.doubts.append("the history was cut off before its end")

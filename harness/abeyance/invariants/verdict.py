@@ -26,6 +26,7 @@ class Judgement:
     #: Known defects that this scenario should have shown and did not.
     absent: list[Defect] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
     not_run: str = ""
     #: How many of the scenario's claims held, and how many subjects each invariant judged.
     claims: int = 0

@@ -45,7 +45,7 @@ class Result:
 
 def notices(judgement: Judgement) -> list[str]:
     """What is worth saying although it changes no verdict."""
-    return [
+    return judgement.notices + [
         f"known defect {each.id} ({each.title}) "
         + ("was not seen; it is intermittent" if each.intermittent else "no longer reproduces: it seems to be fixed")
         for each in judgement.absent

@@ -46,7 +46,8 @@ class Session:
         logs = {name: stage.site.audit_log(name) for name in stage.clusters}
         self.audits = {name: AuditLog(log, "" if everything else self.tag) for name, log in logs.items() if log}
         started = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
-        header = Header(scenario, stage.clusters, stage.site.settings.backend, started, again=again)
+        options = {"strict_status": True} if stage.site.settings.strict_status else {}
+        header = Header(scenario, stage.clusters, stage.site.settings.backend, started, options, again)
         self.recording = Recording(header, path, (lambda _: True) if everything else self._owns)
         self.recorder.recording = self.recording
         self._crashed = False

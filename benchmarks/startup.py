@@ -1,0 +1,65 @@
+"""How long a warm run takes to reach its first scenario, against the bare processes, and how long the suite takes.
+
+    python benchmarks/startup.py [--rounds 3] [--suite kueue] [-n 4]
+
+"Bare" is the same servers with the same flags and manifests, from the first of them starting until the operators
+answer, in a process that has done its imports: no pytest, no workers, no recorder. Run `abeyance down` first.
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import kubernetes  # noqa: F401  Imported here so that the bare figure does not include it.
+
+from abeyance.backends import Topology, backend
+from abeyance.environments import SUITES
+from abeyance.environments.provider import Provider
+from abeyance.settings import Settings
+from abeyance.supply import Supply
+
+
+def bare(suite: str, scratch: Path) -> float:
+    environment, supply = SUITES[suite], Supply({}, lambda _: None)
+    packages = [each.package(supply) for each in environment.components]
+    site = backend("local")(scratch / "site", Topology.load(environment.topology), Settings(), supply)
+    provider, begun = Provider(site, None), time.time()
+    try:
+        provider.provide(packages)
+        return time.time() - begun
+    finally:
+        provider.remove()
+
+
+def run(suite: str, workers: int, out: Path) -> tuple[float, float]:
+    """Seconds from the command to the first step of any scenario, and to the command's end."""
+    command = [sys.executable, "-m", "abeyance", "run", suite, "-n", str(workers), "--out", str(out)]
+    begun = time.time()
+    subprocess.run(command, check=True, capture_output=True)
+    whole = time.time() - begun
+    results = [json.loads(file.read_text()) for file in (out / "allure-results").glob("*-result.json")]
+    return min(each["start"] for each in results if each.get("steps")) / 1000 - begun, whole
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--suite", default="kueue", choices=SUITES)
+    parser.add_argument("-n", type=int, default=4)
+    options = parser.parse_args()
+    rounds = []
+    for _ in range(options.rounds):
+        with tempfile.TemporaryDirectory() as scratch:
+            rounds.append((bare(options.suite, Path(scratch)), *run(options.suite, options.n, Path(scratch) / "out")))
+        print("bare {:.1f} s, first scenario {:.1f} s, suite {:.1f} s".format(*rounds[-1]), flush=True)
+    floor, first, whole = map(statistics.median, zip(*rounds, strict=True))
+    print(f"medians: bare {floor:.1f} s, first scenario {first:.1f} s ({first / floor:.2f} times), suite {whole:.1f} s")
+
+
+if __name__ == "__main__":
+    main()
