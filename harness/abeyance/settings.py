@@ -35,7 +35,9 @@ class Settings(Model):
         default=None, description="Where to write the results. Default: a new folder in reports/runs/."
     )
     strict: bool = Field(default=False, description="Count a known defect as a failure.")
-<<<<<<< ours
+    strict_status: bool = Field(
+        default=False, description="MultiKueue: let no status be copied onto a suspended job, whatever the release."
+    )
     node_image: str | None = Field(default=None, description="kind: the node image, as a reference or an archive.")
     mirror: str | None = Field(default=None, description="kind: a registry that stands in for every other one.")
     preload: Path | None = Field(default=None, description="kind: an image archive, or a folder of them, to load.")
@@ -56,11 +58,6 @@ class Settings(Model):
     @classmethod
     def _bare_context(cls, value: Any) -> Any:
         return {MAIN: value} if isinstance(value, str) else value
-=======
-    strict_status: bool = Field(
-        default=False, description="MultiKueue: let no status be copied onto a suspended job, whatever the release."
-    )
->>>>>>> theirs
 
     @field_validator("use", mode="before")
     @classmethod
