@@ -2,6 +2,7 @@
 conda:
   kubernetes-server: 1.34.3
   kubernetes-client: 1.34.3
+  kubernetes-kind: 0.31.0
   kustomize: 5.8.1
   go-nocgo: 1.26.3  # only where PATH has no Go that is new enough
 

@@ -7,7 +7,7 @@ from abeyance.settings import Settings
 
 def check_settings(settings: Settings) -> None:
     """Raises InputError."""
-    backend(settings.backend)
     check_use(settings.use)
+    backend(settings.backend).check(settings)
     if settings.topology:
         Topology.read(settings.topology)

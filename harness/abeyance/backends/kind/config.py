@@ -33,7 +33,7 @@ def write(folder: Path, plan: ClusterPlan, mirror: str | None) -> dict[str, str]
     write_private(
         shared / "tokens.csv", "".join(f"{token},{user},{user},system:masters\n" for user, token in tokens.items())
     )
-    write_private(shared / "audit-policy.yaml", (CLUSTERS / "local" / "audit-policy.yaml").read_text())
+    write_private(shared / "audit-policy.yaml", (CLUSTERS / "audit-policy.yaml").read_text())
     write_private(shared / "audit.log", "")  # Made by the API server, it would be root's alone.
     mounts = []
     if mirror:

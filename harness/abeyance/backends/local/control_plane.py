@@ -134,7 +134,7 @@ class ControlPlane:
             "--enable-admission-plugins=PodNodeSelector",  # Keeps a namespace's pods on its scenario's nodes.
             "--service-account-issuer=https://kubernetes.default.svc",
             "--service-cluster-ip-range=10.96.0.0/16",
-            f"--audit-policy-file={CLUSTERS / 'local' / 'audit-policy.yaml'}",
+            f"--audit-policy-file={CLUSTERS / 'audit-policy.yaml'}",
             "--audit-log-maxsize=200",
             "--audit-log-maxbackup=1",
             "--profiling=false",
