@@ -28,8 +28,10 @@ def tear_down(cluster: "Cluster") -> None:
         left = _live(cluster)
         if not left:
             break
-        for change in left:  # What a controller made and nothing owns would stay for ever.
-            if not dig(change.object, "metadata", "ownerReferences") and (ref := Ref.of(change.object)) not in asked:
+        for change in left:
+            # What nothing owns would stay for ever. So would a pod group's Workload, which waits for replacements.
+            owners = {each["kind"] for each in dig(change.object, "metadata", "ownerReferences", default=())}
+            if owners <= {"Pod"} and (ref := Ref.of(change.object)) not in asked:
                 asked.add(ref)
                 cluster.kube.delete(ref)
         if (remaining := deadline - time.monotonic()) <= 0:
