@@ -4,7 +4,15 @@ conda:
   kubernetes-client: 1.34.3
   kubernetes-kind: 0.31.0
   kustomize: 5.8.1
+  bubblewrap: 0.11.1  # only where PATH has no bwrap
   go-nocgo: 1.26.3  # only where PATH has no Go that is new enough
+
+# Operators that come from their published images, tagged by release, and the manifests in ARCHIVES/RELEASE.tar.gz.
+published:
+  trustyai:
+    default: v1.32.0  # the newest seen working with Kueue
+    archives: https://github.com/trustyai-explainability/trustyai-service-operator/archive/refs/tags
+    images: {operator: quay.io/trustyai/trustyai-service-operator, driver: quay.io/trustyai/ta-lmes-driver}
 
 # Go programs. Each version is a module in tools/ whose go.sum fixes every byte; the first version is the default.
 go:

@@ -25,6 +25,9 @@ class Settings(Model):
         default={},
         description="Replace a component or a part of it: kueue=v0.17.0, kueue=DIR, kueue.binary=FILE. Repeatable.",
     )
+    dev_flags: Path | None = Field(
+        default=None, description="TrustyAI's build, from a pasted devFlags block, DataScienceCluster or CI comment."
+    )
     topology: Path | None = Field(
         default=None, description="A topology file, used in place of the built-in one of its name."
     )
@@ -80,6 +83,8 @@ class Settings(Model):
                 values[name] = values.get(name, {}) | dict(_pair(name, each) for each in value)
             elif value:
                 values[name] = value
+        if file := values.pop("dev_flags", None):
+            values["use"] = values.get("use", {}) | {"trustyai.dev-flags": str(file)}
         return validate(values, cls, "options")
 
     @classmethod

@@ -2,3 +2,4 @@
 
 from abeyance.api.core import *
 from abeyance.api.holds import *
+from abeyance.api.trustyai import *

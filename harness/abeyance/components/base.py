@@ -16,6 +16,8 @@ class Component(ABC):
     name: ClassVar[str]
     #: Its kinds that go into histories.
     watches: ClassVar[tuple[Watched, ...]]
+    #: The parts that `--use` takes for it, besides those of every component.
+    parts: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     @abstractmethod

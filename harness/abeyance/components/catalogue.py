@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 from abeyance.components.base import Component
 from abeyance.components.kueue import Kueue
+from abeyance.components.trustyai import TrustyAI
 from abeyance.errors import InputError, unknown
 from abeyance.supply import PARTS, Source
 
-COMPONENTS: dict[str, type[Component]] = {each.name: each for each in (Kueue,)}
+COMPONENTS: dict[str, type[Component]] = {each.name: each for each in (Kueue, TrustyAI)}
 
 
 def check_use(use: Mapping[str, str]) -> None:
@@ -16,8 +17,9 @@ def check_use(use: Mapping[str, str]) -> None:
         name, _, part = key.partition(".")
         if name not in (*COMPONENTS, "kubernetes"):
             raise InputError(f"--use {key}={value}: {unknown('component', name, [*COMPONENTS, 'kubernetes'])}")
-        if part and part not in PARTS:
-            raise InputError(f"--use {key}={value}: {unknown('part', part, PARTS)}")
+        parts = PARTS + (COMPONENTS[name].parts if name in COMPONENTS else ())
+        if part and part not in parts:
+            raise InputError(f"--use {key}={value}: {unknown('part', part, parts)}")
     if "kubernetes" in use and Source.parse("kubernetes", use).checkout:
         raise InputError(f"--use kubernetes={use['kubernetes']}: not a version, such as 1.33.4")
     for name, component in COMPONENTS.items():

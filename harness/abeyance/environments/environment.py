@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from abeyance.components import Component, Kueue
+from abeyance.components.trustyai import TrustyAI
 from abeyance.recorder import CORE_KINDS, Watched
 
 
@@ -27,4 +28,4 @@ class Environment:
 DEFAULT = Environment((Kueue(),))
 
 #: Each suite's main environment, which `abeyance up` and `abeyance watch` provide.
-SUITES = {"kueue": DEFAULT}
+SUITES = {"kueue": DEFAULT, "trustyai": Environment((Kueue(), TrustyAI()))}

@@ -2,6 +2,7 @@
 
 from abeyance.invariants.base import Invariant
 from abeyance.invariants.kueue import admission, capacity, lifecycle, order, pods, preemption, suspension, usage
+from abeyance.invariants.trustyai import evaluations
 
 INVARIANTS: tuple[type[Invariant], ...] = (
     suspension.SuspendedStartsNoPod,
@@ -17,4 +18,6 @@ INVARIANTS: tuple[type[Invariant], ...] = (
     pods.PodsFitReservation,
     pods.PodsCarryFlavor,
     lifecycle.FinishedStaysFinished,
+    evaluations.StateAgreesWithPod,
+    evaluations.CompleteStaysComplete,
 )

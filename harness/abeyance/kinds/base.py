@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar, Literal, NamedTuple
 
-from abeyance.history import Change, Obj, World, dig
+from abeyance.history import Change, ClusterInfo, Obj, World, dig
 
 QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
 
@@ -22,6 +22,8 @@ class JobKind(ABC):
     framework: ClassVar[str] = ""
     #: Where the job says that it is suspended.
     suspend_path: ClassVar[tuple[str, ...]] = ("spec", "suspend")
+    #: Whether a finished job may run again. Such a kind needs an invariant of its own that says when.
+    reruns: ClassVar[bool] = False
 
     def suspended(self, job: Obj) -> bool:
         return bool(dig(job, *self.suspend_path))
@@ -29,6 +31,10 @@ class JobKind(ABC):
     def reports_suspended(self, job: Obj) -> bool:
         """Whether the job's controller says that it has suspended it. False where the status cannot say."""
         return False
+
+    def why_not_held(self, cluster: ClusterInfo) -> str:
+        """What in the cluster's configuration would explain a suspended job that starts, if anything."""
+        return ""
 
     def pod_sets(self, job: Obj) -> dict[str, PodSet] | None:
         """What the job asks for, by the names that its Workload uses, or None if that cannot be told."""

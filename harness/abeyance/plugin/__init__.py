@@ -8,6 +8,7 @@ pytest_plugins = [
     "abeyance.plugin.selection",
     "abeyance.plugin.lifecycle",
     "abeyance.plugin.fixtures",
+    "abeyance.plugin.trustyai",
     "abeyance.plugin.verdicts",
     "abeyance.plugin.summary",
 ]

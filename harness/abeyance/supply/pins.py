@@ -24,7 +24,14 @@ class GoTool(Model):
         return CLUSTERS / "tools" / self.versions[version]
 
 
+class Published(Model):
+    default: str
+    archives: str
+    images: dict[str, str]
+
+
 class Pins(Model):
+    published: dict[str, Published]
     conda: dict[str, str]
     go: dict[str, GoTool]
 

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from abeyance.errors import InputError
@@ -22,8 +22,10 @@ class Source:
     binary: Path | None = None
     image: str | None = None
     manifests: str | None = None
-    #: What to expect of a supplied build.
+    #: What to expect of a supplied build. "main" is later than every release, and has the defects known there.
     version: str | None = None
+    #: The parts that only this component has.
+    extra: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def supplied(self) -> bool:
@@ -43,12 +45,14 @@ class Source:
         if program and not (program.is_file() and os.access(program, os.X_OK)):
             cause = "not executable" if program.is_file() else "no such file"
             raise InputError(f"--use {component}.binary={binary}: {cause}")
-        if version and not _RELEASE.fullmatch(version):
-            raise InputError(f"--use {component}.version={version}: not a version, such as v1.2.3")
+        if version and version != "main" and not _RELEASE.fullmatch(version):
+            raise InputError(f"--use {component}.version={version}: not a version, such as v1.2.3 or main")
         if manifests and "://" not in manifests and not Path(manifests).expanduser().exists():
             raise InputError(f"--use {component}.manifests={manifests}: no such file or directory")
-        return cls(_with_v(release), checkout, program, image, manifests, _with_v(version))
+        own = {key.partition(".")[2]: value for key, value in use.items() if key.startswith(f"{component}.")}
+        extra = {part: value for part, value in own.items() if part not in PARTS}
+        return cls(_with_v(release), checkout, program, image, manifests, _with_v(version), extra)
 
 
 def _with_v(version: str | None) -> str | None:
-    return version and f"v{version.removeprefix('v')}"
+    return f"v{version}" if version and version[0].isdigit() else version

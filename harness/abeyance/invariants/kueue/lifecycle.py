@@ -62,4 +62,5 @@ class FinishedStaysFinished(JobChecker):
     def _result(self, subject: Change) -> str | None:
         if subject.kind == "Workload":
             return "finished" if workload.finished(subject.object) else None
-        return self.kinds[subject.kind].result(subject.object)
+        kind = self.kinds[subject.kind]
+        return None if kind.reruns else kind.result(subject.object)

@@ -142,9 +142,18 @@ def _missing(pod: Obj, flavors: list[Change]) -> list[str]:
     carried = [_toleration(each) for each in pod.get("tolerations") or ()]
     wanted = [_toleration(each) for flavor in flavors for each in dig(flavor.object, "spec", "tolerations", default=())]
     return [
-        *(f"selector {key}={each[0]}" for key, each in labels.items() if dig(pod, "nodeSelector", key) not in each),
+        *(f"selector {key}={each[0]}" for key, each in labels.items() if not _confined(pod, key, each)),
         *(f"toleration {each}" for each in wanted if each not in carried),
     ]
+
+
+def _confined(pod: Obj, key: str, values: list[str]) -> bool:
+    """To nodes with this label: by its selector, or by every term of its required affinity."""
+    required = dig(pod, "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", default={})
+    rules = [{"key": key, "operator": "In", "values": [value]} for value in values]
+    terms = [term.get("matchExpressions", ()) for term in required.get("nodeSelectorTerms", ())]
+    by_affinity = bool(terms) and all(any(rule in term for rule in rules) for term in terms)
+    return by_affinity or dig(pod, "nodeSelector", key) in values
 
 
 def _toleration(toleration: Obj) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from abeyance.history import Change, Header, Violation, World, describe
+from abeyance.history import Change, ClusterInfo, Header, Violation, World, describe
 from abeyance.invariants.kueue.checker import DOCS, named
 from abeyance.invariants.kueue.jobs import JobChecker, terminating
 
@@ -45,6 +45,9 @@ class SuspendedStartsNoPod(JobChecker):
                         held.began.line("suspend=true" if held.began.op == "changed" else describe(held.began)),
                         *([held.confirmed.line("reported suspended")] if held.confirmed else []),
                         started,
+                        hint=self.kinds[above.kind].why_not_held(
+                            self.header.clusters.get(above.cluster, ClusterInfo())
+                        ),
                     )
                 return
         # Kueue lets go of a job that is being deleted.

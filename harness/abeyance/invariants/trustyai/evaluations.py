@@ -1,0 +1,146 @@
+"""An evaluation's state tells the truth."""
+
+import re
+from collections.abc import Iterator
+
+from abeyance.history import Change, Header, Note, Obj, Violation, World, dig, owner_uids
+from abeyance.invariants.base import Invariant
+from abeyance.invariants.grace import GRACE, Clock, Suspicions
+from abeyance.invariants.kueue.checker import named
+from abeyance.kinds.lm_eval_job import LMEvalJob, state
+
+_TYPES = (
+    "https://github.com/trustyai-explainability/trustyai-service-operator/blob/v1.32.0"
+    "/api/lmes/v1alpha1/lmevaljob_types.go"
+)
+_KIND = LMEvalJob()
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
+
+
+class StateAgreesWithPod(Invariant):
+    id = "evaluation-state-agrees-with-pod"
+    claim = "an LMEvalJob is Scheduled or Running while its pod is live, and only then"
+    source = _TYPES
+    component = "trustyai"
+    watches = frozenset({"LMEvalJob", "Pod"})
+    safety = False
+
+    def __init__(self, header: Header, world: World) -> None:
+        super().__init__(header, world)
+        self._clock = Clock(world)
+        self._suspicions = Suspicions(self._clock)
+        #: The disagreement that each live job is in; empty where there is none.
+        self._last: dict[tuple[str, str], str] = {}
+        # The operator does not watch a pod's status, but looks at it once in each interval.
+        operators = filter(None, (each.components.get(self.component) for each in header.clusters.values()))
+        self._deadline = GRACE + max((_checking_interval(each.config) for each in operators), default=0)
+
+    def step(self, change: Change, before: Change | None) -> list[Violation]:
+        overdue = self.end(change.t)
+        if change.kind == "Pod":
+            owners = (self.world.by_uid(change.cluster, uid) for uid in owner_uids(change.object))
+            for job in owners:
+                if job and job.kind == _KIND.kind:
+                    self._weigh(job, change)
+        elif change.op == "deleted":
+            self._last.pop((change.cluster, change.uid), None)
+            self._suspicions.close((change.cluster, change.uid))
+        else:
+            self._weigh(change, next(iter(_KIND.pods(change, self.world)), None))
+        return overdue
+
+    def notice(self, note: Note) -> None:
+        self._clock.notice(note)
+
+    def end(self, t: float) -> list[Violation]:
+        self._clock.advance(t)
+        return list(self._suspicions.due(self._deadline))
+
+    def _weigh(self, job: Change, pod: Change | None) -> None:
+        key, stage = (job.cluster, job.uid), _stage(pod)
+        agrees = _KIND.started(job.object) == (stage == "live") or stage == "terminating"
+        disagreement = "" if agrees or dig(job.object, "metadata", "deletionTimestamp") else stage
+        self.judged += key not in self._last
+        if self._last.get(key) != disagreement:
+            self._last[key] = disagreement
+            self._suspicions.close(key)
+            if disagreement:
+                said = state(job.object)
+                summary = f"{named(job)} stayed {said} for over {self._deadline:g} s, with its pod {stage}:"
+                lines = [job.line(f"state={said}"), *([pod.line(stage)] if pod else [])]
+                self._suspicions.add(key, self.violation(summary, *lines))
+
+
+class CompleteStaysComplete(Invariant):
+    id = "completed-evaluation-stays-completed"
+    claim = (
+        "a completed LMEvalJob keeps its outcome and starts no pod, unless more of its spec than `suspend` is edited"
+    )
+    source = _TYPES
+    component = "trustyai"
+    watches = frozenset({"LMEvalJob", "Pod"})
+
+    def __init__(self, header: Header, world: World) -> None:
+        super().__init__(header, world)
+        #: The version in which each job completed; None once it is free to run again, or has been reported.
+        self._completed: dict[tuple[str, str], Change | None] = {}
+        #: Jobs that were edited in flight. The operator runs those again once they complete.
+        self._edited: set[tuple[str, str]] = set()
+
+    def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
+        if change.kind == "Pod":
+            for uid in owner_uids(change.object) if change.op == "created" else ():
+                yield from self._broken((change.cluster, uid), change, "created")
+            return
+        key, job = (change.cluster, change.uid), change.object
+        if change.op == "deleted":
+            self._completed.pop(key, None)
+            self._edited.discard(key)
+            return
+        if before and _work(before.object) != _work(job) and state(before.object) not in ("New", "Suspended"):
+            self._edited.add(key)
+            self._completed.pop(key, None)
+        if before and _final(before.object) and not _final(job) and key in self._edited:
+            self._edited.remove(key)
+        elif (done := self._completed.get(key)) and _outcome(done.object) != _outcome(job):
+            lost = ", results changed" if _outcome(done.object)[2] != _outcome(job)[2] else ""
+            yield from self._broken(key, change, f"state={state(job)}, reason={_outcome(job)[1]}{lost}")
+        elif _final(job) and key not in self._completed and key not in self._edited:
+            self._completed[key] = change
+            self.judged += 1
+
+    def _broken(self, key: tuple[str, str], change: Change, text: str) -> Iterator[Violation]:
+        if done := self._completed.get(key):
+            self._completed[key] = None
+            summary = f"{named(done)} had {_KIND.result(done.object)}, yet:"
+            yield self.violation(summary, done.line("state=Complete"), change.line(text))
+
+
+def _stage(pod: Change | None) -> str:
+    if not pod or pod.op == "deleted":
+        return "absent"
+    if dig(pod.object, "metadata", "deletionTimestamp"):
+        return "terminating"
+    statuses = dig(pod.object, "status", "containerStatuses", default=())
+    # A sidecar may outlive the evaluation.
+    exited = any(each["name"] == "main" and dig(each, "state", "terminated") for each in statuses)
+    return "ended" if exited or dig(pod.object, "status", "phase") in ("Succeeded", "Failed") else "live"
+
+
+def _checking_interval(config: Obj) -> float:
+    """Of a Go duration, such as 1m30s."""
+    text = dig(config, "settings", "lmes-pod-checking-interval", default="")
+    return sum(float(size) * _SECONDS[unit] for size, unit in re.findall(r"(\d+(?:\.\d+)?)(ms|s|m|h)", text)) or 10
+
+
+def _final(job: Obj) -> bool:
+    """Until it has a `completeTime`, the operator may still try a Complete job again."""
+    return state(job) == "Complete" and bool(dig(job, "status", "completeTime"))
+
+
+def _outcome(job: Obj) -> tuple[str, str, str]:
+    return state(job), dig(job, "status", "reason", default=""), dig(job, "status", "results", default="")
+
+
+def _work(job: Obj) -> Obj:
+    return {key: value for key, value in job["spec"].items() if key != "suspend"}

@@ -1,0 +1,85 @@
+"""The TrustyAI operator as its administrator sees it, and the environments that its scenarios run in."""
+
+from abeyance import timeouts
+from abeyance.backends import Package
+from abeyance.components import Kueue
+from abeyance.components.trustyai import TrustyAI
+from abeyance.environments import Environment
+from abeyance.errors import SetupError
+from abeyance.history import Obj
+from abeyance.kinds.lm_eval_job import FRAMEWORK
+from abeyance.scenario import claims
+from abeyance.scenario.cluster import Cluster
+from abeyance.scenario.conditions import unschedulable
+from abeyance.scenario.evaluations import lm_eval_job, reports_started
+from abeyance.scenario.handle import Handle
+
+
+def with_job_manager(framework: str = FRAMEWORK) -> Environment:
+    """The job manager on, and Kueue told of LMEvalJobs by this entry in its `externalFrameworks`."""
+    return Environment((Kueue(integrations={"externalFrameworks": [framework]}), TrustyAI(job_manager=True)))
+
+
+AS_SHIPPED = Environment((Kueue(), TrustyAI()))
+WITH_JOB_MANAGER = with_job_manager()
+#: The job manager is off whatever the manifests say, so that a scenario, and not set-up, finds what it does to them.
+WITHOUT_KUEUE = Environment((TrustyAI(job_manager=False),), without=("kueue",))
+
+
+class TrustyAIAdmin:
+    """The `trustyai` fixture."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self.cluster = cluster
+        self.operator = cluster.operator("trustyai")
+
+    def reinstall(self, component: TrustyAI) -> None:
+        """Claim that the operator comes up in another configuration, which then stays until the scenario ends."""
+        session, name = self.cluster.session, self.cluster.name
+        site, original = session.stage.site, session.stage.packages["trustyai"]
+        package, exited = component.package(site.supply), ""
+        if package.info.digest != original.info.digest:
+            services = ",".join(package.info.config["services"])
+            claim = f"the operator comes up with --enable-services {services}"
+            with self.operator.killed():
+                session.held.callback(site.install, name, [original])
+                if exited := self._try(package):
+                    site.install(name, [original])
+                site.operator(name, "trustyai").kill()  # The end of the fault starts it.
+            if exited:
+                raise claims.Broken("no-crash", claim, exited)
+            session.recording.note("claim", claim, name)
+
+    def unplaced(self) -> Handle:
+        """A started evaluation whose pod fits no node, so that `report_pod` can speak for the kubelet."""
+        job = self.cluster.create(lm_eval_job(cpu="1M"))
+        claims.eventually(reports_started(job) & unschedulable(job), timeouts.CLAIM)
+        return job
+
+    def report_pod(self, job: Handle, *, driver: int, main: int | None = None) -> None:
+        """As the kubelet: the init container has exited with `driver`, and the evaluation, if it began, with `main`."""
+
+        def container(name: str, code: int | None) -> list[Obj]:
+            ended = {"terminated": {"exitCode": code, "reason": "Error" if code else "Completed"}}
+            state = {"waiting": {"reason": "PodInitializing"}} if code is None else ended
+            return [{"name": name, "state": state, "image": name, "imageID": "", "ready": False, "restartCount": 0}]
+
+        status = {
+            "phase": "Failed" if driver or main else "Succeeded",
+            "initContainerStatuses": container("driver", driver),
+            "containerStatuses": container("main", main),
+        }
+        (pod,) = job.job_kind.pods(job.first, self.cluster.now(["Pod"]))
+        Handle(self.cluster, pod.object).patch({"status": status}, status=True)
+
+    def _try(self, package: Package) -> str:
+        """Install it. Returns the operator's last words if it exits."""
+        site, name = self.cluster.session.stage.site, self.cluster.name
+        try:
+            site.install(name, [package])
+        except SetupError as error:
+            if site.problem() or site.operator(name, "trustyai").incarnation():
+                raise
+            errors = [line for line in self.operator.log().splitlines() if "\tERROR\tsetup\t" in line]
+            return f"it exited: {errors[-1].partition('setup')[2].strip()}" if errors else str(error)
+        return ""
