@@ -4,9 +4,11 @@ import shutil
 import tarfile
 import tempfile
 import urllib.request
+import zlib
 from collections.abc import Callable
 from http.client import HTTPException
-from pathlib import Path
+from itertools import accumulate
+from pathlib import Path, PurePosixPath
 
 from abeyance import timeouts
 from abeyance.errors import InputError, SetupError
@@ -46,18 +48,37 @@ def download(url: str, target: Path) -> Path:
 
 def unpack(archive: Path, target: Path, origin: str) -> Path:
     """Unpack a tarball, and return its top directory if it has just one."""
-    if not hasattr(tarfile, "data_filter"):
-        raise SetupError(f"{origin}: unpacking safely needs Python 3.11.4 or later; unpack it and pass the directory")
     try:
         with tarfile.open(archive) as tar:
+            too_large = InputError(f"{origin}: unpacks to more than {MAX_UNPACKED // 1024**3} GiB")
             if sum(member.size for member in tar) > MAX_UNPACKED:
-                raise InputError(f"{origin}: unpacks to more than {MAX_UNPACKED // 1024**3} GiB")
+                raise too_large
             target.mkdir()
-            tar.extractall(target, filter="data")
-    except (tarfile.TarError, EOFError) as error:
+            # Links become copies, so the sizes in the listing are only the least that it can come to.
+            written = accumulate(_extract(tar, member, target) for member in tar)
+            if any(total > MAX_UNPACKED for total in written):
+                raise too_large
+    except (tarfile.TarError, EOFError, OSError, zlib.error) as error:
         raise InputError(f"{origin}: cannot be unpacked: {error}") from None
     entries = list(target.iterdir())
     return entries[0] if len(entries) == 1 and entries[0].is_dir() else target
+
+
+def _extract(tar: tarfile.TarFile, member: tarfile.TarInfo, target: Path) -> int:
+    """Returns the bytes written: plain files only, so no link leads outside. Debian 12's tarfile has no filters."""
+    name = PurePosixPath(member.name)
+    if name.is_absolute() or ".." in name.parts:
+        raise tarfile.TarError(f"{member.name} leads outside the archive's folder")
+    try:
+        content = tar.extractfile(member)  # For a link, the content of the member that it names.
+    except (KeyError, RecursionError):
+        content = None
+    if not content:
+        return 0
+    (target / name).parent.mkdir(parents=True, exist_ok=True)
+    with content, (target / name).open("wb") as file:
+        shutil.copyfileobj(content, file)
+        return file.tell()
 
 
 def _objects(text: str, origin: str) -> list[Obj]:
