@@ -6,7 +6,7 @@ xdist worker, a later run on kept clusters, or the process that cleans up after 
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -17,7 +17,7 @@ from abeyance.backends.host_pod import HostPod
 from abeyance.backends.topology import Node, Topology
 from abeyance.errors import NotRun
 from abeyance.history import ComponentInfo, Obj
-from abeyance.kube import Kube
+from abeyance.kube import ApiError, Kube
 from abeyance.settings import Settings
 from abeyance.supply import Supply
 
@@ -146,9 +146,11 @@ class Site(ABC):
     def fit(self, cluster: str, obj: Obj, nodes: NodeClaim) -> None:  # noqa: B027
         """Edit an object that a scenario is about to create, to suit the cluster. Raises NotRun if it cannot."""
 
-    def namespace_contents(self) -> list[Obj]:
-        """What each of a scenario's namespaces needs before it can hold pods."""
-        return [{"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default"}}]
+    def stock(self, cluster: str, namespace: str) -> None:
+        """Give a new namespace what it needs before it can hold pods."""
+        with suppress(ApiError):  # The controller manager makes this too, and either may be first.
+            account = {"name": "default", "namespace": namespace}
+            self.kube(cluster).create({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": account})
 
     def endpoint(self, cluster: str) -> Endpoint:
         """The cluster's API server, as the operators of the site's other clusters reach it."""

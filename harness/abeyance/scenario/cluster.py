@@ -115,13 +115,7 @@ class Cluster:
         namespace = self.kube.create(wanted)
         self.created.append(Ref.of(namespace))
         self.wrote(namespace)
-        for obj in site.namespace_contents():
-            obj["metadata"]["namespace"] = full
-            try:
-                self.kube.create(obj)
-            except ApiError as error:
-                if error.code != 409:  # The controller manager makes the ServiceAccount too.
-                    raise
+        site.stock(self.name, full)
         return full
 
     def now(self, kinds: Collection[str] | None = None) -> World:

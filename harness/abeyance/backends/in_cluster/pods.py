@@ -44,7 +44,7 @@ def confine(spec: Obj, selector: dict[str, str]) -> None:
         present += [each for each in wanted if each not in present]
 
 
-def pull_secret(file: Path) -> Obj:
+def pull_secret(file: Path, namespace: str = "") -> Obj:
     """The Secret that holds the logins in a Docker config.json."""
     try:
         logins = {host: each for host, each in json.loads(read_text(file.expanduser()))["auths"].items() if each}
@@ -55,7 +55,7 @@ def pull_secret(file: Path) -> Obj:
     return {
         "apiVersion": "v1",
         "kind": "Secret",
-        "metadata": {"name": PULL_SECRET},
+        "metadata": {"name": PULL_SECRET, "namespace": namespace},
         "type": "kubernetes.io/dockerconfigjson",
         "data": {".dockerconfigjson": base64.b64encode(json.dumps({"auths": logins}).encode()).decode()},
     }

@@ -41,9 +41,10 @@ class InClusterSite(Site):
         for spec in pod_specs(obj):
             fit_pod(spec, image=image, pull_secret=secret, assigns_users=self._assigns_users(cluster))
 
-    def namespace_contents(self) -> list[Obj]:
-        secrets = [pull_secret(self.settings.pull_secret)] if self.settings.pull_secret else []
-        return super().namespace_contents() + secrets
+    def stock(self, cluster: str, namespace: str) -> None:
+        super().stock(cluster, namespace)
+        if self.settings.pull_secret:
+            self.kube(cluster).create(pull_secret(self.settings.pull_secret, namespace))
 
     @abstractmethod
     def operator(self, cluster: str, component: str) -> DeployedOperator: ...
@@ -117,9 +118,8 @@ class InClusterSite(Site):
     def _give_pull_secret(self, objects: list[Obj]) -> list[str]:
         if not self.settings.pull_secret:
             return []
-        secret, deployment = pull_secret(self.settings.pull_secret), deployment_of(objects)
-        secret["metadata"]["namespace"] = deployment["metadata"]["namespace"]
-        objects.append(secret)
+        deployment = deployment_of(objects)
+        objects.append(pull_secret(self.settings.pull_secret, deployment["metadata"]["namespace"]))
         fit_pod(deployment["spec"]["template"]["spec"], image=None, pull_secret=True, assigns_users=True)
         return ["its pod has the pull secret"]
 
@@ -136,6 +136,12 @@ class InClusterSite(Site):
 
 def deployment_of(objects: list[Obj]) -> Obj:
     return next(each for each in objects if each["kind"] == "Deployment")
+
+
+def identified(package: Package, by: object) -> Package:
+    """The package, with a digest that changes with `by` too."""
+    digest = hashlib.sha256(repr([package.info.digest, by]).encode()).hexdigest()
+    return replace(package, info=replace(package.info, digest=digest))
 
 
 def container_of(deployment: Obj, name: str) -> Obj:

@@ -1,6 +1,5 @@
 """The kind backend."""
 
-import hashlib
 import json
 import os
 import secrets
@@ -15,7 +14,7 @@ from pathlib import Path
 from abeyance.backends.base import Diagnosis, Endpoint, NodeClaim, Package
 from abeyance.backends.contexts import authority, read_context
 from abeyance.backends.in_cluster.nodes import NODES, NodePool
-from abeyance.backends.in_cluster.site import InClusterSite, container_of, deployment_of
+from abeyance.backends.in_cluster.site import InClusterSite, container_of, deployment_of, identified
 from abeyance.backends.kind import config, machine
 from abeyance.backends.kind.engine import PROVIDER, Engine
 from abeyance.backends.kind.images import Images, as_archive, preloads
@@ -33,7 +32,6 @@ from abeyance.supply.images import parse_reference, read_image
 from abeyance.supply.images.endpoint import endpoint
 from abeyance.waiting import poll, side_by_side
 
-_VERSION = "0.31.0"
 _RECORD = "kind.json"
 _CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
 #: On the control plane, whatever taints a scenario lends that node.
@@ -77,20 +75,13 @@ class KindSite(InClusterSite):
 
     def prepare(self, packages: Sequence[Package], without: Sequence[str]) -> list[Package]:
         """An image that is rebuilt under its old name is another package."""
-        images = self._images
-        images.pod()
-
-        def identified(package: Package) -> Package:
-            digest = hashlib.sha256(f"{package.info.digest} {images.operator(package).digest}".encode()).hexdigest()
-            return replace(package, info=replace(package.info, digest=digest))
-
-        return list(map(identified, packages))
+        if not self.folder.exists() and (inotify := machine.inotify(_node_count(self.topology))).remedy:
+            raise SetupError(f"too few inotify instances: {inotify.found}; {inotify.remedy}")
+        self._images.pod()
+        return [identified(each, self._images.operator(each).digest) for each in packages]
 
     def create(self) -> None:
-        inotify = machine.inotify(_node_count(self.topology))
-        if inotify.remedy:
-            raise SetupError(f"too few inotify instances: {inotify.found}; {inotify.remedy}")
-        kind, image = self.supply.conda("kubernetes-kind", _VERSION) / "kind", self._images.node()
+        kind, image = self.supply.conda("kubernetes-kind") / "kind", self._images.node()
         prefix = f"abeyance-{secrets.token_hex(3)}"
         names = {cluster: f"{prefix}-{cluster}" for cluster in self.clusters}
         write_private(self.folder / _RECORD, {"engine": self._images.engine.name, "clusters": names})

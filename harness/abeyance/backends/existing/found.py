@@ -1,0 +1,87 @@
+"""A component that someone else installed."""
+
+import re
+from dataclasses import dataclass
+
+from abeyance.backends.base import Package
+from abeyance.backends.existing import kueue_config
+from abeyance.backends.in_cluster.site import container_of, deployment_of
+from abeyance.errors import NotRun
+from abeyance.history import ComponentInfo, Obj, dig
+from abeyance.kube import ApiError, Kube
+from abeyance.supply import Source
+
+_NAME = "app.kubernetes.io/name"
+_RELEASE = re.compile(r"v?(\d+\.\d+\.\d+)")
+
+
+@dataclass(frozen=True)
+class Found:
+    deployment: Obj
+    info: ComponentInfo
+
+
+def is_of(deployment: Obj, component: str) -> bool:
+    """By its label, or by its name."""
+    name: str = deployment["metadata"]["name"]
+    return name.startswith(f"{component}-") or component == str(dig(deployment, "metadata", "labels", _NAME))
+
+
+def find(kube: Kube, deployments: list[Obj], package: Package, source: Source) -> Found | None:
+    """Raises NotRun if it is there, and is not what the scenario or the user asks for."""
+    shipped = deployment_of(package.objects)["metadata"]["name"]
+    fitting = [
+        each
+        for each in deployments
+        if package.container in [container["name"] for container in each["spec"]["template"]["spec"]["containers"]]
+        and (each["metadata"]["name"] == shipped or dig(each, "metadata", "labels", _NAME) == package.name)
+    ]
+    if not fitting:
+        return None
+    if len(fitting) > 1:
+        raise NotRun(f"the cluster has several Deployments of {package.name}: {', '.join(map(_place, fitting))}")
+    deployment = fitting[0]
+    container = container_of(deployment, package.container)
+    image, theirs = container["image"], f"the cluster's own {package.name}"
+    version = source.version or _version(image, deployment)
+    if (source.release and source.release != version) or (source.image and source.image != image):
+        raise NotRun(f"{theirs} is {image}, not what --use names, and is never replaced")
+    _require_api(kube, package, theirs)
+    if package.name == "kueue":
+        config = kueue_config.read(kube, deployment, container)
+        differences = kueue_config.differences(package.info.config, config)
+    else:
+        config = package.info.config
+        wanted = container_of(deployment_of(package.objects), package.container).get("args", [])
+        differences = ["its arguments"] if package.info.changes and wanted != container.get("args", []) else []
+    if differences:
+        raise NotRun(f"{theirs} differs from the scenario's in {', '.join(differences)}, and is never reconfigured")
+    return Found(deployment, ComponentInfo(version, f"{image}, found as {_place(deployment)}", config=config))
+
+
+def _place(deployment: Obj) -> str:
+    return f"{deployment['metadata']['namespace']}/{deployment['metadata']['name']}"
+
+
+def _version(image: str, deployment: Obj) -> str | None:
+    """None unless it is plainly a release."""
+    tag = image.partition("@")[0].rpartition(":")[2]
+    label = dig(deployment, "metadata", "labels", "app.kubernetes.io/version", default="")
+    match = _RELEASE.fullmatch(tag) or (_RELEASE.fullmatch(label) if "@" in image else None)
+    return f"v{match[1]}" if match else None
+
+
+def _require_api(kube: Kube, package: Package, theirs: str) -> None:
+    specs = [each["spec"] for each in package.objects if each["kind"] == "CustomResourceDefinition"]
+    stored = {f"{spec['group']}/{each['name']}" for spec in specs for each in spec["versions"] if each["storage"]}
+
+    def served(api: str) -> bool:
+        try:
+            return bool(kube.request("GET", f"/apis/{api}"))
+        except ApiError as error:
+            if error.code != 404:
+                raise
+            return False
+
+    if stored and not any(map(served, stored)):
+        raise NotRun(f"{theirs} does not serve {' or '.join(sorted(stored))}")

@@ -1,0 +1,75 @@
+"""Removing what a site put on a cluster, and nothing else."""
+
+from collections.abc import Collection
+from contextlib import suppress
+
+from abeyance.backends.base import SCENARIO_LABEL
+from abeyance.errors import SetupError
+from abeyance.history import Obj
+from abeyance.kube import ApiError, Kube, Ref
+from abeyance.waiting import poll, side_by_side
+
+#: On each object of a component that we installed, with the site's id as its value.
+INSTALLED_LABEL = "abeyance.dev/installed-by"
+#: Markers and the policies of holds, which runs on one cluster share.
+_SHARED = "app.kubernetes.io/managed-by=abeyance"
+#: A node wears a scenario's label, and is only on loan.
+_NEVER = {"Node", "Event", "ComponentStatus"}
+#: While these name an operator that has gone, they block other writes and the deletion of any namespace.
+_CALLERS = {"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "APIService"}
+_NAMED_BLOCKERS = 8
+
+
+def sweep(kube: Kube, site: str, tags: Collection[str]) -> None:
+    """Scenarios' objects go first, while the operators that must finalize them still run. Raises SetupError."""
+    kinds = _kinds(kube)
+    labelled = _labelled(kube, kinds, SCENARIO_LABEL)
+    own = [each for each in labelled if each["metadata"]["labels"][SCENARIO_LABEL] in tags]
+    installed = _labelled(kube, kinds, f"{INSTALLED_LABEL}={site}")
+    another_run = len(own) < len(labelled) and not installed
+    shared = [] if another_run else _labelled(kube, kinds, _SHARED)
+    _remove(kube, own + [each for each in shared if each["metadata"]["name"].startswith("abeyance-")])
+    _remove(kube, [each for each in installed if each["kind"] == "CustomResourceDefinition"])
+    _remove(kube, [each for each in installed if each["kind"] in _CALLERS])
+    _remove(kube, installed)
+
+
+def _kinds(kube: Kube) -> list[Ref]:
+    def kinds_of(api: str) -> list[Ref]:
+        with suppress(ApiError):  # Someone's aggregated server is down.
+            resources = kube.request("GET", f"/apis/{api}" if "/" in api else f"/api/{api}")["resources"]
+            usable = [each for each in resources if {"list", "delete"} <= set(each["verbs"] or ())]
+            return [Ref(api, each["kind"]) for each in usable if "/" not in each["name"] and each["kind"] not in _NEVER]
+        return []
+
+    apis = ["v1", *(group["preferredVersion"]["groupVersion"] for group in kube.request("GET", "/apis")["groups"])]
+    return [ref for refs in side_by_side(kinds_of, apis) for ref in refs]
+
+
+def _labelled(kube: Kube, kinds: list[Ref], selector: str) -> list[Obj]:
+    def of_kind(ref: Ref) -> list[Obj]:
+        with suppress(ApiError):  # What we may not list, we could not record either.
+            return kube.list(ref, selector=selector)[0]
+        return []
+
+    return [obj for objects in side_by_side(of_kind, kinds) for obj in objects]
+
+
+def _remove(kube: Kube, objects: list[Obj]) -> None:
+    left = list(map(Ref.of, objects))
+
+    def is_there(ref: Ref) -> bool:
+        try:
+            return bool(kube.get(ref))
+        except ApiError as error:
+            return error.code != 404
+
+    def gone() -> bool:
+        left[:] = filter(is_there, left)
+        return not left
+
+    side_by_side(kube.delete, left)
+    try:
+        poll("our objects to go", gone)
+    except SetupError:
+        raise SetupError(f"these would not go: {', '.join(map(str, left[:_NAMED_BLOCKERS]))}") from None
