@@ -1,5 +1,7 @@
 """TrustyAI's LMEvalJob: one evaluation of a language model, in one pod."""
 
+import re
+
 from abeyance.history import Change, ClusterInfo, Obj, World, dig
 from abeyance.kinds.base import JobKind, PodSet, Result
 
@@ -9,6 +11,8 @@ API = f"{GROUP}/v1alpha1"
 FRAMEWORK = f"LMEvalJob.v1alpha1.{GROUP}"
 #: The operator's service that queues evaluations through Kueue.
 JOB_MANAGER = "JOB_MGR"
+
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 
 
 class LMEvalJob(JobKind):
@@ -48,5 +52,15 @@ def state(job: Obj) -> str:
 
 def services_on(cluster: ClusterInfo) -> list[str]:
     """The operator's enabled services; none if they are not known."""
+    return list(_config(cluster).get("services", ()))
+
+
+def checking_interval(cluster: ClusterInfo) -> float:
+    """Seconds between the operator's looks at a pod. Its setting is a Go duration, such as 1m30s."""
+    text = dig(_config(cluster), "settings", "lmes-pod-checking-interval", default="")
+    return sum(float(size) * _SECONDS[unit] for size, unit in re.findall(r"(\d+(?:\.\d+)?)(ms|s|m|h)", text)) or 10
+
+
+def _config(cluster: ClusterInfo) -> Obj:
     operator = cluster.components.get("trustyai")
-    return list(operator.config.get("services", ())) if operator else []
+    return operator.config if operator else {}

@@ -1,5 +1,8 @@
 """The TrustyAI operator as its administrator sees it, and the environments that its scenarios run in."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
 from abeyance import timeouts
 from abeyance.backends import Package
 from abeyance.components import Kueue
@@ -7,12 +10,14 @@ from abeyance.components.trustyai import TrustyAI
 from abeyance.environments import Environment
 from abeyance.errors import SetupError
 from abeyance.history import Obj
-from abeyance.kinds.lm_eval_job import FRAMEWORK
+from abeyance.kinds.lm_eval_job import FRAMEWORK, checking_interval
+from abeyance.kube import ApiError
 from abeyance.scenario import claims
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.conditions import unschedulable
 from abeyance.scenario.evaluations import lm_eval_job, reports_started
 from abeyance.scenario.handle import Handle
+from abeyance.scenario.holds import Hold, hold, nudge, updating_status
 
 
 def with_job_manager(framework: str = FRAMEWORK) -> Environment:
@@ -32,6 +37,8 @@ class TrustyAIAdmin:
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
         self.operator = cluster.operator("trustyai")
+        #: Seconds within which it has looked at every pod, and acted.
+        self.next_poll = timeouts.PROMPT + checking_interval(cluster.info)
 
     def reinstall(self, component: TrustyAI) -> None:
         """Claim that the operator comes up in another configuration, which then stays until the scenario ends."""
@@ -71,6 +78,17 @@ class TrustyAIAdmin:
         }
         (pod,) = job.job_kind.pods(job.first, self.cluster.now(["Pod"]))
         Handle(self.cluster, pod.object).patch({"status": status}, status=True)
+
+    @contextmanager
+    def slow_to_stop(self, job: Handle) -> Iterator[Hold]:
+        """For the block, the evaluation's pod goes on running once it is deleted: its node cannot report its end."""
+        (pod,) = job.pods()
+        try:
+            with hold(self.cluster, updating_status("Pod", phase="Failed")) as held:
+                yield held
+        finally:
+            with suppress(ApiError):  # A kubelet tries again by itself, so the pod may have gone. kwok does not.
+                nudge(pod)
 
     def _try(self, package: Package) -> str:
         """Install it. Returns the operator's last words if it exits."""

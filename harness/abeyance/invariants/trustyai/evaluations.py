@@ -1,20 +1,18 @@
 """An evaluation's state tells the truth."""
 
-import re
 from collections.abc import Iterator
 
 from abeyance.history import Change, Header, Note, Obj, Violation, World, dig, owner_uids
 from abeyance.invariants.base import Invariant
-from abeyance.invariants.grace import GRACE, Clock, Suspicions
+from abeyance.invariants.grace import GRACE, Clock
 from abeyance.invariants.kueue.checker import named
-from abeyance.kinds.lm_eval_job import LMEvalJob, state
+from abeyance.kinds.lm_eval_job import LMEvalJob, checking_interval, state
 
 _TYPES = (
     "https://github.com/trustyai-explainability/trustyai-service-operator/blob/v1.32.0"
     "/api/lmes/v1alpha1/lmevaljob_types.go"
 )
 _KIND = LMEvalJob()
-_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 
 
 class StateAgreesWithPod(Invariant):
@@ -28,12 +26,12 @@ class StateAgreesWithPod(Invariant):
     def __init__(self, header: Header, world: World) -> None:
         super().__init__(header, world)
         self._clock = Clock(world)
-        self._suspicions = Suspicions(self._clock)
+        #: Disagreements that have yet to outlast the deadline, with the time at which each began.
+        self._open: dict[tuple[str, str], tuple[float, Violation]] = {}
         #: The disagreement that each live job is in; empty where there is none.
         self._last: dict[tuple[str, str], str] = {}
         # The operator does not watch a pod's status, but looks at it once in each interval.
-        operators = filter(None, (each.components.get(self.component) for each in header.clusters.values()))
-        self._deadline = GRACE + max((_checking_interval(each.config) for each in operators), default=0)
+        self._deadline = GRACE + max(map(checking_interval, header.clusters.values()), default=0)
 
     def step(self, change: Change, before: Change | None) -> list[Violation]:
         overdue = self.end(change.t)
@@ -44,7 +42,7 @@ class StateAgreesWithPod(Invariant):
                     self._weigh(job, change)
         elif change.op == "deleted":
             self._last.pop((change.cluster, change.uid), None)
-            self._suspicions.close((change.cluster, change.uid))
+            self._open.pop((change.cluster, change.uid), None)
         else:
             self._weigh(change, next(iter(_KIND.pods(change, self.world)), None))
         return overdue
@@ -54,7 +52,8 @@ class StateAgreesWithPod(Invariant):
 
     def end(self, t: float) -> list[Violation]:
         self._clock.advance(t)
-        return list(self._suspicions.due(self._deadline))
+        overdue = [key for key, (since, _) in self._open.items() if self._clock.past(since, self._deadline)]
+        return [self._open.pop(key)[1] for key in overdue]
 
     def _weigh(self, job: Change, pod: Change | None) -> None:
         key, stage = (job.cluster, job.uid), _stage(pod)
@@ -63,12 +62,12 @@ class StateAgreesWithPod(Invariant):
         self.judged += key not in self._last
         if self._last.get(key) != disagreement:
             self._last[key] = disagreement
-            self._suspicions.close(key)
+            self._open.pop(key, None)
             if disagreement:
                 said = state(job.object)
                 summary = f"{named(job)} stayed {said} for over {self._deadline:g} s, with its pod {stage}:"
                 lines = [job.line(f"state={said}"), *([pod.line(stage)] if pod else [])]
-                self._suspicions.add(key, self.violation(summary, *lines))
+                self._open[key] = self._clock.now, self.violation(summary, *lines)
 
 
 class CompleteStaysComplete(Invariant):
@@ -125,12 +124,6 @@ def _stage(pod: Change | None) -> str:
     # A sidecar may outlive the evaluation.
     exited = any(each["name"] == "main" and dig(each, "state", "terminated") for each in statuses)
     return "ended" if exited or dig(pod.object, "status", "phase") in ("Succeeded", "Failed") else "live"
-
-
-def _checking_interval(config: Obj) -> float:
-    """Of a Go duration, such as 1m30s."""
-    text = dig(config, "settings", "lmes-pod-checking-interval", default="")
-    return sum(float(size) * _SECONDS[unit] for size, unit in re.findall(r"(\d+(?:\.\d+)?)(ms|s|m|h)", text)) or 10
 
 
 def _final(job: Obj) -> bool:
