@@ -8,7 +8,7 @@ from abeyance.backends.existing import kueue_config
 from abeyance.backends.in_cluster.site import container_of, deployment_of
 from abeyance.errors import NotRun
 from abeyance.history import ComponentInfo, Obj, dig
-from abeyance.kube import ApiError, Kube
+from abeyance.kube import ApiError, Kube, Ref
 from abeyance.supply import Source
 
 _NAME = "app.kubernetes.io/name"
@@ -52,11 +52,24 @@ def find(kube: Kube, deployments: list[Obj], package: Package, source: Source) -
         differences = kueue_config.differences(package.info.config, config)
     else:
         config = package.info.config
-        wanted = container_of(deployment_of(package.objects), package.container).get("args", [])
-        differences = ["its arguments"] if package.info.changes and wanted != container.get("args", []) else []
+        differences = _differences(kube, deployment, package) if package.info.changes else []
     if differences:
         raise NotRun(f"{theirs} differs from the scenario's in {', '.join(differences)}, and is never reconfigured")
     return Found(deployment, ComponentInfo(version, f"{image}, found as {_place(deployment)}", config=config))
+
+
+def _differences(kube: Kube, deployment: Obj, package: Package) -> list[str]:
+    """A scenario that changes a component's manifests relies on its arguments and ConfigMaps being so."""
+
+    def data(wanted: Obj) -> Obj | None:
+        try:
+            return kube.get(Ref.of(wanted)).get("data")
+        except ApiError:
+            return None
+
+    ours, theirs = (container_of(each, package.container) for each in (deployment_of(package.objects), deployment))
+    maps = [each for each in package.objects if each["kind"] == "ConfigMap" and data(each) != each.get("data")]
+    return ["its arguments"] * (ours.get("args") != theirs.get("args")) + [str(Ref.of(each)) for each in maps]
 
 
 def _place(deployment: Obj) -> str:

@@ -22,19 +22,21 @@ _NAMED_BLOCKERS = 8
 
 def sweep(kube: Kube, site: str, tags: Collection[str]) -> None:
     """Scenarios' objects go first, while the operators that must finalize them still run. Raises SetupError."""
-    kinds = _kinds(kube)
-    labelled = _labelled(kube, kinds, SCENARIO_LABEL)
+    served = kinds(kube)
+    labelled = _labelled(kube, served, SCENARIO_LABEL)
     own = [each for each in labelled if each["metadata"]["labels"][SCENARIO_LABEL] in tags]
-    installed = _labelled(kube, kinds, f"{INSTALLED_LABEL}={site}")
+    installed = _labelled(kube, served, f"{INSTALLED_LABEL}={site}")
     another_run = len(own) < len(labelled) and not installed
-    shared = [] if another_run else _labelled(kube, kinds, _SHARED)
+    shared = [] if another_run else _labelled(kube, served, _SHARED)
     _remove(kube, own + [each for each in shared if each["metadata"]["name"].startswith("abeyance-")])
     _remove(kube, [each for each in installed if each["kind"] == "CustomResourceDefinition"])
     _remove(kube, [each for each in installed if each["kind"] in _CALLERS])
     _remove(kube, installed)
 
 
-def _kinds(kube: Kube) -> list[Ref]:
+def kinds(kube: Kube) -> list[Ref]:
+    """Each kind that we could have made."""
+
     def kinds_of(api: str) -> list[Ref]:
         with suppress(ApiError):  # Someone's aggregated server is down.
             resources = kube.request("GET", f"/apis/{api}" if "/" in api else f"/api/{api}")["resources"]

@@ -164,4 +164,6 @@ class DeployedOperator(Operator):
         for previous in ("true", "false") if restarted else ("false",):
             with suppress(ApiError):  # It has not started, or has gone.
                 lines += self.kube.text(self.kube.path(Ref.of(pod)) + "/log", **query, previous=previous).split("\n")
+            if since and any(line.partition(" ")[0] > since for line in lines):
+                break  # After a crash, the successor's first words would bury the last ones.
         return list(dict.fromkeys(filter(None, lines)))

@@ -14,10 +14,11 @@ from pathlib import Path
 from abeyance.backends.base import Diagnosis, Endpoint, NodeClaim, Package
 from abeyance.backends.contexts import authority, read_context
 from abeyance.backends.in_cluster.nodes import NODES, NodePool
-from abeyance.backends.in_cluster.site import InClusterSite, container_of, deployment_of, identified
+from abeyance.backends.in_cluster.site import InClusterSite, identified
 from abeyance.backends.kind import config, machine
 from abeyance.backends.kind.engine import PROVIDER, Engine
 from abeyance.backends.kind.images import Images, as_archive, preloads
+from abeyance.backends.kind.manifests import ANCHORED, CONTROL_PLANE, adapt
 from abeyance.backends.kind.operator import KindOperator, signal
 from abeyance.backends.kubeconfig import kubeconfig
 from abeyance.backends.local.process import Process
@@ -33,9 +34,6 @@ from abeyance.supply.images.endpoint import endpoint
 from abeyance.waiting import poll, side_by_side
 
 _RECORD = "kind.json"
-_CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
-#: On the control plane, whatever taints a scenario lends that node.
-_ANCHORED = {"nodeSelector": {_CONTROL_PLANE: ""}, "tolerations": [{"operator": "Exists"}]}
 #: What kind and the engines read of the environment.
 _INHERITED = ("PATH", "HOME", "USER", "TMPDIR", "XDG_", "DBUS_", "SSH_", "DOCKER_", "CONTAINER", "KIND_", "PYTHON")
 _LOOK_EVERY = 0.1
@@ -199,7 +197,7 @@ class KindSite(InClusterSite):
         for user, token in tokens.items():
             write_private(folder / f"{user}.kubeconfig", kubeconfig(cluster, entry["server"], authority(entry), token))
         kube, nodes = self.kube(cluster), self._nodes(cluster)
-        dns = {"replicas": 1, "template": {"spec": _ANCHORED}}
+        dns = {"replicas": 1, "template": {"spec": ANCHORED}}
         kube.patch(Ref("apps/v1", "Deployment", "coredns", "kube-system"), {"spec": dns})
         for archive in archives:
             side_by_side(partial(self._engine.import_on_node, archive=archive), nodes)
@@ -207,7 +205,7 @@ class KindSite(InClusterSite):
         def usable() -> bool:
             found = kube.list(NODES)[0]
             taints = {each["key"] for node in found for each in dig(node, "spec", "taints", default=())}
-            return sum(is_true(node, "Ready") for node in found) == len(nodes) and taints <= {_CONTROL_PLANE}
+            return sum(is_true(node, "Ready") for node in found) == len(nodes) and taints <= {CONTROL_PLANE}
 
         poll(f"the nodes of cluster {cluster} to be ready", usable)
         kube.patch(Ref("v1", "Node", self._control_plane(cluster)), {"spec": {"taints": None}})
@@ -219,20 +217,7 @@ class KindSite(InClusterSite):
         return None
 
     def _adapt(self, cluster: str, package: Package, objects: list[Obj]) -> list[str]:
-        deployment, image = deployment_of(objects), self._images.operator(package).name
-        deployment["spec"]["template"]["spec"] |= _ANCHORED
-        container = container_of(deployment, package.container)
-        container |= {"image": image, "imagePullPolicy": "IfNotPresent"}
-        changes = [f"its image is {image}, loaded into the control plane, where it runs and tolerates every taint"]
-        if requests := dig(container, "resources", "requests"):
-            requests["cpu"] = "100m"
-            changes.append("it requests 100m of CPU, to leave room on a small machine")
-        if container.pop("livenessProbe", None):
-            changes.append("it has no liveness probe, so that only a crash restarts it")
-        if probe := container.get("readinessProbe"):
-            probe |= {"initialDelaySeconds": 0, "periodSeconds": 1, "failureThreshold": 3600}
-            changes.append("its readiness is probed each second, and outlasts a pause")
-        return changes
+        return adapt(objects, package.container, self._images.operator(package).name)
 
     def _new_kinds(self, cluster: str) -> None:
         """Restart the controller manager: its garbage collector looks for kinds at start, and then every 30 s."""

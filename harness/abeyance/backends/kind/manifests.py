@@ -1,0 +1,49 @@
+"""What kind changes in an operator's manifests, so that only the operator's own faults restart it."""
+
+import json
+from contextlib import suppress
+
+from abeyance.backends.in_cluster.site import container_of, deployment_of
+from abeyance.errors import InputError
+from abeyance.files import parse_yaml
+from abeyance.history import Obj, dig
+
+CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
+#: On the control plane, whatever taints a scenario lends that node.
+ANCHORED = {"nodeSelector": {CONTROL_PLANE: ""}, "tolerations": [{"operator": "Exists"}]}
+
+
+def adapt(objects: list[Obj], container_name: str, image: str) -> list[str]:
+    """Returns each change in words."""
+    deployment = deployment_of(objects)
+    deployment["spec"]["template"]["spec"] |= ANCHORED
+    container = container_of(deployment, container_name)
+    container |= {"image": image, "imagePullPolicy": "IfNotPresent"}
+    changes = [f"its image is {image}, loaded into the control plane, where it runs and tolerates every taint"]
+    if requests := dig(container, "resources", "requests"):
+        requests["cpu"] = "100m"
+        changes.append("it requests 100m of CPU, to leave room on a small machine")
+    if container.pop("livenessProbe", None):
+        changes.append("it has no liveness probe, so that only a crash restarts it")
+    if probe := container.get("readinessProbe"):
+        probe |= {"initialDelaySeconds": 0, "periodSeconds": 1, "failureThreshold": 3600}
+        changes.append("its readiness is probed each second, and outlasts a pause")
+    if deployment["spec"].get("replicas", 1) == 1 and _end_elections(objects, container):
+        changes.append("leader election is off: on a busy machine it would lose its lease, and exit")
+    return changes
+
+
+def _end_elections(objects: list[Obj], container: Obj) -> bool:
+    """In either place where controller-runtime's operators turn it on. Says whether it was on."""
+    flags = [each for each in container.get("args", ()) if each in ("--leader-elect", "--leader-elect=true")]
+    for flag in flags:
+        container["args"][container["args"].index(flag)] = "--leader-elect=false"
+    found = bool(flags)
+    for data in (each.get("data", {}) for each in objects if each["kind"] == "ConfigMap"):
+        for name in [name for name, text in data.items() if "leaderElect" in text]:
+            with suppress(InputError):
+                config = dig(parse_yaml(data[name], name), 0)
+                if dig(config, "leaderElection", "leaderElect"):
+                    config["leaderElection"]["leaderElect"] = False
+                    data[name], found = json.dumps(config, indent=2), True
+    return found
