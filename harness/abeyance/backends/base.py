@@ -152,6 +152,10 @@ class Site(ABC):
             account = {"name": "default", "namespace": namespace}
             self.kube(cluster).create({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": account})
 
+    def pod_logs(self, cluster: str, namespace: str) -> dict[str, str]:
+        """What each container in the namespace has printed, by POD/CONTAINER."""
+        return {}
+
     def endpoint(self, cluster: str) -> Endpoint:
         """The cluster's API server, as the operators of the site's other clusters reach it."""
         entry = read_context(self.kubeconfig(cluster))["clusters"][0]["cluster"]

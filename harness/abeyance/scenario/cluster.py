@@ -96,6 +96,11 @@ class Cluster:
         """The component's running program: its log, and its faults."""
         return self.session.operators[self.name, component]
 
+    def pod_logs(self) -> dict[str, str]:
+        """What the scenario's containers have printed, by POD/CONTAINER. Nothing, where pods do not really run."""
+        site, namespaces = self.session.stage.site, [ref.name for ref in self.created if ref.kind == "Namespace"]
+        return {name: text for each in namespaces for name, text in site.pod_logs(self.name, each).items()}
+
     def unique(self, name: str) -> str:
         """`name`, made this scenario's own."""
         return name if name.startswith(self.session.tag) else f"{self.session.tag}-{name}"

@@ -6,6 +6,7 @@ import json
 import time
 from abc import abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -17,10 +18,12 @@ from abeyance.backends.in_cluster.recent import Recent
 from abeyance.errors import AbeyanceError
 from abeyance.files import write_private
 from abeyance.history import ComponentInfo, Obj, is_true
-from abeyance.kube import Ref, apply_all
+from abeyance.kube import ApiError, Ref, apply_all
 from abeyance.settings import Settings
 from abeyance.supply.images import parse_reference
 from abeyance.waiting import poll
+
+_POD_LOG_LINES = 2000
 
 
 class InClusterSite(Site):
@@ -48,6 +51,20 @@ class InClusterSite(Site):
 
     @abstractmethod
     def operator(self, cluster: str, component: str) -> DeployedOperator: ...
+
+    def pod_logs(self, cluster: str, namespace: str) -> dict[str, str]:
+        kube, logs = self.kube(cluster), {}
+        with suppress(AbeyanceError):
+            for pod in kube.list(Ref("v1", "Pod", namespace=namespace))[0]:
+                path = kube.path(Ref.of(pod)) + "/log"
+                for name in (
+                    each["name"] for each in (*pod["spec"].get("initContainers", ()), *pod["spec"]["containers"])
+                ):
+                    with suppress(ApiError):  # It has not started.
+                        logs[f"{pod['metadata']['name']}/{name}"] = kube.text(
+                            path, container=name, tailLines=_POD_LOG_LINES
+                        )
+        return {name: text for name, text in logs.items() if text}
 
     def save_logs(self, target: Path) -> None:
         for cluster in self.clusters:
