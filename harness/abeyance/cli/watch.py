@@ -25,12 +25,15 @@ def watch(
     suite: Annotated[str, typer.Option(help="Whose clusters and components to provide.")] = "kueue",
 ) -> None:
     """Run someone else's test on our clusters, record all that it does, and apply the invariants."""
+    from abeyance.backends import backend
     from abeyance.invariants import Verdict, exit_status
     from abeyance.recorder.scrub import scrub
     from abeyance.reporting import explain, output
     from abeyance.scenario.session import Session
 
     environment = suite_environment(suite)
+    if backend(settings.backend).borrowed:
+        raise InputError("watch records a whole cluster, other people's objects too; use --backend local or kind")
     if not shutil.which(command[0]):
         raise InputError(f"{command[0]}: no such command, or not executable")
     out = output.choose(settings.out)

@@ -52,6 +52,8 @@ class Attempt:
                 self.logs = {
                     f"{each.component} on {each.cluster}": each.log() for each in self.session.operators.values()
                 }
+                for name, cluster in self.session.clusters.items():
+                    self.logs |= {f"pod {pod} on {name}": log for pod, log in cluster.pod_logs().items()}
         self.judgement = self.judgement or Judgement()
         return self.judgement
 
