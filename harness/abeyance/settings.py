@@ -42,7 +42,7 @@ class Settings(Model):
         default=False, description="MultiKueue: let no status be copied onto a suspended job, whatever the release."
     )
     node_image: str | None = Field(default=None, description="kind: the node image, as a reference or an archive.")
-    mirror: str | None = Field(default=None, description="kind: a registry that stands in for every other one.")
+    mirror: str | None = Field(default=None, description="A registry that stands in for every other one.")
     preload: Path | None = Field(default=None, description="kind: an image archive, or a folder of them, to load.")
     pack_releases: bool = Field(
         default=False, description="kind: pack the pinned programs into images, and pull no published ones."

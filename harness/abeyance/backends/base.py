@@ -5,9 +5,9 @@ xdist worker, a later run on kept clusters, or the process that cleans up after 
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import ClassVar
@@ -52,6 +52,11 @@ class Package:
     ready: Callable[[Kube], bool]
     #: Fits the operator to running as a loopback process.
     on_host: Callable[[HostPod], None]
+    #: Images of the pods that it makes, which no registry has. Each is named by its content, and is written to the
+    #: first path; the second is an archive of the image of scenarios' pods.
+    pod_images: Mapping[str, Callable[[Path, Path], object]] = field(default_factory=dict)
+    #: For one that takes any configuration that it finds on a cluster: reads that, from its namespace and container.
+    read_config: Callable[[Kube, str, Obj], Obj] | None = None
 
 
 @dataclass(frozen=True)

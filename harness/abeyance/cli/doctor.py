@@ -9,10 +9,15 @@ from abeyance.settings import Settings
 
 @with_settings(without=("profile", "out", "strict"))
 def doctor(settings: Settings) -> None:
-    """Say what this machine lacks, and how to get it. Changes nothing; ends with 3 if anything is lacking."""
-    from abeyance.backends import backend
+    """Say what this machine lacks, and how to get it. Changes nothing; ends with 3 if anything is lacking.
 
-    diagnoses = backend(settings.backend).diagnose(settings)
+    With --kubeconfig: what that cluster lacks for LMEvalJobs to be held and queued.
+    """
+    from abeyance.backends import backend
+    from abeyance.components import trustyai
+
+    asks_of_cluster = settings.kubeconfig and settings.backend != "existing"
+    diagnoses = trustyai.diagnose(settings) if asks_of_cluster else backend(settings.backend).diagnose(settings)
     for each in diagnoses:
         say(f"{'LACKS' if each.remedy else 'ok':5}  {each.subject}: {each.found}")
         if each.remedy:

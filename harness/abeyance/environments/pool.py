@@ -48,7 +48,7 @@ class Pool:
 
     def __init__(self, run: Path, settings: Settings, progress: Callable[[str], None], logs: Path | None) -> None:
         self._run, self._settings, self._logs = run, settings, logs
-        self._supply = Supply(settings.use, progress)
+        self._supply = Supply(settings.use, progress, settings)
         self._providers: dict[str, Provider] = {}
         self._packages: dict[Environment, list[Package]] = {}
         self._recorder: tuple[object, Recorder] | None = None

@@ -8,9 +8,9 @@ from abeyance.backends import Package
 from abeyance.components import Kueue
 from abeyance.components.trustyai import TrustyAI
 from abeyance.environments import Environment
-from abeyance.errors import SetupError
+from abeyance.errors import NotRun, SetupError
 from abeyance.history import Obj
-from abeyance.kinds.lm_eval_job import FRAMEWORK, checking_interval
+from abeyance.kinds.lm_eval_job import FRAMEWORK, JOB_MANAGER, checking_interval, services_on
 from abeyance.kube import ApiError
 from abeyance.scenario import claims
 from abeyance.scenario.cluster import Cluster
@@ -44,18 +44,22 @@ class TrustyAIAdmin:
         """Claim that the operator comes up in another configuration, which then stays until the scenario ends."""
         session, name = self.cluster.session, self.cluster.name
         site, original = session.stage.site, session.stage.packages["trustyai"]
-        package, exited = component.package(site.supply), ""
-        if package.info.digest != original.info.digest:
-            services = ",".join(package.info.config["services"])
-            claim = f"the operator comes up with --enable-services {services}"
-            with self.operator.killed():
-                session.held.callback(site.install, name, [original])
-                if exited := self._try(package):
-                    site.install(name, [original])
-                site.operator(name, "trustyai").kill()  # The end of the fault starts it.
-            if exited:
-                raise claims.Broken("no-crash", claim, exited)
-            session.recording.note("claim", claim, name)
+        if site.borrowed:
+            if component.job_manager not in (None, JOB_MANAGER in services_on(self.cluster.info)):
+                raise NotRun("it reconfigures the operator, which is never done to someone's own cluster")
+            return
+        package = component.package(site.supply)
+        if package.objects == original.objects:
+            return
+        with self.operator.killed():
+            session.held.callback(site.install, name, [original])
+            if exited := self._try(package):
+                site.install(name, [original])
+            site.operator(name, "trustyai").kill()  # The end of the fault starts it.
+        claim = f"the operator comes up with --enable-services {','.join(package.info.config['services'])}"
+        if exited:
+            raise claims.Broken("no-crash", claim, exited)
+        session.recording.note("claim", claim, name)
 
     def unplaced(self) -> Handle:
         """A started evaluation whose pod fits no node, so that `report_pod` can speak for the kubelet."""

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from abeyance import paths
 from abeyance.history import Obj
+from abeyance.settings import Settings
 from abeyance.supply import cache, commands, go, manifests
 from abeyance.supply.pins import pins
 from abeyance.supply.sources import Source
@@ -15,8 +16,8 @@ from abeyance.supply.sources import Source
 class Supply:
     """Every method raises SetupError, with the cause, for what cannot be had."""
 
-    def __init__(self, use: Mapping[str, str], progress: cache.Progress) -> None:
-        self.use, self.progress = use, progress
+    def __init__(self, use: Mapping[str, str], progress: cache.Progress, settings: Settings | None = None) -> None:
+        self.use, self.progress, self.settings = use, progress, settings or Settings()
 
     def source(self, component: str) -> Source:
         return Source.parse(component, self.use)

@@ -35,6 +35,7 @@ def find(kube: Kube, deployments: list[Obj], package: Package, source: Source) -
         for each in deployments
         if package.container in [container["name"] for container in each["spec"]["template"]["spec"]["containers"]]
         and (each["metadata"]["name"] == shipped or dig(each, "metadata", "labels", _NAME) == package.name)
+        and source.extra.get("namespace") in (None, each["metadata"]["namespace"])
     ]
     if not fitting:
         return None
@@ -50,6 +51,8 @@ def find(kube: Kube, deployments: list[Obj], package: Package, source: Source) -
     if package.name == "kueue":
         config = kueue_config.read(kube, deployment, container)
         differences = kueue_config.differences(package.info.config, config)
+    elif package.read_config:
+        config, differences = package.read_config(kube, deployment["metadata"]["namespace"], container), []
     else:
         config = package.info.config
         differences = _differences(kube, deployment, package) if package.info.changes else []

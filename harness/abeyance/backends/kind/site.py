@@ -101,6 +101,12 @@ class KindSite(InClusterSite):
                 self._engine.import_on_node(self._control_plane(cluster), image.archive(scratch))
                 record.write_text(f"{image.name} {image.digest}")
                 scratch.unlink(missing_ok=True)
+            for name, write in package.pod_images.items():
+                if not (record := loaded / name.replace("/", "-")).exists():
+                    write(scratch, self._images.pod().archive(self.folder / "pod-image.tar"))
+                    side_by_side(partial(self._engine.import_on_node, archive=scratch), self._nodes(cluster))
+                    record.touch()
+                    scratch.unlink()
         infos = self._deploy(cluster, packages)
         dns = Ref("apps/v1", "Deployment", "coredns", "kube-system")
         poll(f"DNS on cluster {cluster}", lambda: dig(self.kube(cluster).get(dns), "status", "readyReplicas"))

@@ -16,7 +16,7 @@ from abeyance.supply import cache as store
 from abeyance.supply.images import parse_reference
 from abeyance.supply.pins import pins
 
-PARTS = ("dev-flags", "driver", "driver-image", "job-image", "namespace", "archives", "mirror")
+PARTS = ("dev-flags", "driver", "driver-image", "job-image", "namespace", "archives")
 HOW_TO_SUPPLY = (
     "supply the operator with --use trustyai=CHECKOUT, with --use trustyai.manifests=DIR_OR_TARBALL and "
     "trustyai.binary=FILE or trustyai.image=REF, or with --dev-flags FILE"
@@ -43,9 +43,8 @@ class Build:
     driver: Path | None
     driver_image: str | None
     job_image: str | None
-    #: The release's tarball, and the registry to ask in place of an image's own.
+    #: The address of the release's tarball.
     archive: str
-    mirror: str | None
 
     @classmethod
     def of(cls, source: Source) -> "Build":
@@ -61,7 +60,8 @@ class Build:
         if binary and not binary.is_file():
             raise InputError(f"{checkout}: no program at bin/manager; build it, or add --use trustyai.binary=FILE")
         for image in filter(None, (source.image, extra.get("driver-image"), extra.get("job-image"))):
-            parse_reference(image)
+            if image != source.image or not Path(image).is_file():
+                parse_reference(image)
         driver = Path(extra["driver"]).expanduser().absolute() if "driver" in extra else None
         if driver and not driver.is_file():
             raise InputError(f"--use trustyai.driver={extra['driver']}: no such file")
@@ -82,7 +82,6 @@ class Build:
             or (flags.driver_image if flags else None if place and not release else f"{pin.images['driver']}:{tag}"),
             job_image=extra.get("job-image") or (flags.job_image if flags else None),
             archive=f"{extra.get('archives', pin.archives).rstrip('/')}/{tag}.tar.gz",
-            mirror=extra.get("mirror"),
         )
 
     def objects(self, supply: Supply, *, with_kueue: bool) -> list[Obj]:

@@ -5,12 +5,15 @@ import json
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NoReturn
 
-from abeyance.backends import POD_IMAGE, Package
+from abeyance.backends import Package
+from abeyance.backends.host_pod import HostPod
 from abeyance.components.base import Component
-from abeyance.components.trustyai import host
+from abeyance.components.trustyai import found, host, pod_images
 from abeyance.components.trustyai.build import PARTS, Build
 from abeyance.components.trustyai.manifests import CONTAINER, Manifests
+from abeyance.errors import SetupError
 from abeyance.history import ComponentInfo, Obj, dig
 from abeyance.kinds.lm_eval_job import API
 from abeyance.kube import ApiError, Kube, Ref
@@ -44,19 +47,24 @@ class TrustyAI(Component):
         Build.of(source)
 
     def package(self, supply: Supply) -> Package:
-        source = supply.source(self.name)
+        source, settings = supply.source(self.name), supply.settings
+        borrowed = settings.backend == "existing"
+        if borrowed and not settings.allow_install:  # Nothing needs fetching to judge the operator that is there.
+            parts = ComponentInfo(), [found.OUTLINE], CONTAINER, _not_installed, None, ready, _not_installed
+            return Package(self.name, *parts, read_config=found.read_config)
+
         build = Build.of(source)
         manifests = Manifests(build.objects(supply, with_kueue=bool(self.job_manager)), build.manifests or self.name)
         namespace = manifests.move(source.extra.get("namespace"))
-        self._configure(manifests, build)
-
+        self._configure(manifests)
+        made = _choose_pod_images(manifests, build, can_load=not borrowed)
         image = None if build.binary else build.image or manifests.container["image"]
         identity = digest(build.binary) if build.binary else image
         info = ComponentInfo(
             version=build.version,
             source=f"release {build.release} ({image})" if build.release else f"a supplied build ({identity})",
             digest=hashlib.sha256(json.dumps([identity, build.version, manifests.objects]).encode()).hexdigest(),
-            config=describe(namespace, manifests.services, manifests.settings),
+            config=found.describe(namespace, manifests.services, manifests.settings),
             changes=manifests.changes,
         )
 
@@ -64,20 +72,15 @@ class TrustyAI(Component):
         def binary() -> Path:
             path = dig(manifests.container, "command", 0, default="/manager")
             fixed = bool(build.release) or "@" in str(image)
-            return build.binary or host.program_of(str(image), path, supply, mirror=build.mirror, fixed=fixed)
+            return build.binary or host.program_of(str(image), path, supply, fixed=fixed)
 
-        return Package(
-            self.name,
-            info,
-            manifests.objects,
-            CONTAINER,
-            binary,
-            image,
-            ready,
-            lambda pod: host.fit(pod, binary(), supply),
-        )
+        def on_host(pod: HostPod) -> None:
+            host.fit(pod, binary(), supply)
 
-    def _configure(self, manifests: Manifests, build: Build) -> None:
+        objects = manifests.objects
+        return Package(self.name, info, objects, CONTAINER, binary, image, ready, on_host, made, found.read_config)
+
+    def _configure(self, manifests: Manifests) -> None:
         manifests.leave_out_openshift()
         if self.job_manager is not None:
             manifests.switch_job_manager(self.job_manager)
@@ -85,15 +88,26 @@ class TrustyAI(Component):
             manifests.let_kueue_read()
         manifests.set("lmes-pod-checking-interval", "1s")
         manifests.set("lmes-image-pull-policy", "IfNotPresent")
-        manifests.set("lmes-pod-image", build.job_image or POD_IMAGE)
-        if build.driver_image:
-            manifests.set("lmes-driver-image", build.driver_image)
 
 
-def describe(namespace: str, services: list[str], settings: dict[str, str]) -> Obj:
-    """The configuration that a history's header carries."""
-    own = {key: value for key, value in settings.items() if key.startswith("lmes-")}
-    return {"namespace": namespace, "services": services, "settings": own}
+def _choose_pod_images(manifests: Manifests, build: Build, *, can_load: bool) -> dict[str, pod_images.Writer]:
+    """Name the images of evaluation pods in the manifests. Returns those that have to be made."""
+    made: dict[str, pod_images.Writer] = {}
+    driver, job = build.driver_image, build.job_image
+    if build.driver and can_load:
+        driver, write = pod_images.driver(build.driver)
+        made[driver] = write
+    if not job and can_load:
+        job = pod_images.STAND_IN
+        made[job] = pod_images.write_stand_in
+    for key, image in {"lmes-driver-image": driver, "lmes-pod-image": job}.items():
+        if image:
+            manifests.set(key, image)
+    return made
+
+
+def _not_installed(*_: object) -> NoReturn:
+    raise SetupError("the cluster's own trustyai cannot be run anywhere else")
 
 
 def ready(kube: Kube) -> bool:

@@ -1,25 +1,34 @@
-"""Whether LMEvalJobs on someone's cluster can be held and queued. It only reads, and asks one access review."""
+"""Whether LMEvalJobs on someone's cluster can be held and queued. It only reads, and asks for access reviews."""
 
 from collections.abc import Iterator
 
 from abeyance.backends.base import Diagnosis
+from abeyance.backends.existing import access
 from abeyance.components.trustyai.manifests import services_of
 from abeyance.files import parse_yaml
 from abeyance.history import Obj, dig
 from abeyance.kinds.lm_eval_job import FRAMEWORK, GROUP, JOB_MANAGER
 from abeyance.kube import ApiError, Kube, Ref
+from abeyance.settings import MAIN, Settings
 
 _KUEUE_CONFIG = "controller_manager_config.yaml"
 _VERBS = ("get", "list", "watch")
 
 
-def diagnose(kube: Kube) -> list[Diagnosis]:
-    """One line for each question, with the fix where the answer is no. Raises Unreachable."""
+def diagnose(settings: Settings) -> list[Diagnosis]:
+    """Examine the cluster of the user's kubeconfig. Raises InputError or Unreachable."""
+    access.check(settings)
+    return examine(access.connect(access.choose(settings, MAIN)))
+
+
+def examine(kube: Kube) -> list[Diagnosis]:
+    """One line for each question, with the fix where the answer is no."""
     try:
         deployments = kube.list(Ref("apps/v1", "Deployment"))[0]
     except ApiError as error:
         return [Diagnosis("TrustyAI", f"cannot look: {error.message}", "use an account that may list Deployments")]
-    operators, managers = operators_among(deployments), [each for each in deployments if _is_kueue(each)]
+    operators = [each for each in deployments if "LMES" in _services(each)]
+    managers = [each for each in deployments if _is_kueue(each)]
     lines = [_job_manager(each, with_kueue=bool(managers)) for each in operators]
     if not operators:
         lines.append(Diagnosis("TrustyAI", "no operator found", "install the TrustyAI operator with the service LMES"))
@@ -40,16 +49,12 @@ def diagnose(kube: Kube) -> list[Diagnosis]:
     return lines
 
 
-def operators_among(deployments: list[Obj]) -> list[Obj]:
-    return [each for each in deployments if "LMES" in enabled_services(each)]
-
-
-def enabled_services(deployment: Obj) -> list[str]:
+def _services(deployment: Obj) -> list[str]:
     return [name for container in _pod(deployment)["containers"] for name in services_of(container)]
 
 
 def _job_manager(operator: Obj, *, with_kueue: bool) -> Diagnosis:
-    services = enabled_services(operator)
+    services = _services(operator)
     where = f"{_named(operator)} (--enable-services {','.join(services)})"
     if JOB_MANAGER in services:
         return Diagnosis(JOB_MANAGER, f"on in {where}")

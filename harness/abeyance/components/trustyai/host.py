@@ -25,15 +25,17 @@ _REMEDY = (
 )
 
 
-def program_of(image: str, path: str, supply: Supply, *, mirror: str | None, fixed: bool) -> Path:
-    """The program at `path` in an image. Unless the name is `fixed`, its tag may have moved, so it is pulled again."""
+def program_of(image: str, path: str, supply: Supply, *, fixed: bool) -> Path:
+    """The program at `path` in an image or its archive. A name that is not `fixed` is pulled again: tags move."""
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
 
         def pull() -> images.Image:
+            if Path(image).is_file():
+                return images.read_image(Path(image))
             supply.progress(f"pulling {image}")
             try:
-                return images.pull(image, scratch / "image.tar", mirror=mirror)
+                return images.pull(image, scratch / "image.tar", mirror=supply.settings.mirror)
             except SetupError as error:
                 raise SetupError(f"{error}\n  {HOW_TO_SUPPLY}") from None
 
