@@ -8,6 +8,9 @@ from abeyance.scenario.condition import Condition
 from abeyance.scenario.conditions import matches
 from abeyance.scenario.handle import Handle
 
+#: What the scheduler says of a Workload that it will try again at once.
+_UNDECIDED = ("Pending the preemption", "no longer fits after processing", "overlapping preemption targets")
+
 
 def has_workload(subject: Handle, text: str = "", test: Callable[[Obj], object] = lambda _: True) -> Condition:
     """It has a Workload; with `test`, one that passes it. `text` says what such a Workload is like."""
@@ -32,12 +35,12 @@ def admitted(subject: Handle, *, flavor: Handle | None = None, pods: int | None 
 
 
 def pending(subject: Handle, message: str = "") -> Condition:
-    """It has no quota, no preemption is under way for it, and `message` is part of Kueue's reason."""
+    """It has no quota, Kueue is not about to try it again, and `message` is part of Kueue's reason."""
 
     def test(obj: Obj) -> bool:
         found = condition(obj, "QuotaReserved")
         why = dig(found, "message", default="")
-        undecided = "Pending the preemption" in why or dig(found, "reason") == "PendingEvaluation"
+        undecided = any(each in why for each in _UNDECIDED) or dig(found, "reason") == "PendingEvaluation"
         return matches(found, False, None) and message in why and not undecided
 
     return _decided(subject, "is left pending" + (f" ({message})" if message else ""), test)
