@@ -22,10 +22,11 @@ from abeyance.scenario.holds import Hold, hold, nudge, updating_status
 
 def with_job_manager(framework: str = FRAMEWORK) -> Environment:
     """The job manager on, and Kueue told of LMEvalJobs by this entry in its `externalFrameworks`."""
-    return Environment((Kueue(integrations={"externalFrameworks": [framework]}), TrustyAI(job_manager=True)))
+    return Environment((TrustyAI(job_manager=True), Kueue(integrations={"externalFrameworks": [framework]})))
 
 
-AS_SHIPPED = Environment((Kueue(), TrustyAI()))
+#: TrustyAI comes first, so that one that cannot be fetched is reported before Kueue is.
+AS_SHIPPED = Environment((TrustyAI(), Kueue()))
 WITH_JOB_MANAGER = with_job_manager()
 #: The job manager is off whatever the manifests say, so that a scenario, and not set-up, finds what it does to them.
 WITHOUT_KUEUE = Environment((TrustyAI(job_manager=False),), without=("kueue",))

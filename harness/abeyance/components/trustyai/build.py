@@ -1,6 +1,7 @@
 """Which build of the operator is under test: where its manifests, its program and its images are."""
 
 import atexit
+import hashlib
 import shutil
 import tarfile
 import tempfile
@@ -101,9 +102,12 @@ class Build:
     def _release_tree(self, supply: Supply) -> Path:
         def fill(scratch: Path) -> None:
             supply.progress(f"fetching {self.archive}")
-            shutil.copytree(_unpacked(self.archive) / "config", scratch / "config")
+            if not (config := _unpacked(self.archive) / "config").is_dir():
+                raise SetupError(f"{self.archive} is not a tarball of the operator's source\n  {HOW_TO_SUPPLY}")
+            shutil.copytree(config, scratch / "config")
 
-        return store.entry(f"manifests/trustyai-{self.archive.rpartition('/')[2][:-7]}", fill, supply.progress)
+        key = hashlib.sha256(self.archive.encode()).hexdigest()[:16]
+        return store.entry(f"manifests/trustyai-{key}", fill, supply.progress)
 
 
 @cache

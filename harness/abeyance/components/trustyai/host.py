@@ -45,7 +45,9 @@ def program_of(image: str, path: str, supply: Supply, *, fixed: bool) -> Path:
             images.unpack(pulled or pull(), scratch / "root")
             shutil.copy(images.locate(scratch / "root", path), folder / "manager")
 
-        key = hashlib.sha256((pulled.digest if pulled else image).encode()).hexdigest()[:16]
+        key = hashlib.sha256((pulled.digest if pulled else f"{image} {supply.settings.mirror}").encode()).hexdigest()[
+            :16
+        ]
         return cache.entry(f"tools/trustyai-{key}", fill, supply.progress) / "manager"
 
 
