@@ -18,3 +18,11 @@ STARTUP = 120.0
 TEARDOWN = 30.0
 #: For a process or a thread to end once told to.
 STOP = 10.0
+
+#: The longest chain of writes that one wait may be waiting for.
+_WRITES_PER_WAIT = 30
+
+
+def paced(within: float, slowest_write: float) -> float:
+    """A wait's time on a cluster where a write has taken this long. A starved machine is not the operator's fault."""
+    return max(within, min(round(_WRITES_PER_WAIT * slowest_write), STARTUP))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
+from abeyance import timeouts
 from abeyance.errors import Inconclusive
 from abeyance.history import Line, Violation
 from abeyance.scenario.condition import Condition, Journey, Witness
@@ -28,6 +29,7 @@ class Broken(BaseException):
 
 def eventually(condition: Condition, within: float, hint: str = "") -> None:
     cluster = condition.cluster
+    within = timeouts.paced(within, cluster.session.slowest_write)
     scan = Scan(condition, cluster.position)
     _await(cluster.session, [scan], within)
     if (found := scan.first()) is None:
@@ -41,6 +43,7 @@ def eventually(condition: Condition, within: float, hint: str = "") -> None:
 def never(forbidden: Condition, until: Condition | Witness, within: float, hint: str = "") -> str:
     """Returns the witness's text."""
     cluster = forbidden.cluster
+    within = timeouts.paced(within, cluster.session.slowest_write)
     witness = until if isinstance(until, Witness) else _decision(until)
     guard = Scan(forbidden, cluster.settled)
     end = _travel(witness.journey(cluster), guard, within)

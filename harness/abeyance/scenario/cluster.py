@@ -153,5 +153,7 @@ class Cluster:
     def acting(self, text: str, **data: Any) -> Iterator[None]:
         """A step in the history and the report."""
         self.session.recording.note("step", text, self.name, **data)
+        begun = self.session.recording.now()
         with self.session.step(text):
             yield
+        self.session.slowest_write = max(self.session.slowest_write, self.session.recording.now() - begun)

@@ -50,6 +50,7 @@ class Session:
         header = Header(scenario, stage.clusters, stage.site.settings.backend, started, options, again)
         self.recording = Recording(header, path, (lambda _: True) if everything else self._owns)
         self.recorder.recording = self.recording
+        self.slowest_write = 0.0
         self._crashed = False
 
     def open(self, nodes: Sequence[str | Node] = ()) -> None:
