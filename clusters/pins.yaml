@@ -27,3 +27,14 @@ go:
     module: sigs.k8s.io/kueue
     package: cmd/kueue
     versions: {v0.17.8: kueue-v0.17.8, v0.17.0: kueue-v0.17.0}
+  jobset:
+    module: sigs.k8s.io/jobset
+    versions: {v0.11.1: jobset-v0.11.1}
+  training-operator:
+    module: github.com/kubeflow/training-operator
+    package: cmd/training-operator.v1
+    versions: {v1.9.3: training-operator-v1.9.3}
+  mpi-operator:
+    module: github.com/kubeflow/mpi-operator
+    package: cmd/mpi-operator
+    versions: {v0.8.0: kueue-v0.17.8}

@@ -7,9 +7,11 @@ move to free loopback ones; what a program keeps in its own configuration, its c
 import base64
 import copy
 import json
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import abeyance
 from abeyance.backends import ports
 from abeyance.errors import SetupError
 from abeyance.files import parse_yaml, write_private
@@ -84,6 +86,20 @@ class HostPod:
             client["caBundle"] = encoded["ca.crt"]
         self.changes.append("webhooks and conversions are called on loopback, with a certificate made for the run")
         return self.path(directory)
+
+    def isolate(self, *, serve: int | None = None, mount: str = "") -> None:
+        """Give it a network of its own, for a server that can be neither bound to loopback nor turned off.
+
+        It reaches only its API server. `serve` is a port of its own to offer on loopback, and `mount` a directory that
+        it must find at the path that it has in the container.
+        """
+        # The control plane's folder holds each of its operators' folders.
+        api = ports.reserve(self.folder.parent, "api")
+        self.launcher = [sys.executable, "-m", "abeyance.network.sandbox", f"--reach={api}"]
+        self.launcher += [f"--serve={serve}"] if serve else []
+        self.launcher += ["--mount", str(self.path(mount)), mount, "--"] if mount else ["--"]
+        self.env["PYTHONPATH"] = str(Path(abeyance.__file__).parents[1])
+        self.changes.append("it runs in a network namespace of its own, since it listens on every interface")
 
     def _certificates(self, ca_name: str, dns_names: list[str]) -> dict[str, str]:
         """The same each time, so that replacing the operator does not rewrite its large CRDs."""

@@ -3,12 +3,16 @@
 from collections.abc import Mapping
 
 from abeyance.components.base import Component
+from abeyance.components.jobset import JobSetOperator
+from abeyance.components.kubeflow import MPIOperator, TrainingOperator
 from abeyance.components.kueue import Kueue
 from abeyance.components.trustyai import TrustyAI
 from abeyance.errors import InputError, unknown
 from abeyance.supply import PARTS, Source
 
-COMPONENTS: dict[str, type[Component]] = {each.name: each for each in (Kueue, TrustyAI)}
+COMPONENTS: dict[str, type[Component]] = {
+    each.name: each for each in (Kueue, JobSetOperator, TrainingOperator, MPIOperator, TrustyAI)
+}
 
 
 def check_use(use: Mapping[str, str]) -> None:

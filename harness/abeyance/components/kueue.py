@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from abeyance.backends.host_pod import HostPod
 from abeyance.components.go_operator import GoOperator
@@ -30,7 +30,7 @@ class Kueue(GoOperator):
     overlay = "config/default"
     built_at = "bin/manager"
     repository = "registry.k8s.io/kueue/kueue"
-    watches = (
+    watches: ClassVar[tuple[Watched, ...]] = (
         Watched(API, "Workload", {"active": False, "podSets": [{"name": "main", "template": inert_template()}]}),
         Watched(API, "LocalQueue", {"clusterQueue": MARKER_NAME}),
         Watched(API, "ClusterQueue", {"stopPolicy": "Hold"}),
@@ -49,8 +49,8 @@ class Kueue(GoOperator):
         holder = next((each for each in objects if dig(each, "data", _CONFIG_FILE)), None)
         if not holder:
             raise InputError(f"Kueue's manifests have no ConfigMap with {_CONFIG_FILE}")
-        overrides = _merged(_ALWAYS, json.loads(self.overrides))
-        config = _merged(parse_yaml(holder["data"][_CONFIG_FILE], _CONFIG_FILE)[0], overrides)
+        overrides = merged(_ALWAYS, json.loads(self.overrides))
+        config = merged(parse_yaml(holder["data"][_CONFIG_FILE], _CONFIG_FILE)[0], overrides)
         holder["data"][_CONFIG_FILE] = json.dumps(config, indent=2)
         return config, [f"Configuration: {key} is {json.dumps(value)}" for key, value in overrides.items()]
 
@@ -72,7 +72,7 @@ class Kueue(GoOperator):
             "leaderElection": {"leaderElect": False},
             "featureGates": {"VisibilityOnDemand": False},
         }
-        write_private(file, _merged(config, loopback))
+        write_private(file, merged(config, loopback))
         pod.objects = [each for each in pod.objects if each["kind"] != "APIService"]
         pod.changes += [
             "leader election is off, so that a restart does not wait out the lease",
@@ -80,10 +80,10 @@ class Kueue(GoOperator):
         ]
 
 
-def _merged(base: Obj, overrides: Obj) -> Obj:
+def merged(base: Obj, overrides: Obj) -> Obj:
     """Mappings merge; anything else replaces."""
-    merged = dict(base)
+    result = dict(base)
     for key, value in overrides.items():
         both = isinstance(value, dict) and isinstance(base.get(key), dict)
-        merged[key] = _merged(base[key], value) if both else value
-    return merged
+        result[key] = merged(base[key], value) if both else value
+    return result
