@@ -2,6 +2,7 @@
 
 from abeyance.invariants.base import Invariant
 from abeyance.invariants.kueue import admission, capacity, lifecycle, order, pods, preemption, suspension, usage
+from abeyance.invariants.multikueue import cleanup, placement, status
 from abeyance.invariants.trustyai import evaluations
 
 INVARIANTS: tuple[type[Invariant], ...] = (
@@ -20,4 +21,11 @@ INVARIANTS: tuple[type[Invariant], ...] = (
     lifecycle.FinishedStaysFinished,
     evaluations.StateAgreesWithPod,
     evaluations.CompleteStaysComplete,
+    status.StatusWhileSuspended,
+    placement.OneWorkerAtATime,
+    placement.NoPodOnManager,
+    placement.DispatchAfterReservation,
+    status.FinalStatusEqualsWorkers,
+    cleanup.RemoteCopiesRemoved,
+    cleanup.ForeignObjectsLeftAlone,
 )

@@ -1,0 +1,1 @@
+"""What MultiKueue promises of a manager and its workers."""
