@@ -2,4 +2,5 @@
 
 from abeyance.api.core import *
 from abeyance.api.holds import *
+from abeyance.api.multikueue import *
 from abeyance.api.trustyai import *

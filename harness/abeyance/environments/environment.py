@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from abeyance.components import Component, Kueue
+from abeyance.components.multikueue import MultiKueue
 from abeyance.components.trustyai import TrustyAI
 from abeyance.recorder import CORE_KINDS, Watched
 
@@ -26,6 +27,7 @@ class Environment:
 
 
 DEFAULT = Environment((Kueue(),))
+MULTIKUEUE = Environment((MultiKueue(),), "multikueue")
 
 #: Each suite's main environment, which `abeyance up` and `abeyance watch` provide.
-SUITES = {"kueue": DEFAULT, "trustyai": Environment((Kueue(), TrustyAI()))}
+SUITES = {"kueue": DEFAULT, "multikueue": MULTIKUEUE, "trustyai": Environment((Kueue(), TrustyAI()))}

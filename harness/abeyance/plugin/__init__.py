@@ -9,6 +9,7 @@ pytest_plugins = [
     "abeyance.plugin.lifecycle",
     "abeyance.plugin.fixtures",
     "abeyance.plugin.trustyai",
+    "abeyance.plugin.multikueue",
     "abeyance.plugin.verdicts",
     "abeyance.plugin.summary",
 ]

@@ -1,0 +1,1 @@
+"""A MultiKueue manager and its workers, as one scenario sees them."""

@@ -1,0 +1,42 @@
+"""The least that a manager must be allowed on a worker.
+
+A manager watches whole clusters, so it may read everywhere. It may write only in the scenario's namespace, which also
+keeps its garbage collector from reaching, through one scenario's link, what another has cut off.
+"""
+
+from abeyance.history import Obj
+from abeyance.scenario.cluster import Cluster
+
+_RBAC = "rbac.authorization.k8s.io"
+_ACCOUNT = "multikueue"
+_DISPATCHED = {
+    "kueue.x-k8s.io": ["workloads"],
+    "batch": ["jobs"],
+    "jobset.x-k8s.io": ["jobsets"],
+    "kubeflow.org": ["pytorchjobs", "mpijobs"],
+}
+
+
+def grant_access(worker: Cluster) -> str:
+    """Make a ServiceAccount for the manager, and return its token."""
+    worker.create({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": _ACCOUNT}})
+    reads = [_rule(group, kinds, "list", "watch") for group, kinds in _DISPATCHED.items()]
+    # Releases after v0.17 also watch a worker's queues.
+    _grant(worker, "ClusterRole", [*reads, _rule("kueue.x-k8s.io", ["clusterqueues", "localqueues"], "list", "watch")])
+    writes = [_rule(group, kinds, "get", "create", "delete") for group, kinds in _DISPATCHED.items()]
+    _grant(worker, "Role", [*writes, _rule("kueue.x-k8s.io", ["workloads", "workloads/status"], "update", "patch")])
+    return worker.kube.token(worker.namespace, _ACCOUNT)
+
+
+def _rule(group: str, resources: list[str], *verbs: str) -> Obj:
+    return {"apiGroups": [group], "resources": resources, "verbs": list(verbs)}
+
+
+def _grant(worker: Cluster, kind: str, rules: list[Obj]) -> None:
+    common = {"apiVersion": f"{_RBAC}/v1", "metadata": {"name": _ACCOUNT}}
+    role = worker.create({**common, "kind": kind, "rules": rules})
+    binding = {
+        "roleRef": {"apiGroup": _RBAC, "kind": kind, "name": role.name},
+        "subjects": [{"kind": "ServiceAccount", "name": _ACCOUNT, "namespace": worker.namespace}],
+    }
+    worker.create({**common, "kind": f"{kind}Binding", **binding})

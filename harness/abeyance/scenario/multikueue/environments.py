@@ -1,0 +1,37 @@
+"""The environments of MultiKueue's scenarios. They are few, since each change restarts Kueue on every cluster."""
+
+import pytest
+
+from abeyance.components.jobset import JobSetOperator
+from abeyance.components.kubeflow import MPIOperator, TrainingOperator
+from abeyance.components.multikueue import MultiKueue
+from abeyance.environments.environment import MULTIKUEUE
+from abeyance.scenario.jobs import job
+from abeyance.scenario.marks import environment
+from abeyance.scenario.operator_jobs import job_set, mpi_job, pytorch_job
+
+#: Seconds. It outlasts a manager's first attempt to reconnect, which comes after five.
+WORKER_LOST_TIMEOUT = 10
+
+on_multikueue = environment(MULTIKUEUE)
+on_impatient_multikueue = environment(
+    MultiKueue(workerLostTimeout=f"{WORKER_LOST_TIMEOUT}s", gcInterval="1s"), topology=MULTIKUEUE.topology
+)
+_with_operators = environment(
+    MultiKueue("Job", "JobSet", "PyTorchJob", "MPIJob"),
+    JobSetOperator(),
+    TrainingOperator(),
+    MPIOperator(),
+    topology=MULTIKUEUE.topology,
+)
+
+#: Runs a scenario for each kind of job, whose builder it gets as `build`. A batch Job needs no operator.
+each_job_kind = pytest.mark.parametrize(
+    "build",
+    [
+        pytest.param(job, id="batch"),
+        pytest.param(job_set, id="jobset", marks=_with_operators),
+        pytest.param(pytorch_job, id="pytorch", marks=_with_operators),
+        pytest.param(mpi_job, id="mpi", marks=_with_operators),
+    ],
+)
