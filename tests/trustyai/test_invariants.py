@@ -56,6 +56,14 @@ def test_a_disagreement_stands_once_the_operator_has_had_a_look(what):
     assert broken(slow) == [AGREES]
 
 
+def test_the_disagreement_that_lasts_is_the_one_reported():
+    story = started()
+    story.status("job", state="New")
+    story.status("job", state="Complete")
+    story.wait(7)
+    assert "stayed Complete" in story.judge().violations[0].summary
+
+
 def test_time_under_a_fault_does_not_count():
     story = started()
     story.note("fault", id="1", kind="kill")

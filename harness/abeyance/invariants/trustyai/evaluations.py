@@ -56,15 +56,14 @@ class StateAgreesWithPod(Invariant):
         return [self._open.pop(key)[1] for key in overdue]
 
     def _weigh(self, job: Change, pod: Change | None) -> None:
-        key, stage = (job.cluster, job.uid), _stage(pod)
+        key, said, stage = (job.cluster, job.uid), state(job.object), _stage(pod)
         agrees = _KIND.started(job.object) == (stage == "live") or stage == "terminating"
-        disagreement = "" if agrees or dig(job.object, "metadata", "deletionTimestamp") else stage
+        disagreement = "" if agrees or dig(job.object, "metadata", "deletionTimestamp") else f"{said}, {stage}"
         self.judged += key not in self._last
         if self._last.get(key) != disagreement:
             self._last[key] = disagreement
             self._open.pop(key, None)
             if disagreement:
-                said = state(job.object)
                 summary = f"{named(job)} stayed {said} for over {self._deadline:g} s, with its pod {stage}:"
                 lines = [job.line(f"state={said}"), *([pod.line(stage)] if pod else [])]
                 self._open[key] = self._clock.now, self.violation(summary, *lines)
