@@ -38,6 +38,12 @@ class LocalSite(Site):
         side_by_side(Process.kill, Process.all_under(folder))
         ports.forget_released()
 
+    def prepare(self, packages: Sequence[Package], without: Sequence[str]) -> list[Package]:
+        """A first build takes minutes, in which a started cluster would only idle."""
+        for package in packages:
+            package.binary()
+        return list(packages)
+
     def create(self) -> None:
         programs = self._programs
         side_by_side(lambda cluster: self._plane(cluster).start(programs), self.clusters)
