@@ -6,7 +6,7 @@ from typing import Any
 from abeyance import timeouts
 from abeyance.components.kueue import API
 from abeyance.errors import Inconclusive, InputError, NotRun
-from abeyance.history import Change, Obj, World
+from abeyance.history import Obj, World
 from abeyance.invariants import known_defects
 from abeyance.invariants.multikueue.rules import StatusRule, status_rule
 from abeyance.invariants.multikueue.surveys import survey_data
@@ -15,7 +15,7 @@ from abeyance.kinds.workload import workloads_of
 from abeyance.kube import Ref
 from abeyance.scenario import claims
 from abeyance.scenario.condition import Condition
-from abeyance.scenario.conditions import has_condition, running, suspended
+from abeyance.scenario.conditions import has_condition, suspended
 from abeyance.scenario.handle import Handle
 from abeyance.scenario.holds import look_until
 from abeyance.scenario.jobs import GPU
@@ -104,19 +104,20 @@ class Fleet:
         self.manager.eventually(assigned(job))
         workload = workloads_of(job.first, self.manager.state_at(self.manager.settled, ["Workload"]))[-1].object
         worker = next(each for each in self.workers if each.alias == chosen_worker(workload))
-        cluster = worker.cluster
+        cluster, size = worker.cluster, sum(each["count"] for each in workload["spec"]["podSets"])
 
-        def find(world: World) -> Change | None:
+        # Not simply the first new copy: after an eviction the manager may make one that it never starts.
+        def find(world: World) -> Handle | None:
             found = world.get(cluster.name, job.kind, job.name, job.namespace)
-            return found if found and is_copy(found.object) and not (besides and besides.uid == found.uid) else None
+            if not found or not is_copy(found.object) or (besides and besides.uid == found.uid):
+                return None
+            copy = Handle(cluster, found.object)
+            return copy if len(copy.running_pods(world)) == size else None
 
-        about = (worker.kueue.default_flavor,)
-        text = f"{worker.name} has a{' new' if besides else ''} copy of {job}"
-        cluster.eventually(Condition(text, about, frozenset([job.kind]), lambda world: bool(find(world))))
-        found = find(cluster.state_at(cluster.settled, [job.kind]))
-        assert found
-        copy = Handle(cluster, found.object)
-        cluster.eventually(running(copy, sum(each["count"] for each in workload["spec"]["podSets"])))
+        text, kinds = f"{worker.name} runs a{' new' if besides else ''} copy of {job}", frozenset([job.kind, "Pod"])
+        cluster.eventually(Condition(text, (worker.kueue.default_flavor,), kinds, lambda world: bool(find(world))))
+        copy = find(cluster.state_at(cluster.settled, kinds))
+        assert copy
         self.survey()
         return copy
 
