@@ -1,0 +1,59 @@
+"""What only a real cluster can show. Run by test_kind.py."""
+
+from abeyance import GPU, Node, alone, declined, dig, has_pod, job, nodes, pod, running, succeeded
+from abeyance.kube import Ref
+from abeyance.waiting import poll
+
+
+@nodes(Node(name="each", count=4, resources={GPU: "1"}, taints=["example.com/lent=yes:NoExecute"]))
+def test_every_node_can_be_lent(cluster, kueue):
+    tolerant = kueue.flavor(tolerations=[{"key": "example.com/lent", "operator": "Exists"}])
+    work = cluster.create(job(kueue.queue({tolerant: {"cpu": 1, GPU: 4}}), pods=4, gpus=1))
+    cluster.eventually(running(work, 4, on=cluster.nodes.names["each"]))
+
+
+@nodes(Node(name="gpu", resources={GPU: "2"}))
+def test_gpus_outlast_a_restart_of_the_kubelet(cluster):
+    site, [name] = cluster.session.stage.site, cluster.nodes.names["gpu"]
+    node = Ref("v1", "Node")
+    watch = cluster.kube.watch(node, after=cluster.kube.revision(node))
+    # With its state gone, the kubelet takes the node for a new one.
+    site.run_on_node(
+        cluster.name, name, "sh", "-c", "rm -rf /var/lib/kubelet/device-plugins; systemctl restart kubelet"
+    )
+    amounts = (dig(obj, "status", "capacity", GPU) for _, obj in watch if obj["metadata"].get("name") == name)
+    assert "0" in amounts
+    assert "2" in amounts
+    cluster.eventually(running(cluster.create(pod(gpus=2))))
+
+
+def test_pods_reach_the_endpoint(cluster):
+    host, port = cluster.session.stage.site.endpoint(cluster.name).server.removeprefix("https://").split(":")
+    caller = pod()
+    caller["spec"]["containers"][0]["command"] = ["sh", "-c", f"nc {host} {port} </dev/null && echo reached"]
+    cluster.eventually(succeeded(cluster.create(caller)))
+    assert cluster.pod_logs() == {"pod-1/main": "reached\n"}
+
+
+def test_nodes_pull_from_the_mirror(cluster):
+    other = pod()
+    other["spec"]["containers"][0]["image"] = "quay.io/example/only-in-the-mirror:1"
+    other["spec"]["securityContext"]["runAsUser"] = 1000
+    cluster.eventually(running(cluster.create(other)))
+
+
+@alone
+def test_pause_stops_the_process(cluster, kueue):
+    site = cluster.session.stage.site
+    [operator] = site.operator(cluster.name, "kueue").pods()
+
+    def stopped():
+        states = site.run_on_node(cluster.name, operator["spec"]["nodeName"], "busybox", "ps", "-o", "stat,comm")
+        return any(line.startswith("T") and "manager" in line for line in states.splitlines())
+
+    with kueue.operator.paused():
+        poll("Kueue to stop", stopped)
+    assert not stopped()
+    work = cluster.create(job(kueue.queue(cpu="1m")))
+    cluster.never(has_pod(work), until=declined(work))
+    assert work.namespace in kueue.operator.log()
