@@ -49,6 +49,12 @@ class NodePool:
             held.enter_context(self._restoring({name: each.resources for name, each in worn.items() if each.resources}))
             yield NodeClaim(selector, {group.name: [name for name in worn if worn[name] is group] for group in groups})
 
+    def furnish(self, name: str, group: Node) -> None:
+        """Dress a node until its next lease, once no scenario has it."""
+        extended = {key: value for key, value in group.resources.items() if "/" in key}
+        with locked(self._lock(name)):
+            self.dress(name, group.model_copy(update={"resources": extended}), {})
+
     def dress(self, name: str, group: Node, selector: dict[str, str]) -> None:
         node = self.undress(name)
         own = {**node["metadata"].get("labels", {}), **node["status"]["capacity"]}
@@ -79,11 +85,14 @@ class NodePool:
             while True:
                 for name in (each for each in candidates if each not in taken):
                     with suppress(BlockingIOError):
-                        held.enter_context(locked(self.folder / f"node-{name}.lock", wait=False))
+                        held.enter_context(locked(self._lock(name), wait=False))
                         taken.append(name)
                     if len(taken) == count:
                         return taken
                 time.sleep(_LOOK_FOR_FREE_EVERY)
+
+    def _lock(self, name: str) -> Path:
+        return self.folder / f"node-{name}.lock"
 
     def _undress_quietly(self, names: list[str]) -> None:
         with suppress(ApiError, Unreachable):  # The next wearer, or the site's removal, takes off what is left.

@@ -122,8 +122,7 @@ class KindSite(InClusterSite):
         for plan in self.topology.clusters:
             groups = [group for group in plan.nodes for _ in range(group.count)]
             for name, group in zip(self._nodes(plan.name), groups, strict=False):
-                extended = {key: value for key, value in group.resources.items() if "/" in key}
-                self._pool(plan.name).dress(name, group.model_copy(update={"resources": extended}), {})
+                self._pool(plan.name).furnish(name, group)
 
     def endpoint(self, cluster: str) -> Endpoint:
         addresses = self.kube(cluster).get(Ref("v1", "Node", self._control_plane(cluster)))["status"]["addresses"]
