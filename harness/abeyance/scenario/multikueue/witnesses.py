@@ -21,6 +21,8 @@ _BEGINS = {
     "Workload": ("multikueue-workload", "Reconcile Workload"),
     "MultiKueueCluster": ("Reconcile MultiKueueCluster",),
 }
+#: Logged only by the write that follows a sync, so a reconcile that fails there has synced.
+_PAST_SYNC = '"Failed to patch workload"'
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 3.0
 _RECONCILE = re.compile(r'"reconcileID":\s*"([^"]+)"')
 
@@ -40,7 +42,9 @@ def await_sync(subject: Handle) -> None:
         nonlocal seen, pause, due
         lines = [(match[1], line) for line in log().splitlines() if (match := _RECONCILE.search(line))]
         begun = [id_ for id_, line in lines if all(mark in line for mark in marks) and target.namespace in line]
-        if set(begun[:-1]) - {id_ for id_, line in lines if "Reconciler error" in line}:
+        failed = {id_ for id_, line in lines if "Reconciler error" in line}
+        past_sync = {id_ for id_, line in lines if _PAST_SYNC in line}
+        if set(begun[:-1]) - failed or past_sync.intersection(begun):
             return True
         # A nudge during a reconcile makes its last write conflict, so each one leaves it longer to end.
         if len(begun) > seen:
