@@ -54,9 +54,12 @@ def test_copy_deleted_on_the_worker_is_replaced(cluster, multikueue):
 def test_deactivation_on_the_manager_stops_the_copy(cluster, multikueue):
     """A Workload that is deactivated on the manager leaves its worker and gives back its quota, until reactivated."""
     work, copy = multikueue.run(job(multikueue.queue()))
+    await_sync(work)
+    cluster.eventually(started(work))
 
     work.workload().patch({"spec": {"active": False}})
-    cluster.eventually(suspended(work) & ~reserved(work))
+    cluster.eventually(suspended(work))
+    cluster.eventually(~reserved(work), within=multikueue.patience(timeouts.RELAYED))
     copy.cluster.eventually(gone(copy) & ~has_pod(copy))
 
     work.workload().patch({"spec": {"active": True}})
