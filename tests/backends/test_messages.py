@@ -1,6 +1,7 @@
 """What keeps a backend from starting is said with its remedy, and leaves nothing behind."""
 
 import shutil
+import socket
 import subprocess
 
 import pytest
@@ -55,8 +56,16 @@ def test_too_few_inotify_instances(user):
 
 
 @pytest.fixture
-def existing(user):
-    config = kubeconfig("staging", "https://127.0.0.1:1", "", "token")
+def dead_server():
+    """A port of ours on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"https://127.0.0.1:{held.getsockname()[1]}"
+
+
+@pytest.fixture
+def existing(user, dead_server):
+    config = kubeconfig("staging", dead_server, "", "token")
     config["clusters"][0]["cluster"].pop("certificate-authority-data")
     config["contexts"].append({"name": "production", "context": config["contexts"][0]["context"]})
     return *RUN, "--backend", "existing", "--kubeconfig", write_private(user.folder / "config", config)
