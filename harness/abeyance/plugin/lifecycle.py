@@ -22,7 +22,7 @@ class Lifecycle:
         self._worker: dict[str, Any] | None = getattr(config, "workerinput", None)
         self.run = Run(Path(self._worker["abeyance_run"])) if self._worker else Run.begin()
         messages = self.run.folder / "progress.log"
-        self._progress = None if self._worker else Progress(messages)
+        self._progress = None if self._worker else Progress(messages, self._mid_line)
         logs = config.stash[OUT] / "logs"
         self.pool = Pool(self.run.folder, config.stash[SETTINGS], lambda text: announce(messages, text), logs)
         self._group: int | None = None
@@ -53,6 +53,10 @@ class Lifecycle:
     def pytest_sessionfinish(self) -> None:
         self._ticket.close()
         self.pool.close()
+
+    def _mid_line(self) -> bool:
+        has_terminal = self._config.pluginmanager.has_plugin("terminalreporter")
+        return has_terminal and self._config.get_terminal_writer().width_of_current_line > 0
 
     def close(self) -> None:
         if self._progress:

@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections.abc import Callable
 from pathlib import Path
 
 _EVERY = 0.2
@@ -15,7 +16,9 @@ def announce(messages: Path, text: str) -> None:
 class Progress:
     """Copies each message to the standard error that the process began with, past pytest's capturing."""
 
-    def __init__(self, messages: Path) -> None:
+    def __init__(self, messages: Path, mid_line: Callable[[], bool]) -> None:
+        """`mid_line` says whether pytest's row of dots is unfinished."""
+        self._mid_line = mid_line
         messages.touch()
         self._messages = messages.open(encoding="utf-8")
         self._terminal = os.fdopen(os.dup(2), "w", encoding="utf-8", buffering=1)
@@ -30,4 +33,5 @@ class Progress:
     def _relay(self) -> None:
         with self._messages, self._terminal:
             while not self._stopping.wait(_EVERY):
-                self._terminal.writelines(f"abeyance: {line}" for line in self._messages.readlines())
+                if lines := self._messages.readlines():
+                    self._terminal.write("\n" * self._mid_line() + "".join(f"abeyance: {line}" for line in lines))
