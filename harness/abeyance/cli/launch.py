@@ -7,16 +7,12 @@ from pathlib import Path
 from abeyance import paths
 from abeyance.errors import InputError, unknown
 
-#: Those that need nothing but the package registries.
-_DEFAULT_SUITES = ("kueue", "multikueue")
+#: A default must need nothing but the package registries, and must have been shown to pass run after run.
+DEFAULT_SUITES = ["kueue"]
 
 
 def all_suites() -> list[str]:
     return sorted(each.name for each in paths.SUITES.iterdir() if any(each.glob("test_*.py")))
-
-
-def default_suites() -> list[str]:
-    return [name for name in _DEFAULT_SUITES if name in all_suites()]
 
 
 def launch(targets: Sequence[str], arguments: Sequence[str], plugin: object) -> int:

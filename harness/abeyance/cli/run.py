@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from abeyance.cli.console import complain, say
-from abeyance.cli.launch import all_suites, default_suites, launch
+from abeyance.cli.launch import DEFAULT_SUITES, all_suites, launch
 from abeyance.cli.options import with_settings
 from abeyance.settings import Settings
 
@@ -42,7 +42,7 @@ def run(
     """Run scenarios against real operators."""
     if workers is None:
         workers = 1 if keyword else _WORKERS
-    chosen, observer = suites or default_suites(), _Observer()
+    chosen, observer = suites or DEFAULT_SUITES, _Observer()
     arguments = [f"-n{workers if workers > 1 else 0}", "-v" if verbose else "-q", "-rN", "--no-header"]
     arguments += ["-k", keyword, *settings.arguments("--abeyance-")]
     of_pytest = launch(chosen, arguments, observer)
