@@ -6,6 +6,7 @@ import ssl
 import stat
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -88,7 +89,9 @@ def test_nothing_outlives_a_run_that_is_ended(user, ending):
     )
     subprocess.run(["mkfifo", user.folder / "started"], check=True)
     command = [*COMMAND, "run", "stuck.py", "-n", "0", "--out", "out"]
-    with subprocess.Popen(command, cwd=user.folder, env=user.env, stdout=subprocess.DEVNULL) as run:
+    # A shell starts a background job with SIGINT ignored, and its children inherit that.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, cwd=user.folder, env=user.env, stdout=subprocess.DEVNULL, preexec_fn=heed) as run:
         (user.folder / "started").read_text()
         family = psutil.Process(run.pid).children()
         assert len(user.servers()) == 6
