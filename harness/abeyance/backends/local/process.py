@@ -87,7 +87,9 @@ class Process(Operator):
         with suppress(FileNotFoundError, psutil.Error):
             pid, age = json.loads((self.folder / "pid.json").read_text())
             process = psutil.Process(pid)
-            if abs(_age(process) - age) < 1.5 and process.status() != psutil.STATUS_ZOMBIE:
+            # It reads as a zombie once its first thread has ended, but keeps its ports until the last one has.
+            ended = process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
+            if abs(_age(process) - age) < 1.5 and not ended:
                 return process
         return None
 
