@@ -20,7 +20,9 @@ MAIN = "main"
 
 
 class Settings(Model):
-    backend: str = Field(default="local", description="Where the clusters come from.")
+    backend: str = Field(
+        default="local", description="Where the clusters come from: local (default), kind or existing."
+    )
     use: dict[str, str] = Field(
         default={},
         description="Replace a component or a part of it: kueue=v0.17.0, kueue=DIR, kueue.binary=FILE. Repeatable.",

@@ -10,7 +10,7 @@ from abeyance.errors import InputError
 
 
 def check(
-    places: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Histories, or folders that hold some.")],
+    places: Annotated[list[Path], typer.Argument(metavar="PATH", help="Histories, or folders that hold some.")],
     strict: Annotated[bool, typer.Option("--strict", help="Count a known defect as a failure.")] = False,
 ) -> None:
     """Judge saved histories again, with no cluster."""

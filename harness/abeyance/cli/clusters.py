@@ -23,9 +23,7 @@ if TYPE_CHECKING:
 @with_settings(without=("profile", "out", "strict"))
 def up(
     settings: Settings,
-    suites: Annotated[
-        list[str] | None, typer.Argument(metavar="[SUITE]...", help="Whose clusters. Default: kueue.")
-    ] = None,
+    suites: Annotated[list[str] | None, typer.Argument(metavar="SUITE", help="Whose clusters. Default: kueue.")] = None,
 ) -> None:
     """Start clusters that later runs use, and print their kubeconfig."""
     environments = [suite_environment(name) for name in suites or ["kueue"]]
@@ -38,7 +36,7 @@ def up(
 
 
 def down() -> None:
-    """Remove the clusters that `up` left, and any that a killed run left."""
+    """Remove the clusters that `up` or a killed run left."""
     from abeyance.environments.pool import kept_folder, remove_kept
     from abeyance.environments.run import remove_abandoned
     from abeyance.environments.state import sites_under
@@ -46,6 +44,7 @@ def down() -> None:
     remove_abandoned()
     kept = sites_under(kept_folder())
     for folder in kept:
+        complain(f"removing {folder.name}, once no run is using it")
         remove_kept(folder)
         say(f"removed {folder.name}")
     if not kept:

@@ -29,7 +29,7 @@ class _Collector:
 
 
 def list_(
-    suites: Annotated[list[str] | None, typer.Argument(metavar="[SUITE]...", help="Default: all.")] = None,
+    suites: Annotated[list[str] | None, typer.Argument(metavar="SUITE", help="Default: all.")] = None,
 ) -> None:
     """Show the scenarios and the invariants."""
     from abeyance.invariants import INVARIANTS

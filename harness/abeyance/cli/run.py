@@ -30,7 +30,8 @@ class _Observer:
 def run(
     settings: Settings,
     suites: Annotated[
-        list[str] | None, typer.Argument(metavar="[SUITE]...", help="Suites, or files of your own scenarios.")
+        list[str] | None,
+        typer.Argument(metavar="SUITE", help="kueue (default), multikueue, trustyai, or a file of your own."),
     ] = None,
     keyword: Annotated[str, typer.Option("-k", metavar="EXPR", help="Only scenarios that match, as in pytest.")] = "",
     workers: Annotated[

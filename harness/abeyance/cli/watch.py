@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from abeyance.cli.clusters import kubeconfigs, own_pool, suite_environment
-from abeyance.cli.console import say
+from abeyance.cli.console import complain, say
 from abeyance.cli.options import with_settings
 from abeyance.errors import InputError
 from abeyance.settings import Settings
@@ -21,10 +21,13 @@ if TYPE_CHECKING:
 @with_settings(without=("profile",))
 def watch(
     settings: Settings,
-    command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...", help="Any program that reads KUBECONFIG.")],
+    command: Annotated[list[str], typer.Argument(metavar="COMMAND", help="Any program that reads KUBECONFIG.")],
     suite: Annotated[str, typer.Option(help="Whose clusters and components to provide.")] = "kueue",
 ) -> None:
-    """Run someone else's test on our clusters, record all that it does, and apply the invariants."""
+    """Apply the invariants to what another program does.
+
+    Put `--` before the program. It runs with KUBECONFIG set to our clusters, and all that happens on them is recorded.
+    """
     from abeyance.backends import backend
     from abeyance.invariants import Verdict, exit_status
     from abeyance.recorder.scrub import scrub
@@ -40,6 +43,7 @@ def watch(
     output.prepare(out)
     shown = scrub(command)
     again = settings.command("watch", after=(*(("--suite", suite) if suite != "kueue" else ()), "--", *shown))
+    complain("preparing the clusters; kept ones are taken once no run is using them")
     with own_pool(settings, out / "logs") as pool, pool.lease(environment, alone=True, markers=False) as stage:
         stage.site.furnish()
         path = out / output.history_path("watch")
