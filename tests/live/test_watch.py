@@ -24,7 +24,8 @@ custom.create_cluster_custom_object(*api, "resourceflavors", body("ResourceFlavo
 queue = body("ClusterQueue", namespaceSelector={}, resourceGroups=[group])
 custom.create_cluster_custom_object(*api, "clusterqueues", queue)
 custom.create_namespaced_custom_object(*api, "default", "localqueues", body("LocalQueue", clusterQueue=name))
-pod = {"restartPolicy": "Never", "containers": [{"name": "c", "image": "none", "resources": {"requests": {"cpu": 1}}}]}
+container = {"name": "c", "image": "none", "resources": {"requests": {"cpu": "1"}}}
+pod = {"restartPolicy": "Never", "containers": [container]}
 metadata = {"name": name, "labels": {"kueue.x-k8s.io/queue-name": name}}
 batch.create_namespaced_job("default", {"metadata": metadata, "spec": {"template": {"spec": pod}}})
 if name == "rogue":

@@ -1,7 +1,7 @@
 """The fixtures that scenarios ask for. A test is a scenario if it uses any of them."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import allure
 import pytest
@@ -13,6 +13,7 @@ from abeyance.plugin.options import OUT, SETTINGS
 from abeyance.plugin.selection import PLAN
 from abeyance.plugin.verdicts import ATTEMPT, again
 from abeyance.reporting.output import history_path
+from abeyance.scenario.claims import Broken
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.kueue_admin import KueueAdmin
 from abeyance.scenario.session import Session
@@ -30,7 +31,7 @@ def abeyance_session(request: pytest.FixtureRequest) -> Iterator[Session]:
     with ExitStack() as held:
         stage = held.enter_context(lifecycle.pool.lease(plan.environment, alone=plan.alone))
         path = config.stash[OUT] / history_path(item.nodeid)
-        attempt.session = session = Session(stage, item.nodeid, path, again=again(item), step=allure.step)
+        attempt.session = session = Session(stage, item.nodeid, path, again=again(item), step=_step)
         held.callback(attempt.close)
         session.open(plan.nodes)
         yield session
@@ -52,3 +53,18 @@ def cluster(clusters: dict[str, Cluster]) -> Cluster:
 def kueue(cluster: Cluster) -> KueueAdmin:
     """Kueue on that cluster: its queues, flavors and operator."""
     return KueueAdmin(cluster)
+
+
+@contextmanager
+def _step(text: str) -> Iterator[None]:
+    """An Allure step. Allure calls one "failed" only if it ends in an AssertionError."""
+    try:
+        with allure.step(text):
+            try:
+                yield
+            except Broken as broken:
+                raise AssertionError(str(broken)) from broken
+    except AssertionError as error:
+        if isinstance(error.__cause__, Broken):
+            raise error.__cause__ from None
+        raise
