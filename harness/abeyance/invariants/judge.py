@@ -27,10 +27,11 @@ def judge(
 
     derived: list[Violation] = []
     recorded: list[Violation] = []
-    whole, ended = True, False
+    whole, ended, moved = True, False, False
     for record in history.records:
         ended = isinstance(record, End)
         if isinstance(record, Change):
+            moved = moved or record.op != "found"
             # Past a gap the state is unknown, and judging it would raise false alarms.
             if whole:
                 before = world.apply(record)
@@ -56,8 +57,9 @@ def judge(
         result.doubts.append("the history was cut off before its end")
     expected = [each for each in (known_defects() if defects is None else defects) if each.expected_in(header)]
     _excuse(derived + recorded, expected, result)
-    if result.verdict is Verdict.PASSED and not (result.claims or any(result.judged.values())):
-        result.doubts.append("nothing was exercised: no claim was made, and no invariant found a subject")
+    # Objects that were there already are subjects too, but are no exercise unless something changes.
+    if result.verdict is Verdict.PASSED and not (result.claims or (moved and any(result.judged.values()))):
+        result.doubts.append("nothing was exercised: no claim was made, and no invariant had a change to judge")
     if result.verdict is Verdict.PASSED:
         result.absent = expected
     return result
