@@ -22,7 +22,7 @@ pytestmark = pytest.mark.live
 
 NAME = "by-hand"
 PLAIN, GPU = "test_job_that_fits_runs_to_completion", "test_gpu_quota_binds_although_the_node_has_more"
-RESTART, FAIR = "test_quota_freed_while_kueue_is_down_is_reused", "test_shared_cluster"
+RESTART = "test_quota_freed_while_kueue_is_down_is_reused"
 RESTRICTED = {
     "apiVersion": "apiserver.config.k8s.io/v1",
     "kind": "AdmissionConfiguration",
@@ -149,9 +149,9 @@ def test_what_is_installed_with_leave_is_removed(user, bare):
     assert not changed(before, snapshot(bare))
 
 
-def test_run_with_no_leave_changes_and_saves_nothing_of_others(user, tenanted, limited):
+def test_suite_with_no_leave_changes_and_saves_nothing_of_others(user, tenanted, limited):
     before = snapshot(tenanted)
-    ran = run(user, limited, "--context", f"kind-{NAME}", "-n", 2, "-k", f"{PLAIN} or {GPU} or {RESTART} or {FAIR}")
+    ran = run(user, limited, "--context", f"kind-{NAME}", "-n", 2)
     assert ran.status == 0, ran.output
     assert ran.results[PLAIN]["verdict"] == "passed"
     for reason in ("--allow-nodes", "--allow-faults", "differs from the scenario's in fairSharing"):

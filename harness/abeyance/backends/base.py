@@ -4,6 +4,8 @@ A site is one topology's clusters. All that is known about it is in its folder, 
 xdist worker, a later run on kept clusters, or the process that cleans up after a killed run.
 """
 
+import hashlib
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
@@ -16,8 +18,9 @@ from abeyance.backends.contexts import authority, read_context
 from abeyance.backends.host_pod import HostPod
 from abeyance.backends.topology import Node, Topology
 from abeyance.errors import NotRun
+from abeyance.files import write_private
 from abeyance.history import ComponentInfo, Obj
-from abeyance.kube import ApiError, Kube
+from abeyance.kube import ApiError, Kube, Ref, apply_all
 from abeyance.settings import Settings
 from abeyance.supply import Supply
 
@@ -169,6 +172,16 @@ class Site(ABC):
     def run_on_node(self, cluster: str, node: str, *command: str) -> str:
         """The output of a command, run as root on the Node of that name. Raises SetupError if it fails."""
         raise NotRun(f"the {self.settings.backend} backend cannot run commands on nodes")
+
+    def _apply_changed(self, cluster: str, objects: list[Obj]) -> list[Obj]:
+        """Apply those that differ from what was applied before, so that a new configuration costs only a restart."""
+        record = self.folder / cluster / "applied.json"
+        known = json.loads(record.read_text()) if record.exists() else {}
+        digests = {repr(Ref.of(each)): hashlib.sha256(json.dumps(each).encode()).hexdigest() for each in objects}
+        changed = [each for each in objects if known.get(key := repr(Ref.of(each))) != digests[key]]
+        apply_all(self.kube(cluster), changed)
+        write_private(record, known | digests)
+        return changed
 
     @abstractmethod
     def _connect(self, cluster: str) -> Kube: ...

@@ -4,14 +4,13 @@ from typing import Any
 
 from abeyance.history import Obj, dig
 from abeyance.kinds.lm_eval_job import API, JOB_MANAGER, services_on, state
-from abeyance.scenario.admission import pending
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.condition import Condition, Journey, Witness
 from abeyance.scenario.conditions import has_pod, satisfies
 from abeyance.scenario.handle import EXIT, Handle
 from abeyance.scenario.holds import Write
 from abeyance.scenario.jobs import GPU, POD_CPU, queued_metadata
-from abeyance.scenario.queues import cluster_queue, kueue_object, resource_groups
+from abeyance.scenario.witnesses import queued_sentinel
 
 _SCRIPT = "abeyance.dev/python"
 _HOME = "/opt/app-root/src"
@@ -108,15 +107,9 @@ def evaluation_sentinel() -> Witness:
     """
 
     def journey(cluster: Cluster) -> Journey:
-        if JOB_MANAGER not in services_on(cluster.info):
+        if JOB_MANAGER in services_on(cluster.info):
+            yield from queued_sentinel(cluster, lm_eval_job)
+        else:
             yield has_pod(cluster.create(lm_eval_job(cpu="1m")))
-            return
-        flavor = cluster.create(kueue_object("ResourceFlavor"))
-        queue = cluster.create(cluster_queue({flavor: {"cpu": 0}}))
-        local = cluster.create(kueue_object("LocalQueue", clusterQueue=queue))
-        traveller = cluster.create(lm_eval_job(local, name=f"sentinel-{local.name}", cpu="1m"))
-        yield pending(traveller, "quota")
-        queue.patch({"spec": {"resourceGroups": resource_groups({flavor: {"cpu": "1m"}})}})
-        yield has_pod(traveller)
 
     return Witness("a sentinel evaluation has started", journey)

@@ -1,6 +1,9 @@
 """Evidence that Kueue had its chance."""
 
-from abeyance.history import condition
+from collections.abc import Callable
+from functools import partial
+
+from abeyance.history import Obj, condition
 from abeyance.scenario.admission import has_workload, pending
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.condition import Journey, Witness
@@ -16,17 +19,18 @@ def sentinel() -> Witness:
     Kueue looks at waiting work again a second after something changes. A sentinel that was admitted at once would
     overtake that work, so this one goes through the same delay, behind it.
     """
+    return Witness("a sentinel job has waited, been admitted and started", partial(queued_sentinel, build=job))
 
-    def journey(cluster: Cluster) -> Journey:
-        flavor = cluster.create(kueue_object("ResourceFlavor"))
-        queue = cluster.create(cluster_queue({flavor: {"cpu": 0}}))
-        local = cluster.create(kueue_object("LocalQueue", clusterQueue=queue))
-        traveller = cluster.create(job(local, name=f"sentinel-{local.name}", cpu="1m"))
-        yield pending(traveller, "quota")
-        queue.patch({"spec": {"resourceGroups": resource_groups({flavor: {"cpu": "1m"}})}})
-        yield has_pod(traveller)
 
-    return Witness("a sentinel job has waited, been admitted and started", journey)
+def queued_sentinel(cluster: Cluster, build: Callable[..., Obj]) -> Journey:
+    """The way of a sentinel that `build` makes: it waits for quota in a queue of its own, gets it, and starts a pod."""
+    flavor = cluster.create(kueue_object("ResourceFlavor"))
+    queue = cluster.create(cluster_queue({flavor: {"cpu": 0}}))
+    local = cluster.create(kueue_object("LocalQueue", clusterQueue=queue))
+    traveller = cluster.create(build(local, name=f"sentinel-{local.name}", cpu="1m"))
+    yield pending(traveller, "quota")
+    queue.patch({"spec": {"resourceGroups": resource_groups({flavor: {"cpu": "1m"}})}})
+    yield has_pod(traveller)
 
 
 def declined(subject: Handle, message: str = "") -> Witness:

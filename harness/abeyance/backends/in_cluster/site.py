@@ -2,7 +2,6 @@
 
 import copy
 import hashlib
-import json
 import time
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -18,7 +17,7 @@ from abeyance.backends.in_cluster.recent import Recent
 from abeyance.errors import AbeyanceError
 from abeyance.files import write_private
 from abeyance.history import ComponentInfo, Obj, is_true
-from abeyance.kube import ApiError, Ref, apply_all
+from abeyance.kube import ApiError, Ref
 from abeyance.settings import Settings
 from abeyance.supply.images import parse_reference
 from abeyance.waiting import poll
@@ -139,16 +138,6 @@ class InClusterSite(Site):
         objects.append(pull_secret(self.settings.pull_secret, deployment["metadata"]["namespace"]))
         fit_pod(deployment["spec"]["template"]["spec"], image=None, pull_secret=True, assigns_users=True)
         return ["its pod has the pull secret"]
-
-    def _apply_changed(self, cluster: str, objects: list[Obj]) -> bool:
-        """Apply those that differ from what was applied before, and say whether any did."""
-        record = self.folder / cluster / "applied.json"
-        known = json.loads(record.read_text()) if record.exists() else {}
-        digests = {repr(Ref.of(each)): hashlib.sha256(json.dumps(each).encode()).hexdigest() for each in objects}
-        changed = [each for each in objects if known.get(key := repr(Ref.of(each))) != digests[key]]
-        apply_all(self.kube(cluster), changed)
-        write_private(record, known | digests)
-        return bool(changed)
 
 
 def deployment_of(objects: list[Obj]) -> Obj:

@@ -1,7 +1,5 @@
 """The local backend."""
 
-import hashlib
-import json
 import shutil
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -18,8 +16,8 @@ from abeyance.backends.local.nodes import fresh_nodes, standing_nodes
 from abeyance.backends.local.process import Process
 from abeyance.backends.topology import Node
 from abeyance.files import write_private
-from abeyance.history import ComponentInfo, Obj
-from abeyance.kube import Kube, Ref, apply_all
+from abeyance.history import ComponentInfo
+from abeyance.kube import Kube, Ref
 from abeyance.recorder import SCENARIO_USER
 from abeyance.settings import Settings
 from abeyance.supply.pins import pins
@@ -108,16 +106,6 @@ class LocalSite(Site):
     def _programs(self) -> Programs:
         kubernetes = self.supply.conda("kubernetes-server", _kubernetes_version(self.settings))
         return Programs(kubernetes, self.supply.tool("etcd"), self.supply.tool("kwok"))
-
-    def _apply_changed(self, cluster: str, objects: list[Obj]) -> list[Obj]:
-        """Apply those that differ from what was applied before, so that a new configuration costs only a restart."""
-        record = self.folder / cluster / "applied.json"
-        known = json.loads(record.read_text()) if record.exists() else {}
-        digests = {repr(Ref.of(each)): hashlib.sha256(json.dumps(each).encode()).hexdigest() for each in objects}
-        changed = [each for each in objects if known.get(key := repr(Ref.of(each))) != digests[key]]
-        apply_all(self.kube(cluster), changed)
-        write_private(record, known | digests)
-        return changed
 
 
 def _kubernetes_version(settings: Settings) -> str:
