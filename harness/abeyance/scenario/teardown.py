@@ -1,23 +1,26 @@
 """Removing a scenario's objects within a bounded time."""
 
 import time
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from abeyance import timeouts
 from abeyance.errors import Inconclusive
 from abeyance.history import Change, dig
-from abeyance.kube import Ref
+from abeyance.kube import ApiError, Ref
 
 if TYPE_CHECKING:
     from abeyance.scenario.cluster import Cluster
 
 _NAMED_BLOCKERS = 8
+_TRACKING = "batch.kubernetes.io/job-tracking"
 
 
 def tear_down(cluster: "Cluster") -> None:
     """Raises Inconclusive, naming the objects that stayed and their finalizers."""
     session = cluster.session
     namespaces = [ref for ref in cluster.created if ref.kind == "Namespace"]
+    _release_orphans(cluster)
     # Newest first, so that a waiting job goes before the one whose quota it would inherit.
     for ref in reversed(cluster.created):
         if ref not in namespaces:
@@ -42,6 +45,18 @@ def tear_down(cluster: "Cluster") -> None:
     if session.stage.kept or session.stage.site.borrowed:
         for ref in namespaces:
             cluster.kube.delete(ref)
+
+
+def _release_orphans(cluster: "Cluster") -> None:
+    """The Job controller backs off for many seconds from a pod that it could not release while a webhook was down."""
+    live = _live(cluster)
+    uids = {change.uid for change in live}
+    for change in live:
+        metadata = change.object["metadata"]
+        owned = any(each["uid"] in uids for each in metadata.get("ownerReferences", ()))
+        if metadata.get("finalizers") == [_TRACKING] and not owned:
+            with suppress(ApiError):
+                cluster.kube.patch(Ref.of(change.object), {"metadata": {"finalizers": None}})
 
 
 def _live(cluster: "Cluster") -> list[Change]:
