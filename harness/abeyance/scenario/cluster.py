@@ -151,7 +151,7 @@ class Cluster:
 
     @contextmanager
     def acting(self, text: str, **data: Any) -> Iterator[None]:
-        """A step in the history and the report."""
+        """A write, as a step in the history and the report. A slow one lengthens later waits."""
         self.session.recording.note("step", text, self.name, **data)
         begun = self.session.recording.now()
         with self.session.step(text):

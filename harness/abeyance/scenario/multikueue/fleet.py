@@ -150,6 +150,8 @@ class Fleet:
             last = max((each.t for each in cluster.changes() if each.uid == subject.uid), default=0)
             return recording.now() - last >= seconds
 
-        with cluster.acting(f"leave {subject} alone for {seconds:g} s"):
+        text = f"leave {subject} alone for {seconds:g} s"
+        recording.note("step", text, cluster.name)
+        with self._session.step(text):
             if not look_until(cluster, quiet, seconds + timeouts.CLAIM):
                 raise Inconclusive(f"{subject} never stayed unchanged for {seconds:g} s")
