@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from abeyance.cli.console import say, table
+from abeyance.cli.extension import ExtensionOption, use_extension
 from abeyance.cli.launch import all_suites, launch
 from abeyance.errors import Inconclusive
 
@@ -30,10 +31,12 @@ class _Collector:
 
 def list_(
     suites: Annotated[list[str] | None, typer.Argument(metavar="SUITE", help="Default: all.")] = None,
+    extension: ExtensionOption = None,
 ) -> None:
     """Show the scenarios and the invariants."""
     from abeyance.invariants import INVARIANTS
 
+    use_extension(extension)
     collector = _Collector()
     if launch(suites or all_suites(), ["--collect-only", "-pno:terminal"], collector):
         raise Inconclusive("the scenarios could not be collected; `abeyance run` shows why")

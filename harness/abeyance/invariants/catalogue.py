@@ -5,7 +5,7 @@ from abeyance.invariants.kueue import admission, capacity, lifecycle, order, pod
 from abeyance.invariants.multikueue import cleanup, placement, status
 from abeyance.invariants.trustyai import evaluations
 
-INVARIANTS: tuple[type[Invariant], ...] = (
+INVARIANTS: list[type[Invariant]] = [
     suspension.SuspendedStartsNoPod,
     suspension.UnsuspendedOnlyAfterAdmission,
     capacity.ReservationWithinQuota,
@@ -28,4 +28,8 @@ INVARIANTS: tuple[type[Invariant], ...] = (
     status.FinalStatusEqualsWorkers,
     cleanup.RemoteCopiesRemoved,
     cleanup.ForeignObjectsLeftAlone,
-)
+]
+
+#: The invariants and job kinds that an extension has added, by names such as "job kind Task". A history's header lists
+#: them, so that it is not passed by someone who lacks them.
+REGISTERED: dict[str, type] = {}

@@ -1,11 +1,13 @@
 """From a history to a verdict."""
 
+import traceback
 from collections import defaultdict
 from collections.abc import Iterable
+from pathlib import PurePath
 
 from abeyance.history import Change, End, Gap, Header, History, Note, Violation, World
 from abeyance.invariants.base import Invariant
-from abeyance.invariants.catalogue import INVARIANTS
+from abeyance.invariants.catalogue import INVARIANTS, REGISTERED
 from abeyance.invariants.defects import Defect, known_defects
 from abeyance.invariants.verdict import Judgement, Verdict
 from abeyance.invariants.versions import within
@@ -18,6 +20,37 @@ def judge(
     defects: Iterable[Defect] | None = None,
 ) -> Judgement:
     """Apply every invariant that holds for the history's versions, and weigh the result with the scenario's claims."""
+    try:
+        result = _judge(history, invariants, defects)
+    except Exception as error:
+        if not (mistake := _in_extension(error)):
+            raise
+        # What the scenario's claims and our own invariants show still stands.
+        ours = [each for each in invariants if each not in REGISTERED.values()]
+        try:
+            result = _judge(history, ours, defects)
+        except Exception as again:
+            if not _in_extension(again):
+                raise
+            result = _judge(history, (), defects)
+        result.doubts.append(mistake)
+    if lacking := [name for name in history.header.options.get("registered", ()) if name not in REGISTERED]:
+        result.doubts.append(f"it was recorded with {', '.join(lacking)}: name their file with --extension")
+    if result.verdict is not Verdict.PASSED:
+        result.absent = []
+    return result
+
+
+def _in_extension(error: Exception) -> str:
+    """Where a team's own code raised it, or the empty string. That says nothing of the operator."""
+    modules = {each.__module__ for each in REGISTERED.values()}
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        if frame.f_globals.get("__name__") in modules:
+            return f"{PurePath(frame.f_code.co_filename).name}, line {line}, raised {type(error).__name__}: {error}"
+    return ""
+
+
+def _judge(history: History, invariants: Iterable[type[Invariant]], defects: Iterable[Defect] | None) -> Judgement:
     header, world, result = history.header, World(), Judgement()
     checkers = [each(header, world) for each in invariants if _applies(each, header) and each.concerns(header)]
     watching: dict[str, list[Invariant]] = defaultdict(list)

@@ -1,0 +1,51 @@
+apiVersion: v1
+kind: Namespace
+metadata: {name: tasks-system}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: tasks.example.abeyance.dev}
+spec:
+  group: example.abeyance.dev
+  scope: Namespaced
+  names: {kind: Task, plural: tasks}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources: {status: {}}
+      schema:
+        openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: tasks-manager, namespace: tasks-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: tasks-manager}
+rules:
+  - {apiGroups: [example.abeyance.dev], resources: [tasks], verbs: [list]}
+  - {apiGroups: [example.abeyance.dev], resources: [tasks/status], verbs: [patch]}
+  - {apiGroups: [""], resources: [pods], verbs: [list, create, delete]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: tasks-manager}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tasks-manager}
+subjects:
+  - {kind: ServiceAccount, name: tasks-manager, namespace: tasks-system}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: tasks-manager, namespace: tasks-system}
+spec:
+  selector:
+    matchLabels: {app: tasks-manager}
+  template:
+    metadata:
+      labels: {app: tasks-manager}
+    spec:
+      serviceAccountName: tasks-manager
+      containers:
+        - {name: manager, image: tasks.invalid/manager, command: [/manager.py]}
