@@ -6,27 +6,26 @@ from typing import Annotated
 import typer
 
 from abeyance.cli.console import complain, say
+from abeyance.cli.extension import ExtensionOption, use_extension
 from abeyance.errors import InputError
 
 
 def check(
     places: Annotated[list[Path], typer.Argument(metavar="PATH", help="Histories, or folders that hold some.")],
     strict: Annotated[bool, typer.Option("--strict", help="Count a known defect as a failure.")] = False,
+    extension: ExtensionOption = None,
 ) -> None:
     """Judge saved histories again, with no cluster."""
-    from abeyance.history import read
-    from abeyance.invariants import Verdict, exit_status, judge
+    from abeyance.invariants import Verdict, exit_status
     from abeyance.reporting import explain, tally
     from abeyance.reporting.result import notices
+    from abeyance.reporting.runs import judge_file
 
+    use_extension(extension)
     verdicts, unreadable = [], False
     for path in _histories(places):
         try:
-            history = read(path)
-            try:
-                judgement = judge(history)
-            except (KeyError, TypeError, ValueError, AttributeError) as error:
-                raise InputError(f"{path}: holds a record that cannot be judged: {error!r}") from None
+            history, judgement = judge_file(path)
         except InputError as error:
             complain(str(error))
             unreadable = True
@@ -43,13 +42,14 @@ def check(
 
 
 def _histories(places: list[Path]) -> list[Path]:
+    from abeyance.reporting.runs import histories_in
+
     found = []
     for place in places:
         if not place.is_dir():
             found.append(place)
             continue
-        # A run's folder has copies of failing histories among its Allure results.
-        inside = sorted((place / "histories" if (place / "histories").is_dir() else place).rglob("*.jsonl"))
+        inside = histories_in(place)
         if not inside:
             raise InputError(f"{place}: holds no history (*.jsonl)")
         found += inside

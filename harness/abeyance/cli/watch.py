@@ -31,7 +31,9 @@ def watch(
     from abeyance.backends import backend
     from abeyance.invariants import Verdict, exit_status
     from abeyance.recorder.scrub import scrub
-    from abeyance.reporting import explain, output
+    from abeyance.reporting import Result, explain, output
+    from abeyance.reporting.page import write_page
+    from abeyance.reporting.runs import SavedRun
     from abeyance.scenario.session import Session
 
     environment = suite_environment(suite)
@@ -56,6 +58,12 @@ def watch(
     exercised = {name: count for name, count in judgement.judged.items() if count}
     say(f"invariants: {len(exercised)} of {len(judgement.judged)} found subjects, {sum(exercised.values())} in all")
     say(f"{judgement.verdict}: {path}")
+    header = session.recording.header
+    result = Result.of(judgement, header, suite=suite, profile="", history=output.history_path("watch"))
+    try:
+        write_page([SavedRun(out, [result], again, settings.backend, header.started)], out)
+    except InputError as error:  # The verdict stands without it.
+        complain(f"no page was written: {error}")
     raise typer.Exit(exit_status([judgement.verdict], strict=settings.strict))
 
 

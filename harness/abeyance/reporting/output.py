@@ -9,8 +9,18 @@ from pathlib import Path
 from abeyance.errors import InputError
 
 #: Its presence says that the folder's results are ours to replace.
-_STAMP = ".abeyance-run"
-_OURS = ("junit.xml", "conformance.json", "allure-results", "histories", "logs")
+STAMP = ".abeyance-run"
+_OURS = (
+    "junit.xml",
+    "conformance.json",
+    "summary.md",
+    "index.html",
+    "allure-results",
+    "allure-report",
+    "histories",
+    "logs",
+    "screenshots",
+)
 
 
 def choose(asked: Path | None) -> Path:
@@ -22,11 +32,11 @@ def prepare(folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         present = [folder / name for name in _OURS if (folder / name).exists()]
-        if present and not (folder / _STAMP).exists():
+        if present and not (folder / STAMP).exists():
             raise InputError(f"--out {folder}: it holds a {present[0].name} that Abeyance did not write; name another")
         for path in present:
             shutil.rmtree(path) if path.is_dir() else path.unlink()
-        (folder / _STAMP).touch()
+        (folder / STAMP).touch()
     except OSError as error:
         raise InputError(f"--out {folder}: {error.strerror}") from None
 

@@ -1,0 +1,21 @@
+"""Writing index.html at the end of a run."""
+
+import sys
+
+import pytest
+
+from abeyance.errors import InputError
+from abeyance.plugin.options import OUT
+from abeyance.reporting import printable
+from abeyance.reporting.page import write_page
+from abeyance.reporting.runs import read_run
+
+
+@pytest.hookimpl(trylast=True)  # After conformance.json, from which it is made.
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    out = session.config.stash.get(OUT, None)
+    if out and not hasattr(session.config, "workerinput"):
+        try:
+            write_page([read_run(out)], out)
+        except InputError as error:  # The verdicts stand without it.
+            print(f"abeyance: no page was written: {printable(str(error))}", file=sys.stderr)

@@ -1,0 +1,77 @@
+"""A history as lanes of events. Everything refers to an event by its place in `in_order`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from abeyance.history import Change, End, Gap, History, Note, Record, Violation, describe, dig
+from abeyance.invariants import Judgement
+from abeyance.kinds import JOB_KINDS, workload
+
+#: The lane of all that is not a change of an object.
+_SCENARIO = {"kind": "", "name": "Scenario", "cluster": "", "namespace": ""}
+
+
+def in_order(history: History, judgement: Judgement) -> list[Record]:
+    """The records, with each invariant's violation just after its last evidence."""
+    records = list(history.records)
+    recorded = {each for each in records if isinstance(each, Violation)}
+    found = [*judgement.violations, *(violation for _, violation in judgement.excused)]
+    records += [each for each in found if each not in recorded]
+    return sorted(records, key=lambda each: (isinstance(each, End), each.t))
+
+
+def timeline(records: Sequence[Record], judgement: Judgement) -> dict[str, Any]:
+    """`lanes`, `events`, and `spans`: the holds and faults, whose `to` is null if they never ended."""
+    lanes: list[dict[str, str]] = [_SCENARIO]
+    events: list[dict[str, Any]] = []
+    spans: dict[str, dict[str, Any]] = {}
+    latest: dict[tuple[str, str], tuple[int, Change]] = {}
+    places = {(each.cluster, each.rv): at for at, each in enumerate(records) if isinstance(each, Change)}
+    excuses = {violation: defect.id for defect, violation in judgement.excused}
+    for at, record in enumerate(records):
+        event: dict[str, Any] = {"t": record.t, "lane": 0}
+        if isinstance(record, Change):
+            previous, before = latest.get((record.cluster, record.uid), (None, None))
+            latest[record.cluster, record.uid] = at, record
+            if previous is None:
+                lanes.append({key: getattr(record, key) for key in _SCENARIO})
+            event["lane"] = len(lanes) - 1 if previous is None else events[previous]["lane"]
+            event |= {"what": record.op, "text": describe(record, before), "by": record.by}
+            event |= {"state": _state(record), "previous": previous}
+        elif isinstance(record, Violation):
+            event |= {"what": "violation", "text": f"{record.check}: {record.claim}", "summary": record.summary}
+            event["defect"] = excuses.get(record)
+            event["evidence"] = [places[key] for line in record.evidence if (key := (line.cluster, line.rv)) in places]
+        elif isinstance(record, Note):
+            event |= {"what": record.what, "text": record.text, "cluster": record.cluster, "data": record.data}
+            if record.what in ("hold", "fault"):
+                spans[record.data["id"]] = {"from": at, "to": None}
+            elif record.what in ("released", "healed") and record.data["id"] in spans:
+                spans[record.data["id"]]["to"] = at
+        elif isinstance(record, Gap):
+            event |= {"what": "gap", "text": f"the record has a gap: {record.reason}", "cluster": record.cluster}
+        elif isinstance(record, End):
+            event |= {"what": "end", "text": "the record ends"}
+        events.append(event)
+    return {"lanes": lanes, "events": events, "spans": list(spans.values())}
+
+
+def _state(change: Change) -> str:
+    """The colour of its lane from here on."""
+    obj = change.object
+    if change.op == "deleted":
+        return "gone"
+    if change.kind == "Workload":
+        if workload.finished(obj):
+            return "finished"
+        if not (workload.reserved(obj) and workload.active(obj)) or workload.evicted(obj):
+            return "held"
+        return "running" if workload.admitted(obj) else "starting"
+    if not (kind := JOB_KINDS.get(change.kind)):
+        return "present"
+    if kind.result(obj):
+        return "finished"
+    if kind.suspended(obj):
+        return "held"
+    begun = dig(obj, "status", "phase") == "Running" if change.kind == "Pod" else kind.started(obj)
+    return "running" if begun else "starting"
