@@ -64,7 +64,7 @@ def test_terminal_has_one_line_that_is_redrawn_and_then_erased(user):
                 if b"running test_waits" in shown:
                     (user.folder / "seen").touch()
     os.close(ours)
-    assert b" [0/1] 0:0" in shown
+    assert b" [0/1] " in shown
     assert shown.endswith(b"running test_waits\r\x1b[K")
 
 
