@@ -33,6 +33,9 @@ class Settings(Model):
     topology: Path | None = Field(
         default=None, description="A topology file, used in place of the built-in one of its name."
     )
+    extension: Path | None = Field(
+        default=None, description="A Python file that registers your own operator, job kinds and invariants."
+    )
     profile: Literal["core", "extended", "gate"] | None = Field(
         default=None, description="Run core, extended or gate only."
     )

@@ -2,11 +2,14 @@
 
 from abeyance.backends import Topology, backend
 from abeyance.components import check_use
+from abeyance.environments.extension import load_extension
 from abeyance.settings import Settings
 
 
 def check_settings(settings: Settings) -> None:
     """Raises InputError."""
+    if settings.extension:
+        load_extension(settings.extension)
     check_use(settings.use)
     backend(settings.backend).check(settings)
     if settings.topology:

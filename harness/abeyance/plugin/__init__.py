@@ -6,6 +6,8 @@ Ask with `-p abeyance.plugin`, or `pytest_plugins = ["abeyance.plugin"]` in a to
 pytest_plugins = [
     "abeyance.plugin.options",
     "abeyance.plugin.selection",
+    "abeyance.plugin.progress",
+    "abeyance.plugin.page",
     "abeyance.plugin.lifecycle",
     "abeyance.plugin.fixtures",
     "abeyance.plugin.trustyai",

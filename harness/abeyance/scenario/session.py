@@ -13,6 +13,7 @@ from abeyance.environments import Stage
 from abeyance.errors import AbeyanceError, Inconclusive, InputError, NotRun, unknown
 from abeyance.history import Header, Obj, Violation
 from abeyance.invariants import Judgement, judge
+from abeyance.invariants.catalogue import REGISTERED
 from abeyance.kube import ApiError
 from abeyance.recorder import AuditLog, Recording
 from abeyance.recorder.scrub import scrub
@@ -46,7 +47,8 @@ class Session:
         logs = {name: stage.site.audit_log(name) for name in stage.clusters}
         self.audits = {name: AuditLog(log, "" if everything else self.tag) for name, log in logs.items() if log}
         started = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
-        options = {"strict_status": True} if stage.site.settings.strict_status else {}
+        options: Obj = {"strict_status": True} if stage.site.settings.strict_status else {}
+        options |= {"registered": list(REGISTERED)} if REGISTERED else {}
         header = Header(scenario, stage.clusters, stage.site.settings.backend, started, options, again)
         self.recording = Recording(header, path, (lambda _: True) if everything else self._owns)
         self.recorder.recording = self.recording
