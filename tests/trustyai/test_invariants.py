@@ -64,6 +64,13 @@ def test_the_disagreement_that_lasts_is_the_one_reported():
     assert "stayed Complete" in story.judge().violations[0].summary
 
 
+def test_a_pod_that_the_operator_knows_of_has_longer_to_be_shut_down():
+    story = started()
+    story.status("job", state="Complete", podName="pod")
+    assert broken(story, after=30) == []
+    assert broken(story) == [AGREES]
+
+
 def test_time_under_a_fault_does_not_count():
     story = started()
     story.note("fault", id="1", kind="kill")

@@ -10,6 +10,7 @@ from abeyance.errors import Inconclusive
 from abeyance.history import Line, Violation
 from abeyance.scenario.condition import Condition, Journey, Witness
 from abeyance.scenario.scan import Scan, evidence
+from abeyance.scenario.slow_nodes import still_starting
 
 if TYPE_CHECKING:
     from abeyance.scenario.cluster import Cluster
@@ -35,6 +36,8 @@ def eventually(condition: Condition, within: float, hint: str = "") -> None:
     if (found := scan.first()) is None:
         cluster.session.fence(cluster.name)
         cluster.session.require_operators_at_work(cluster.name, f"the wait until {condition.text}")
+        if "Pod" in condition.kinds and (pod := still_starting(cluster.now(["Pod"]).all(cluster.name, "Pod"))):
+            raise Inconclusive(f"after {within:g} s, {pod.subject} had not been started by its node: {condition.text}")
         summary = f"it did not come about in {within:g} s on cluster {cluster.name}, with the operators alive:"
         raise Broken("eventually", condition.text, summary, evidence(condition), hint)
     cluster.settled = found

@@ -13,6 +13,8 @@ _TYPES = (
     "/api/lmes/v1alpha1/lmevaljob_types.go"
 )
 _KIND = LMEvalJob()
+#: Seconds. By design a job is Complete first, and its pod is then told to end through its kubelet.
+_SHUTDOWN = 30.0
 
 
 class StateAgreesWithPod(Invariant):
@@ -26,8 +28,8 @@ class StateAgreesWithPod(Invariant):
     def __init__(self, header: Header, world: World) -> None:
         super().__init__(header, world)
         self._clock = Clock(world)
-        #: Disagreements that have yet to outlast the deadline, with the time at which each began.
-        self._open: dict[tuple[str, str], tuple[float, Violation]] = {}
+        #: Disagreements that have yet to outlast their deadline: when each began, and how long it may last.
+        self._open: dict[tuple[str, str], tuple[float, float, Violation]] = {}
         #: The disagreement that each live job is in; empty where there is none.
         self._last: dict[tuple[str, str], str] = {}
         # The operator does not watch a pod's status, but looks at it once in each interval.
@@ -52,8 +54,8 @@ class StateAgreesWithPod(Invariant):
 
     def end(self, t: float) -> list[Violation]:
         self._clock.advance(t)
-        overdue = [key for key, (since, _) in self._open.items() if self._clock.past(since, self._deadline)]
-        return [self._open.pop(key)[1] for key in overdue]
+        overdue = [key for key, (since, allowed, _) in self._open.items() if self._clock.past(since, allowed)]
+        return [self._open.pop(key)[2] for key in overdue]
 
     def _weigh(self, job: Change, pod: Change | None) -> None:
         key, said, stage = (job.cluster, job.uid), state(job.object), _stage(pod)
@@ -64,9 +66,11 @@ class StateAgreesWithPod(Invariant):
             self._last[key] = disagreement
             self._open.pop(key, None)
             if disagreement:
-                summary = f"{named(job)} stayed {said} for over {self._deadline:g} s, with its pod {stage}:"
+                ending = said == "Complete" and dig(job.object, "status", "podName")
+                allowed = self._deadline + (_SHUTDOWN if ending else 0)
+                summary = f"{named(job)} stayed {said} for over {allowed:g} s, with its pod {stage}:"
                 lines = [job.line(f"state={said}"), *([pod.line(stage)] if pod else [])]
-                self._open[key] = self._clock.now, self.violation(summary, *lines)
+                self._open[key] = self._clock.now, allowed, self.violation(summary, *lines)
 
 
 class CompleteStaysComplete(Invariant):
