@@ -127,7 +127,8 @@ def test_queued_evaluations_keep_their_places_across_a_restart(cluster, kueue, t
 
 @extended
 @alone
-def test_queued_evaluation_needs_no_pod_section(cluster, kueue):
+def test_queued_evaluation_needs_no_pod_section(cluster, kueue, trustyai):
     """`spec.pod` is optional, so an evaluation without it is admitted and gets a pod."""
+    trustyai.risk_a_crash()
     work = cluster.create(lm_eval_job(kueue.queue(cpu="100m"), pod=None))
     cluster.eventually(has_pod(work))

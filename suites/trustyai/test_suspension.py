@@ -70,8 +70,9 @@ def test_suspending_a_finished_evaluation_keeps_its_outcome(cluster):
 
 
 @extended
-def test_pod_integration_holds_a_labelled_evaluation(cluster, kueue):
+def test_pod_integration_holds_a_labelled_evaluation(cluster, kueue, trustyai):
     """With no job manager the pod inherits the queue's label, so Kueue holds the pod itself until there is quota."""
+    trustyai.require_unknown_to_kueue()
     queue = kueue.queue(cpu=0)
     job = cluster.create(lm_eval_job(queue, suspend=False))
     cluster.eventually(has_pod(job))

@@ -89,6 +89,15 @@ def test_only_settings_that_decide_make_a_difference(found, differences):
     assert kueue_config.differences(SHIPPED, SHIPPED | found) == differences
 
 
+def test_external_frameworks_matter_only_to_a_scenario_that_asks_for_one():
+    def listing(*names):
+        return SHIPPED | {"integrations": SHIPPED["integrations"] | {"externalFrameworks": list(names)}}
+
+    assert kueue_config.differences(SHIPPED, listing("a")) == []
+    assert kueue_config.differences(listing("a"), listing("b", "a")) == []
+    assert kueue_config.differences(listing("a"), listing("b")) == ["integrations"]
+
+
 def test_kind_that_the_found_kueue_ignores_is_not_run():
     found = {"integrations": {"frameworks": ["batch/job"]}}
     kueue_config.fit(job("queue"), found)

@@ -9,7 +9,7 @@ from abeyance.components import Kueue
 from abeyance.components.trustyai import TrustyAI
 from abeyance.environments import Environment
 from abeyance.errors import NotRun, SetupError
-from abeyance.history import Obj
+from abeyance.history import Obj, dig
 from abeyance.kinds.lm_eval_job import FRAMEWORK, JOB_MANAGER, checking_interval, services_on
 from abeyance.kube import ApiError
 from abeyance.scenario import claims
@@ -62,6 +62,17 @@ class TrustyAIAdmin:
             raise claims.Broken("no-crash", claim, exited)
         session.recording.note("claim", claim, name)
 
+    def risk_a_crash(self) -> None:
+        """Raises NotRun on someone's own cluster: a job that crashes the operator does so again at each restart."""
+        if self.cluster.session.stage.site.borrowed:
+            raise NotRun("it can leave the operator crashing, which is never risked on someone's own cluster")
+
+    def require_unknown_to_kueue(self) -> None:
+        """Raises NotRun if Kueue has been told of LMEvalJobs, since it then leaves their pods alone."""
+        config = self.cluster.info.components["kueue"].config
+        if FRAMEWORK in dig(config, "integrations", "externalFrameworks", default=()):
+            raise NotRun("it needs a Kueue without LMEvalJob in its externalFrameworks")
+
     def unplaced(self) -> Handle:
         """A started evaluation whose pod fits no node, so that `report_pod` can speak for the kubelet."""
         job = self.cluster.create(lm_eval_job(cpu="1M"))
@@ -87,6 +98,8 @@ class TrustyAIAdmin:
     @contextmanager
     def slow_to_stop(self, job: Handle) -> Iterator[Hold]:
         """For the block, the evaluation's pod goes on running once it is deleted: its node cannot report its end."""
+        if not self.cluster.session.stage.site.audit_log(self.cluster.name):
+            raise NotRun("it holds a kubelet's write, and only an audit log can show that to be refused")
         (pod,) = job.pods()
         try:
             with hold(self.cluster, updating_status("Pod", phase="Failed")) as held:

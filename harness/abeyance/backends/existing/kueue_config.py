@@ -13,6 +13,8 @@ _OPERATIONAL = (
 )
 #: `fit` deals with these object by object.
 _FITTED = ("integrations.frameworks", "managedJobsNamespaceSelector.matchLabels")
+#: Only those that a scenario asks for must be there.
+_EXTERNAL = "integrations.externalFrameworks"
 #: A scenario may rely on one of these being off, since its kind is on every cluster.
 _BUILT_IN = {"batch/job", "pod", "deployment", "statefulset"}
 
@@ -42,6 +44,8 @@ def differences(wanted: Obj, found: Obj) -> list[str]:
         keys.add("managedJobsNamespaceSelector")
     elif "managedJobsNamespaceSelector" not in wanted:
         keys.discard("managedJobsNamespaceSelector.matchExpressions")
+    if set(ours.get(_EXTERNAL, ())) <= set(theirs.get(_EXTERNAL, ())):
+        keys.discard(_EXTERNAL)
     if (_frameworks(found) - _frameworks(wanted)) & _BUILT_IN:
         keys.add("integrations")
     return sorted({key.partition(".")[0] for key in keys})

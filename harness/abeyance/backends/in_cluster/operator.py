@@ -159,7 +159,9 @@ class DeployedOperator(Operator):
         """Each begins with a timestamp of fixed width."""
         query: dict[str, object] = {"container": self.place.container, "timestamps": "true"}
         query |= ({"sinceTime": since} if since else {}) | ({"tailLines": tail} if tail else {})
-        restarted = any(each["restartCount"] for each in dig(pod, "status", "containerStatuses", default=()))
+        # The kubelet restarts a container before the pod's status says so.
+        statuses = dig(pod, "status", "containerStatuses", default=())
+        restarted = any(each["restartCount"] or "terminated" in each["state"] for each in statuses)
         lines: list[str] = []
         for previous in ("true", "false") if restarted else ("false",):
             with suppress(ApiError):  # It has not started, or has gone.
