@@ -5,6 +5,7 @@ from abeyance import (
     admitted,
     declined,
     extended,
+    gate,
     has_status,
     has_workload,
     job,
@@ -17,6 +18,7 @@ from abeyance import (
 pytestmark = extended
 
 
+@gate
 def test_requests_that_overflow_are_not_admitted(cluster, kueue):
     """A Workload whose pod sets add up to more than a 64-bit integer holds does not fit a quota of one CPU."""
     huge = cluster.create(workload(kueue.queue(cpu=1), "1", f"{2**63 - 1}m"))
@@ -37,6 +39,7 @@ def test_terminating_cluster_queue_keeps_counting(cluster, kueue):
     cluster.eventually(has_status(queue.cluster_queue, pendingWorkloads=0), within=timeouts.PROMPT)
 
 
+@gate
 def test_admitted_workload_can_be_finished_through_v1beta1(cluster, kueue):
     """A v1beta1 client can finish an admitted Workload that has no priority class, which frees its quota."""
     queue = kueue.queue(cpu="100m")

@@ -34,6 +34,7 @@ def launch(targets: Sequence[str], arguments: Sequence[str], plugin: object) -> 
         f"--rootdir={root}",
         f"--confcutdir={root if own else paths.SUITES}",
         "--import-mode=importlib",
+        "--override-ini=junit_suite_name=abeyance",
         *(f"-p{name}" for name in ("no:cacheprovider", "xdist.plugin", "allure_pytest.plugin", "abeyance.plugin")),
         "-Wignore::pytest.PytestAssertRewriteWarning",
         *arguments,

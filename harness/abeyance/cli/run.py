@@ -1,5 +1,7 @@
 """`abeyance run`."""
 
+import shlex
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -7,10 +9,15 @@ import typer
 from abeyance.cli.console import complain, say
 from abeyance.cli.launch import DEFAULT_SUITES, all_suites, launch
 from abeyance.cli.options import with_settings
+from abeyance.errors import Inconclusive
 from abeyance.settings import Settings
 
 if TYPE_CHECKING:
     import pytest
+
+    from abeyance.cli.baseline import Baseline
+    from abeyance.plugin.summary import Summary
+    from abeyance.reporting.answer import Answer, Ending
 
 #: Scenarios mostly wait on controllers, so more workers than cores pay.
 _WORKERS = 4
@@ -31,7 +38,7 @@ def run(
     settings: Settings,
     suites: Annotated[
         list[str] | None,
-        typer.Argument(metavar="SUITE", help="kueue (default), multikueue, trustyai, or a file of your own."),
+        typer.Argument(metavar="SUITE", help="kueue (default), another that `list` shows, or a file of your own."),
     ] = None,
     keyword: Annotated[str, typer.Option("-k", metavar="EXPR", help="Only scenarios that match, as in pytest.")] = "",
     workers: Annotated[
@@ -39,22 +46,63 @@ def run(
         typer.Option("-n", min=0, metavar="N", help=f"How many at once. Default: {_WORKERS}; 1 with -k."),
     ] = None,
     verbose: Annotated[bool, typer.Option("-v", "--verbose", help="Name each scenario as it ends.")] = False,
+    baseline: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="REPORT|NAME=VALUE",
+            help="Fail only on what is worse than in an earlier run's report, or than with this source: kueue=v0.17.8.",
+        ),
+    ] = None,
 ) -> None:
     """Run scenarios against real operators."""
+    from abeyance.cli.baseline import choose_baseline
+    from abeyance.reporting import github
+
     if workers is None:
         workers = 1 if keyword else _WORKERS
     chosen, observer = suites or DEFAULT_SUITES, _Observer()
+    other = choose_baseline(baseline, settings, [*chosen, "-k", keyword, f"-n{workers}"]) if baseline else None
     arguments = [f"-n{workers if workers > 1 else 0}", "-v" if verbose else "-q", "-rN", "--no-header"]
     arguments += ["-k", keyword, *settings.arguments("--abeyance-")]
-    of_pytest = launch(chosen, arguments, observer)
+    with github.inert_log():
+        of_pytest = launch(chosen, arguments, observer)
 
-    from abeyance.plugin.summary import SUMMARY
+        from abeyance.plugin.summary import SUMMARY
 
-    summary = observer.config.stash.get(SUMMARY, None) if observer.config else None
-    if not summary:
-        raise typer.Exit(3 if of_pytest == 3 else 2)
-    if of_pytest == _NOTHING_SELECTED:
-        complain(f"no scenario of {', '.join(chosen)} is selected; `abeyance list` shows them all")
-    elif not suites and (others := [name for name in all_suites() if name not in chosen]):
-        say("not included: " + ", ".join(f"`abeyance run {name}`" for name in others))
-    raise typer.Exit(summary.exit_status(of_pytest))
+        summary = observer.config.stash.get(SUMMARY, None) if observer.config else None
+        if not summary:
+            raise typer.Exit(3 if of_pytest == 3 else 2)
+        if of_pytest == _NOTHING_SELECTED:
+            complain(f"no scenario of {', '.join(chosen)} is selected; `abeyance list` shows them all")
+        elif not suites and (others := [name for name in all_suites() if name not in chosen]):
+            say("not included: " + ", ".join(f"`abeyance run {name}`" for name in others))
+        ending = summary.ending(of_pytest)
+        answer = _compare(summary, ending, other, baseline or []) if other else ending.answer()
+    if github.under_actions():
+        try:
+            github.publish(answer)
+        except OSError as error:
+            complain(f"could not write the step's summary to {error.filename}: {error.strerror}")
+    raise typer.Exit(answer.status)
+
+
+def _compare(summary: "Summary", ending: "Ending", baseline: "Baseline", given: list[str]) -> "Answer":
+    from abeyance.reporting.markdown import write_summary
+
+    options = shlex.join(word for each in given for word in ("--baseline", each))
+    ending, before = replace(ending, command=f"{ending.command} {options}"), []
+    try:
+        # With nothing judged here, the baseline has nothing to decide.
+        if summary.complete and any(each.violations or each.judged_whole for each in ending.results):
+            before = baseline(summary.out)
+    except (KeyboardInterrupt, Inconclusive) as error:
+        ending = replace(ending, problems=[*ending.problems, (3, str(error) or "the baseline's run was interrupted")])
+    answer = ending.answer(before)
+    write_summary(summary.out, answer)
+    say(f"\ntested:   {answer.facts['Tested']}\nbaseline: {answer.facts['Baseline']}")
+    for item in answer.items:
+        say(f"{item.label}: {item.result.name}\n  {item.reason}")
+    for problem in answer.problems:
+        say(problem)
+    say(f"{answer.word}: {answer.totals}")
+    return answer

@@ -15,7 +15,8 @@ from abeyance.backends import Package, Site, Topology, backend
 from abeyance.environments.environment import Environment
 from abeyance.environments.provider import NoClusters, Provider
 from abeyance.environments.state import SiteState, remove_site, sites_under
-from abeyance.errors import SetupError
+from abeyance.environments.upgrade import BeforeUpgrade
+from abeyance.errors import InputError, NotRun, SetupError
 from abeyance.files import write_private
 from abeyance.history import ClusterInfo
 from abeyance.locks import locked
@@ -41,6 +42,8 @@ class Stage:
     kept: bool
     #: Has the clusters rebuilt before their next use. True for the first caller only.
     spoil: Callable[[], bool]
+    #: What an upgrade installs. Empty but for a `BeforeUpgrade`.
+    successors: tuple[Package, ...] = ()
 
 
 class Pool:
@@ -51,15 +54,21 @@ class Pool:
         self._supply = Supply(settings.use, progress, settings)
         self._providers: dict[str, Provider] = {}
         self._packages: dict[Environment, list[Package]] = {}
+        self._successors: dict[Environment, tuple[Package, ...]] = {}
         self._recorder: tuple[object, Recorder] | None = None
 
     @contextmanager
     def lease(self, environment: Environment, *, alone: bool = False, markers: bool = True) -> Iterator[Stage]:
         """Raises SetupError; for an environment that has failed before in this run, at once."""
+        if upgrading := isinstance(environment, BeforeUpgrade):
+            self._require_upgrade(environment)
+            alone = True
         provider = self._provider(environment)
         site = provider.site
         with ExitStack() as held:
             state = self._enter(environment, provider, held, alone)
+            if upgrading:
+                held.callback(provider.spoil)
             names = [each.name for each in environment.components]
             clusters = {
                 plan.name: ClusterInfo(
@@ -69,7 +78,8 @@ class Pool:
             }
             packages = {each.name: each for each in self._packages[environment]}
             recorder = self._recorder_for(environment, site, state, markers)
-            yield Stage(site, packages, clusters, recorder, alone, site.folder.parent == kept_folder(), provider.spoil)
+            kept, successors = site.folder.parent == kept_folder(), self._successors.get(environment, ())
+            yield Stage(site, packages, clusters, recorder, alone, kept, provider.spoil, successors)
 
     def keep(self, environment: Environment) -> Site:
         """Provide the environment on clusters that stay, and that later runs use."""
@@ -118,8 +128,7 @@ class Pool:
                     raise AlreadyReported(failure.read_text())
             try:
                 if environment not in self._packages:
-                    packages = [each.package(self._supply) for each in environment.components]
-                    self._packages[environment] = provider.site.prepare(packages, environment.without)
+                    self._packages[environment] = self._prepare(environment, provider.site)
                 packages = self._packages[environment]
                 with locked(_lock(folder, "use"), shared=not alone):
                     state = provider.serving(packages)
@@ -136,6 +145,30 @@ class Pool:
             held.enter_context(locked(_lock(folder, "use"), shared=not alone))
         return state
 
+    def _prepare(self, environment: Environment, site: Site) -> list[Package]:
+        """The packages that the environment starts with."""
+
+        def of(supply: Supply) -> list[Package]:
+            return site.prepare([each.package(supply) for each in environment.components], environment.without)
+
+        wanted = of(self._supply)
+        if not isinstance(environment, BeforeUpgrade):
+            return wanted
+        before = self._settings.using(self._settings.upgrade_from)
+        earlier = of(Supply(before.use, self._supply.progress, before))
+        changed = tuple(new for old, new in zip(earlier, wanted, strict=True) if old.info.digest != new.info.digest)
+        if not changed:
+            raise InputError("--upgrade-from names the very build that is to be installed, so there is no upgrade")
+        self._successors[environment] = changed
+        return earlier
+
+    def _require_upgrade(self, environment: Environment) -> None:
+        names = [each.name for each in environment.components]
+        if not any(key.partition(".")[0] in names for key in self._settings.upgrade_from):
+            raise NotRun(f"it needs a release to start on: --upgrade-from {names[0]}=RELEASE")
+        if backend(self._settings.backend).borrowed:
+            raise NotRun("the operators of someone's own cluster are not ours to upgrade")
+
     def _failure(self, key: object) -> Path:
         return self._run / "failures" / hashlib.sha256(repr(key).encode()).hexdigest()
 
@@ -144,7 +177,8 @@ class Pool:
         if not self._recorder or self._recorder[0] != key:
             self._stop_recorder()
             clients = {name: site.kube(name) for name in site.clusters}
-            self._recorder = key, Recorder(clients, environment.watches, markers=markers)
+            replays = isinstance(environment, BeforeUpgrade)
+            self._recorder = key, Recorder(clients, environment.watches, markers=markers, replays=replays)
         return self._recorder[1]
 
     def _stop_recorder(self) -> None:

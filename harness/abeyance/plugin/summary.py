@@ -1,17 +1,20 @@
-"""The end of a run: its verdicts in the terminal and in conformance.json, and its exit status."""
+"""The end of a run: its verdicts in the terminal, in conformance.json and in summary.md."""
 
 from collections import Counter, defaultdict
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
 import pytest
 
-from abeyance.invariants import Verdict, exit_status
+from abeyance.invariants import Verdict
 from abeyance.plugin.options import OUT, SETTINGS
 from abeyance.reporting import Result, tally
-from abeyance.reporting.conformance import write_conformance
+from abeyance.reporting.answer import Ending
+from abeyance.reporting.conformance import FILE, write_conformance
+from abeyance.reporting.markdown import write_summary
 
 _LISTED = 5
+_GREEN = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
 
 
 class Summary:
@@ -23,6 +26,15 @@ class Summary:
         #: Failed tests that are not scenarios, and scenarios under which a worker died.
         self._unjudged: set[str] = set()
         self._lost: set[str] = set()
+        self._uncollected: set[str] = set()
+        self._command = ""
+        self.out = config.stash[OUT]
+        #: Whether every test that was selected has ended.
+        self.complete = False
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self._uncollected.add(report.nodeid)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if extra := getattr(report, "abeyance", None):
@@ -32,7 +44,7 @@ class Summary:
         elif report.failed and not hasattr(report, "abeyance_silent"):
             (self._unjudged if report.when in ("setup", "call", "teardown") else self._lost).add(report.nodeid)
 
-    def pytest_sessionfinish(self) -> None:
+    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         for nodeid in sorted(self._lost):
             cause = "its pytest worker died"
             suite = Path(nodeid.partition("::")[0]).parent.name
@@ -44,9 +56,44 @@ class Summary:
             *(("-k", keyword) if keyword else ()),
             *(("--profile", settings.profile) if settings.profile else ()),
         )
-        command = settings.command("run", *sorted({each.suite for each in self.results}), after=selection)
-        path = self._config.stash[OUT] / "conformance.json"
-        write_conformance(path, self.results, totals=self._totals, command=command, backend=settings.backend)
+        self._command = settings.command("run", *sorted({each.suite for each in self.results}), after=selection)
+        ended = exitstatus in (*_GREEN, pytest.ExitCode.TESTS_FAILED)
+        self.complete = ended and not (self._uncollected or self._lost or session.shouldfail or session.shouldstop)
+        write_conformance(
+            self.out / FILE,
+            self.results,
+            totals=self._totals,
+            command=self._command,
+            backend=settings.backend,
+            seed=settings.seed,
+            complete=self.complete,
+        )
+        write_summary(self.out, self.ending(exitstatus).answer())
+
+    def ending(self, of_pytest: int) -> Ending:
+        settings, problems = self._settings, list(self._problems(of_pytest))
+        return Ending(self.results, self._command, settings.strict, bool(settings.profile), problems)
+
+    def exit_status(self, of_pytest: int) -> int:
+        """The exit status of `abeyance`, with no baseline. Plain pytest keeps its own."""
+        return self.ending(of_pytest).answer().status
+
+    def _problems(self, of_pytest: int) -> Iterator[tuple[int, str]]:
+        """pytest's red is never turned green, unless the scenarios' verdicts account for it."""
+        if self._bad_input or of_pytest == pytest.ExitCode.USAGE_ERROR:
+            yield 2, "an option or a file is wrong; the log says which"
+        for nodeid in sorted(self._unjudged):
+            yield 1, f"{nodeid}, which is no scenario, failed"
+        for nodeid in sorted(self._uncollected):
+            yield 3, f"{nodeid} could not be collected"
+        if not self.complete:
+            yield 3, "the run ended before every scenario had a verdict"
+        elif of_pytest not in _GREEN and not (of_pytest == pytest.ExitCode.TESTS_FAILED and self._has_red()):
+            yield 3, "pytest failed for a reason of its own; the log says which"
+
+    def _has_red(self) -> bool:
+        red = [Verdict.FAILED, Verdict.INCONCLUSIVE, *([Verdict.KNOWN_DEFECT] if self._settings.strict else [])]
+        return bool(self._unjudged) or any(each.verdict in red for each in self.results)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> Generator[None, None, None]:
@@ -78,18 +125,8 @@ class Summary:
         exercised = sum(count > 0 for count in judged.values())
         write(f"invariants: {exercised} of {len(judged)} found subjects, {judged.total()} in all")
         write(f"scenarios: {tally(each.verdict for each in self.results)}")
-        out, here = self._config.stash[OUT], Path.cwd()
+        out, here = self.out, Path.cwd()
         write(f"results: {out.relative_to(here) if out.is_relative_to(here) else out}")
-
-    def exit_status(self, of_pytest: int) -> int:
-        """The exit status of `abeyance run`. Plain pytest keeps its own."""
-        if self._bad_input or of_pytest == pytest.ExitCode.USAGE_ERROR:
-            return 2
-        verdicts = [Verdict(each.verdict) for each in self.results]
-        required = self._settings.profile and Verdict.NOT_RUN in verdicts
-        status = 1 if self._unjudged else exit_status(verdicts, strict=self._settings.strict)
-        # pytest's red is never turned green: the run was interrupted, or a file could not be collected.
-        return status or (3 if required or of_pytest != pytest.ExitCode.OK else 0)
 
 
 SUMMARY = pytest.StashKey[Summary]()

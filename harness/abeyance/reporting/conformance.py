@@ -1,34 +1,64 @@
-"""conformance.json: what a run found, and exactly what ran. docs/reports.md has the format."""
+"""conformance.json: what a run found, and exactly what ran. docs/conformance.schema.json has the format."""
 
 import datetime
 import json
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from abeyance.files import replacing
+from abeyance.errors import InputError
+from abeyance.files import read_text, replacing, validate
+from abeyance.history import ClusterInfo
 from abeyance.invariants import Verdict
 from abeyance.reporting.result import Result
 
+FILE = "conformance.json"
 FORMAT = "abeyance-conformance"
 VERSION = 1
 
+_EXPLAINED = re.compile(r"^(?:FAILED|KNOWN DEFECT (\S+))  (\S+): (.*)$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Report:
+    """A conformance.json, read back."""
+
+    command: str
+    backend: str
+    #: By suite and profile: its `result` and `counts`.
+    suites: dict[str, dict[str, dict[str, Any]]]
+    scenarios: list[Result]
+    #: Whether every scenario that was selected has a verdict.
+    complete: bool = True
+
 
 def write_conformance(
-    path: Path, results: Sequence[Result], *, totals: Mapping[tuple[str, str], int], command: str, backend: str
+    path: Path,
+    results: Sequence[Result],
+    *,
+    totals: Mapping[tuple[str, str], int],
+    command: str,
+    backend: str,
+    seed: int | None = None,
+    complete: bool = True,
 ) -> None:
     """`totals` is how many scenarios each suite and profile has, where all of the suite was collected."""
     environments: list[Any] = []
+
+    def index(clusters: dict[str, Any]) -> int | None:
+        if clusters and clusters not in environments:
+            environments.append(clusters)
+        return environments.index(clusters) if clusters else None
+
     scenarios = []
     for result in sorted(results, key=lambda each: each.id):
         fields = asdict(result)
-        clusters = fields.pop("clusters")
-        if clusters and clusters not in environments:
-            environments.append(clusters)
-        scenarios.append(fields | {"environment": environments.index(clusters) if clusters else None})
+        places = {"environment": index(fields.pop("clusters")), "upgraded": index(fields.pop("upgraded"))}
+        scenarios.append(fields | places)
     suites: dict[str, dict[str, Any]] = {}
     for suite, profile in sorted({(each.suite, each.profile) for each in results}):
         counts = Counter(each.verdict for each in results if (each.suite, each.profile) == (suite, profile))
@@ -41,12 +71,45 @@ def write_conformance(
         "date": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
         "command": command,
         "backend": backend,
+        "seed": seed,
+        "complete": complete,
         "suites": suites,
         "environments": environments,
         "scenarios": scenarios,
     }
     with replacing(path, mode=0o644) as file:
         file.write(json.dumps(report, indent=1) + "\n")
+
+
+def read_conformance(place: Path) -> Report:
+    """Read the file, or the one in a run's folder. Raises InputError."""
+    path = place / FILE if place.is_dir() else place
+    try:
+        stored = json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}") from None
+    if not isinstance(stored, dict) or stored.get("format") != FORMAT:
+        raise InputError(f"{path}: not a {FILE} of Abeyance")
+    if stored.get("version") != VERSION:
+        raise InputError(f"{path}: its format is version {stored.get('version')}, and this Abeyance reads {VERSION}")
+    try:
+        validate(stored["environments"], list[dict[str, ClusterInfo]], f"{path}: environments")
+        scenarios = [_scenario(each, stored["environments"]) for each in stored["scenarios"]]
+    except (LookupError, TypeError, ValueError) as error:
+        raise InputError(f"{path}: damaged: {error!r}") from None
+    return validate(stored | {"scenarios": scenarios}, Report, path)
+
+
+def _scenario(stored: dict[str, Any], environments: list[Any]) -> dict[str, Any]:
+    Verdict(stored["verdict"])
+    indexes = {"clusters": stored["environment"], "upgraded": stored.get("upgraded")}
+    # Early reports have their violations only in the text.
+    explained = [
+        {"check": check, "claim": claim, "defect": defect}
+        for defect, check, claim in _EXPLAINED.findall(stored["text"])
+    ]
+    places: dict[str, Any] = {key: {} if index is None else environments[index] for key, index in indexes.items()}
+    return {"violations": explained} | stored | places
 
 
 def _outcome(counts: Counter[str], total: int | None) -> str:

@@ -5,7 +5,17 @@ from typing import Any
 
 from abeyance.history import Header
 from abeyance.invariants import Judgement, Verdict
-from abeyance.reporting.text import explain, headline
+from abeyance.reporting.text import explain, headline, printable
+
+
+@dataclass(frozen=True)
+class Breach:
+    """What tells one violation from another, from run to run."""
+
+    check: str
+    claim: str
+    #: The id of the known defect that excuses it, if one does.
+    defect: str = ""
 
 
 @dataclass(frozen=True)
@@ -25,6 +35,24 @@ class Result:
     history: str = ""
     #: What it ran on: its header's clusters.
     clusters: dict[str, Any] = field(default_factory=dict)
+    #: The same for the clusters that it upgraded, afterwards.
+    upgraded: dict[str, Any] = field(default_factory=dict)
+    violations: list[Breach] = field(default_factory=list)
+    #: Why something may have been missed. A failed scenario can have doubts too.
+    doubts: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        # From an xdist worker they come as plain dicts.
+        self.violations[:] = [Breach(**each) if isinstance(each, dict) else each for each in self.violations]
+
+    @property
+    def name(self) -> str:
+        return self.id.partition("::")[2] or self.id
+
+    @property
+    def judged_whole(self) -> bool:
+        """Whether it ran, and its violations are all that there were."""
+        return self.verdict not in (Verdict.INCONCLUSIVE, Verdict.NOT_RUN) and not self.doubts
 
     @classmethod
     def of(cls, judgement: Judgement, header: Header, *, suite: str, profile: str, history: str) -> "Result":
@@ -40,6 +68,10 @@ class Result:
             judged=judgement.judged,
             history=history,
             clusters=asdict(header)["clusters"],
+            upgraded=header.options.get("upgraded", {}),
+            violations=[Breach(each.check, printable(each.claim)) for each in judgement.violations]
+            + [Breach(each.check, printable(each.claim), defect.id) for defect, each in judgement.excused],
+            doubts=[printable(each) for each in dict.fromkeys(judgement.doubts)],
         )
 
 

@@ -1,0 +1,110 @@
+"""A run's answer to "may this be merged?", which the terminal, summary.md and GitHub's annotations all give."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from abeyance.invariants import Verdict, exit_status
+from abeyance.reporting.comparison import Change, compare
+from abeyance.reporting.result import Result
+from abeyance.reporting.text import tally
+
+_WORDS = {0: "passed", 1: "failed", 2: "bad input", 3: "inconclusive"}
+_SHOWN = {Verdict.FAILED: 1, Verdict.INCONCLUSIVE: 3, Verdict.KNOWN_DEFECT: 0, Verdict.NOT_RUN: 0}
+_WEIGHT = {Change.REGRESSED: 1, Change.UNDECIDED: 3}
+
+
+@dataclass(frozen=True)
+class Item:
+    """One scenario that is worth a line."""
+
+    #: Its verdict, or how it has changed.
+    label: str
+    #: The exit status that it earns.
+    status: int
+    result: Result
+    reason: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    #: The counts.
+    totals: str
+    items: list[Item]
+    #: What ran, by caption.
+    facts: dict[str, str]
+    #: What bears on the status and belongs to no one scenario.
+    problems: list[str]
+
+    @property
+    def word(self) -> str:
+        return _WORDS[self.status]
+
+
+@dataclass(frozen=True)
+class Ending:
+    """All that a run's answer is made from."""
+
+    results: Sequence[Result]
+    command: str
+    strict: bool = False
+    #: Whether a scenario that is not run makes the run inconclusive.
+    required: bool = False
+    #: What went wrong outside the scenarios, and the exit status that each earns.
+    problems: Sequence[tuple[int, str]] = ()
+
+    def answer(self, baseline: Sequence[Result] | None = None) -> Answer:
+        verdicts = [Verdict(each.verdict) for each in self.results]
+        facts, totals = {"Tested": describe(self.results)}, tally(verdicts)
+        if baseline is None:
+            items = list(self._verdicts())
+            statuses = {exit_status(verdicts, strict=self.strict)}
+        else:
+            items = self._changes(baseline)
+            statuses = {3 if all(each is Verdict.NOT_RUN for each in verdicts) else 0}
+            changes = ", ".join(f"{count} {label}" for label, count in Counter(each.label for each in items).items())
+            totals = f"{changes or 'no change'} against the baseline ({totals})"
+            same = _builds(baseline) == _builds(self.results)
+            facts["Baseline"] = describe(baseline) + (" (the very same builds)" if same else "")
+        statuses |= {each.status for each in items} | {status for status, _ in self.problems}
+        status = next((each for each in (2, 1, 3) if each in statuses), 0)
+        return Answer(status, totals, items, facts | {"Command": self.command}, [text for _, text in self.problems])
+
+    def _verdicts(self) -> Iterator[Item]:
+        weights = _SHOWN | {Verdict.KNOWN_DEFECT: 1 if self.strict else 0, Verdict.NOT_RUN: 3 if self.required else 0}
+        for verdict, status in weights.items():
+            for result in sorted(self.results, key=lambda each: each.id):
+                if result.verdict == verdict:
+                    yield Item(verdict, status, result, result.headline)
+
+    def _changes(self, baseline: Sequence[Result]) -> list[Item]:
+        items = [
+            Item(each.change, _WEIGHT.get(each.change, 0), each.result, each.reason)
+            for each in compare(self.results, baseline)
+        ]
+        found = {each.result.id for each in items}
+        return items + [e for e in self._verdicts() if e.label == Verdict.NOT_RUN and e.result.id not in found]
+
+
+def describe(results: Sequence[Result]) -> str:
+    """What scenarios ran on, in a line: "kueue v0.17.8, Kubernetes v1.34.3"."""
+    components, kubernetes = [], []
+    for result in results:
+        for name, cluster in result.clusters.items():
+            kubernetes.append(f"Kubernetes {cluster['kubernetes']}")
+            for component, info in cluster["components"].items():
+                later = result.upgraded.get(name, cluster)["components"][component]
+                components.append(f"{component} {_build(info)}" + (f" to {_build(later)}" if later != info else ""))
+    return ", ".join(dict.fromkeys(components + kubernetes)) or "nothing"
+
+
+def _build(info: dict[str, Any]) -> str:
+    version, source = info["version"], info["source"]
+    return str(version if version and source.endswith(f" {version}") else f"{version or ''} from {source}".strip())
+
+
+def _builds(results: Sequence[Result]) -> set[tuple[str, str]]:
+    clusters = [cluster for each in results for cluster in each.clusters.values()]
+    return {(each["kubernetes"], info["digest"]) for each in clusters for info in each["components"].values()}

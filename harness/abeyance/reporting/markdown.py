@@ -1,0 +1,59 @@
+"""summary.md: a run's answer, to paste into a pull request.
+
+Whatever comes from a cluster or a user goes into a code span or a fence, where neither HTML, links nor mentions work.
+"""
+
+import re
+from itertools import groupby
+from pathlib import Path
+
+from abeyance.files import replacing
+from abeyance.reporting.answer import Answer, Item
+from abeyance.reporting.text import printable
+
+FILE = "summary.md"
+#: GitHub takes 65,536 characters in a comment.
+_ROOM = 60_000
+_LINE = 600
+_MEANING = {2: "The input is wrong.", 3: "This run could not tell whether the change is sound."}
+
+
+def write_summary(folder: Path, answer: Answer) -> None:
+    with replacing(folder / FILE, mode=0o644) as file:
+        file.write(markdown(answer))
+
+
+def markdown(answer: Answer) -> str:
+    parts = [f"## Abeyance: {answer.word}", f"{_MEANING.get(answer.status, '')} {answer.totals}.".strip()]
+    parts += [code(each) for each in answer.problems]
+    parts.append("\n".join(f"- {caption}: {code(text)}" for caption, text in answer.facts.items()))
+    for label, items in groupby(answer.items, key=lambda each: each.label):
+        parts.append(f"### {label.capitalize()}")
+        parts += [f"- {code(each.result.name)}: {code(each.reason)}" for each in items]
+    if stories := [_story(each) for each in answer.items if each.status and each.result.text]:
+        parts += ["### Evidence", *stories]
+    text = ""
+    for part in parts:
+        if len(text) + len(part) > _ROOM:
+            return f"{text}\nThe rest is in `conformance.json`.\n"
+        tight = part.startswith("- ") and text.rstrip("\n").rpartition("\n")[2].startswith("- ")
+        text += ("\n" if text and not tight else "") + f"{part}\n"
+    return text
+
+
+def code(text: str) -> str:
+    """One line of text as a code span."""
+    line = " ".join(printable(text).split())
+    line = line if len(line) <= _LINE else f"{line[:_LINE]}..."
+    ticks = _ticks(line, 1)
+    return f"{ticks} {line} {ticks}" if "`" in line or not line else f"`{line}`"
+
+
+def _story(item: Item) -> str:
+    text = printable(f"{item.result.id}\n{item.result.text}")
+    fence = _ticks(text, 3)
+    return f"{fence}text\n{text}\n{fence}"
+
+
+def _ticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -1,0 +1,154 @@
+"""Multiplying a matrix out, resuming it, and its exit status. A stand-in takes the place of each cell's run."""
+
+from pathlib import Path
+
+import pytest
+from gate.verdicts import result, violation
+from markdown_it import MarkdownIt
+
+from abeyance import paths
+from abeyance.cli import qualification
+from abeyance.cli.matrix import read_cells
+from abeyance.errors import InputError
+from abeyance.locks import locked
+from abeyance.reporting import output
+from abeyance.reporting.conformance import write_conformance
+from abeyance.settings import Settings
+
+TWO = "use: [{kueue: v0.17.0}, {kueue: v0.17.8}]\nkubernetes: [1.34.3]\n"
+
+
+def cells(text, encoding="utf-8", **settings):
+    Path("m.yaml").write_text(text, encoding, newline="\r\n")
+    return read_cells(Path("m.yaml"), Settings(**settings))
+
+
+@pytest.fixture(autouse=True)
+def _elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def qualify(monkeypatch):
+    """Each of `outcomes` says how the next run ends. Returns the exit status and the releases that were run."""
+
+    def start(*outcomes, matrix=TWO):
+        left, ran = list(outcomes), []
+
+        def stand_in_run(settings, _):
+            outcome, release = dict(left.pop(0)), settings.use["kueue"]
+            ran.append(release)
+            output.prepare(settings.out)
+            if outcome.pop("killed", False):
+                return -9
+            interrupted = outcome.pop("interrupted", False)
+            results = [result(*outcome.pop("violations", ()), **{"version": release} | outcome)]
+            results += [] if interrupted else [result(name="test_b", version=release)]
+            facts = {"totals": {("kueue", "core"): 2}, "command": "", "backend": "local", "complete": not interrupted}
+            write_conformance(settings.out / "conformance.json", results, **facts)
+            if interrupted:
+                raise KeyboardInterrupt
+            return 0
+
+        monkeypatch.setattr(qualification, "run_child", stand_in_run)
+        return qualification.run_qualification(cells(matrix), Path("out"), []), ran
+
+    return start
+
+
+BROKEN = {"violations": [violation(claim="<script> | x")]}
+
+
+@pytest.mark.parametrize(
+    ("outcome", "status", "word", "repeated"),
+    [
+        ({}, 0, "conforms", False),
+        (BROKEN, 1, "does not conform", False),
+        (BROKEN | {"defect": "kueue-11140"}, 1, "does not conform", False),
+        ({"not_run": "the backend lacks it"}, 3, "incomplete", False),
+        ({"doubt": "no witness"}, 3, "inconclusive", True),
+        ({"killed": True}, 3, "inconclusive", True),
+        ({"kubernetes": "v1.34.30"}, 3, "it ran on Kubernetes v1.34.30, not v1.34.3", True),
+        ({"version": "v0.17.8"}, 3, "it ran on kueue v0.17.8, not v0.17.0", True),
+    ],
+)
+def test_one_cell_decides_and_only_an_unfinished_one_is_repeated(qualify, capsys, outcome, status, word, repeated):
+    assert qualify(outcome, {}) == (status, ["v0.17.0", "v0.17.8"])
+    assert word in capsys.readouterr().out
+    assert word in Path("out/qualification.md").read_text()
+    assert qualify({}) == ((0, ["v0.17.0"]) if repeated else (status, []))
+
+
+def test_interruption_stops_the_matrix_and_the_same_command_resumes(qualify, capsys):
+    assert qualify({"interrupted": True}) == (3, ["v0.17.0"])
+    assert "not started" in capsys.readouterr().out
+    assert qualify({}, {"interrupted": True}) == (3, ["v0.17.0", "v0.17.8"])
+    assert qualify({}) == (0, ["v0.17.8"])
+
+
+def test_resuming_never_turns_a_failure_green(qualify, capsys):
+    assert qualify(BROKEN | {"interrupted": True})[0] == 1
+    assert qualify({}, {}) == (1, ["v0.17.0", "v0.17.8"])
+    assert "in an unfinished attempt, failed: test_a" in capsys.readouterr().out
+    assert qualify() == (1, [])
+    assert "<script>" not in MarkdownIt().enable("table").render(Path("out/qualification.md").read_text())
+
+
+STAND_IN_MANIFESTS = """
+{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {controller_manager_config.yaml: "a: 1"}}
+---
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: d}, spec: {template: {spec: {containers: [{name: manager}]}}}}
+"""
+
+
+def test_a_rebuilt_program_is_qualified_afresh(qualify):
+    Path("all.yaml").write_text(STAND_IN_MANIFESTS)
+    matrix = "use: [{kueue: v0.17.8, kueue.binary: manager, kueue.manifests: all.yaml}]"
+    Path("manager").write_text("one")
+    Path("manager").chmod(0o755)
+    assert [qualify(BROKEN, matrix=matrix), qualify(matrix=matrix)] == [(1, ["v0.17.8"]), (1, [])]
+    Path("manager").write_text("two")
+    assert qualify({}, matrix=matrix) == (0, ["v0.17.8"])
+
+
+def test_someone_elses_files_are_left_alone(qualify):
+    mine = Path("out") / cells(TWO)[0].name / "mine"
+    mine.parent.mkdir(parents=True)
+    mine.write_text("keep")
+    with pytest.raises(InputError, match="did not write"):
+        qualify()
+    assert mine.read_text() == "keep"
+
+
+def test_two_qualifications_do_not_share_a_folder(qualify):
+    with locked(Path("out/.lock")), pytest.raises(InputError, match="another qualification"):
+        qualify()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_matrix_multiplies_out(encoding):
+    found = cells((paths.DATA / "reports" / "kueue-v0.17" / "matrix.yaml").read_text(), encoding)
+    rows = ["kueue_core_kueue-v0.17.0", "kueue_core_kueue-v0.17.8", "upgrade_core_kueue-v0.17.0-to-kueue-v0.17.8"]
+    assert [each.name for each in found] == [f"{row}_{minor}_local" for minor in ("1.33.4", "1.34.3") for row in rows]
+    expected = "abeyance run --use kueue=v0.17.8 --use kubernetes=1.33.4 --upgrade-from kueue=v0.17.0"
+    assert found[2].settings.command("run") == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("kubernets: [1.33.4]", "did you mean 'kubernetes'"),
+        ("kubernetes: [1.30]", "a whole version"),
+        ("suites: [kueu]", "did you mean 'kueue'"),
+        ("suites: []", "nothing to qualify"),
+        ("profiles: [gate]", "'core' or 'extended'"),
+        ("use: [{kueue: v0.99.0}]", "unknown release"),
+        ("backends: [locl]", "did you mean 'local'"),
+        ("upgrades: [{to: {kueue: v0.17.8}}]", "from: Field required"),
+        ("upgrades: [{from: {kueue: nowhere}}]", "neither a release"),
+        ("", "expected one YAML document"),
+    ],
+)
+def test_bad_matrix_is_named(text, message):
+    with pytest.raises(InputError, match=f"m.yaml: .*{message}"):
+        cells(text)
