@@ -52,6 +52,22 @@ def test_the_settings_file_does_not_leak_into_another_run(user, monkeypatch):
     }
 
 
+def test_an_interrupt_reaches_the_other_run_which_still_reports(user, monkeypatch):
+    monkeypatch.chdir(user.folder)
+    monkeypatch.setenv("ABEYANCE_CACHE", str(user.cache))
+    cancel = "import os, signal, time\ndef test_cancel():\n os.kill(os.getppid(), signal.SIGTERM)\n time.sleep(60)\n"
+    Path("test_cancel.py").write_text(cancel)
+    with pytest.raises(KeyboardInterrupt):
+        run_child(Settings(out=Path("out")), ["test_cancel.py", "-n0"])
+    assert read_conformance(Path("out")).complete is False
+
+
+def test_a_file_that_cannot_be_collected_is_not_hidden_by_a_baseline(user):
+    (user.folder / "test_broken.py").write_text("import no_such_module\n")
+    ran = user.abeyance("run", "test_broken.py", "-n2", "--baseline", REPORT)
+    assert (ran.status, "test_broken.py could not be collected" in ran.output) == (3, True), ran.output
+
+
 def test_an_old_report_does_not_stand_in_for_a_baseline_that_died(tmp_path, monkeypatch):
     (tmp_path / "baseline").mkdir()
     (tmp_path / "baseline" / "conformance.json").write_bytes((REPORT / "conformance.json").read_bytes())

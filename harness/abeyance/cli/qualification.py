@@ -8,10 +8,11 @@ from pathlib import Path
 from abeyance.cli.cells import CellFolder, Standing, inputs
 from abeyance.cli.child import run_child
 from abeyance.cli.console import complain, say, table
-from abeyance.cli.matrix import Cell
+from abeyance.cli.matrix import UPGRADE_SUITE, Cell
 from abeyance.errors import InputError, SetupError
 from abeyance.files import replacing
 from abeyance.locks import locked
+from abeyance.reporting import conformance
 from abeyance.reporting.markdown import code
 
 FILE = "qualification.md"
@@ -63,8 +64,9 @@ def _advance(cells: Sequence[Cell], standings: list[Standing], out: Path, words:
         complain(f"{place}: running")
         _write(cells, standings, out)  # Killed from here on, it leaves no table that says more than is so.
         folder.begin()
+        own = ["-n0"] if cell.suite == UPGRADE_SUITE else words  # Upgrades run one at a time.
         try:
-            status = run_child(cell.settings.model_copy(update={"out": folder.path}), [cell.suite, *words])
+            status = run_child(cell.settings.model_copy(update={"out": folder.path}), [cell.suite, *own])
         finally:
             standings[at] = folder.standing()
         if status == 2:
@@ -91,8 +93,8 @@ def _write(cells: Sequence[Cell], standings: Sequence[Standing], out: Path) -> N
     notes = []
     for cell, standing in zip(cells, standings, strict=True):
         suite, profile, sources, kubernetes, backend, word, scenarios = _row(cell, standing)
-        if scenarios and (out / cell.name / "conformance.json").exists():
-            word = f"[{word}]({cell.name}/conformance.json)"
+        if scenarios and (out / cell.name / conformance.FILE).exists():
+            word = f"[{word}]({cell.name}/{conformance.FILE})"
         texts = [code(each).replace("|", "\\|") for each in (sources, kubernetes)]
         lines.append(f"| {' | '.join([suite, profile, *texts, backend, word, scenarios])} |")
         if standing.reasons:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from abeyance import paths
 from abeyance.invariants import Verdict
 from abeyance.plugin.options import OUT, SETTINGS
 from abeyance.reporting import Result, tally
@@ -56,7 +57,7 @@ class Summary:
             *(("-k", keyword) if keyword else ()),
             *(("--profile", settings.profile) if settings.profile else ()),
         )
-        self._command = settings.command("run", *sorted({each.suite for each in self.results}), after=selection)
+        self._command = settings.command("run", *self._targets(), after=selection)
         ended = exitstatus in (*_GREEN, pytest.ExitCode.TESTS_FAILED)
         self.complete = ended and not (self._uncollected or self._lost or session.shouldfail or session.shouldstop)
         write_conformance(
@@ -69,6 +70,13 @@ class Summary:
             complete=self.complete,
         )
         write_summary(self.out, self.ending(exitstatus).answer())
+
+    def _targets(self) -> list[str]:
+        """Our suites by name, and the user's files as they were given."""
+        suites = {each.suite for each in self.results}
+        ours = sorted(each for each in suites if (paths.SUITES / each).is_dir())
+        own = [each for each in self._config.args if not Path(each).absolute().is_relative_to(paths.SUITES)]
+        return ours if len(ours) == len(suites) else ours + own
 
     def ending(self, of_pytest: int) -> Ending:
         settings, problems = self._settings, list(self._problems(of_pytest))
