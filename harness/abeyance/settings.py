@@ -3,6 +3,7 @@
 Each field here is a key in that file, an option of `abeyance`, and an option of pytest with the prefix `--abeyance-`.
 """
 
+import os
 import shlex
 import tomllib
 from collections.abc import Mapping
@@ -14,7 +15,8 @@ from pydantic import Field, field_validator
 from abeyance.errors import InputError
 from abeyance.files import Model, read_text, validate
 
-FILE = Path("abeyance.toml")
+#: A run that Abeyance starts itself gets every setting as an option, and is pointed at an empty file.
+FILE = Path(os.environ.get("ABEYANCE_SETTINGS") or "abeyance.toml")
 #: The cluster that a context is for, unless the user names another.
 MAIN = "main"
 
@@ -26,6 +28,9 @@ class Settings(Model):
     use: dict[str, str] = Field(
         default={},
         description="Replace a component or a part of it: kueue=v0.17.0, kueue=DIR, kueue.binary=FILE. Repeatable.",
+    )
+    upgrade_from: dict[str, str] = Field(
+        default={}, description="What the upgrade suite starts on, written as for --use: kueue=v0.17.0. Repeatable."
     )
     dev_flags: Path | None = Field(
         default=None, description="TrustyAI's build, from a pasted devFlags block, DataScienceCluster or CI comment."
@@ -43,6 +48,9 @@ class Settings(Model):
         default=None, description="Where to write the results. Default: a new folder in reports/runs/."
     )
     strict: bool = Field(default=False, description="Count a known defect as a failure.")
+    seed: int | None = Field(
+        default=None, ge=0, description="Shake the operators from this seed, as a hunt printed it."
+    )
     strict_status: bool = Field(
         default=False, description="MultiKueue: let no status be copied onto a suspended job, whatever the release."
     )
@@ -67,7 +75,7 @@ class Settings(Model):
     def _bare_context(cls, value: Any) -> Any:
         return {MAIN: value} if isinstance(value, str) else value
 
-    @field_validator("use", mode="before")
+    @field_validator("use", "upgrade_from", mode="before")
     @classmethod
     def _flatten(cls, value: Any) -> Any:
         """TOML reads `kueue.binary = ...` as a table within a table."""
@@ -96,6 +104,12 @@ class Settings(Model):
     def repeatable(cls, name: str) -> bool:
         """Whether the option takes KEY=VALUE any number of times."""
         return isinstance(cls.model_fields[name].default, dict)
+
+    def using(self, sources: Mapping[str, str]) -> "Settings":
+        """These settings, with all that `use` says of the components in `sources` replaced."""
+        named = {key.partition(".")[0] for key in sources}
+        kept = {key: value for key, value in self.use.items() if key.partition(".")[0] not in named}
+        return self.model_copy(update={"use": kept | dict(sources)})
 
     def arguments(self, prefix: str = "--", *, without: tuple[str, ...] = ()) -> list[str]:
         """The options that give every setting that is not a default."""
@@ -126,5 +140,5 @@ def _pair(option: str, text: str) -> tuple[str, str]:
     if option == "context" and not equals:
         key, value = MAIN, text
     if not (key and value):
-        raise InputError(f"--{option} {text}: expected NAME=VALUE")
+        raise InputError(f"--{option.replace('_', '-')} {text}: expected NAME=VALUE")
     return key.strip(), value.strip()

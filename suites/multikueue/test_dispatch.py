@@ -103,6 +103,7 @@ def test_nothing_is_dispatched_without_quota_on_the_manager(cluster, multikueue)
 
 
 @core
+@gate
 def test_dispatch_waits_for_the_managers_other_checks(cluster, kueue, multikueue):
     """A job is not sent to a worker while another admission check on the manager is pending."""
     worker, check = multikueue.workers[0], kueue.check()
@@ -158,6 +159,7 @@ def test_job_that_names_another_controller_is_rejected(cluster, multikueue):
 
 
 @core
+@gate
 def test_namesake_on_a_worker_is_left_alone(cluster, multikueue):
     """A worker's own Job survives when a Job of the same name is queued on the manager."""
     worker = multikueue.workers[0]

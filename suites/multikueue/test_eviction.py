@@ -7,6 +7,7 @@ from abeyance import (
     each_job_kind,
     evicted,
     extended,
+    gate,
     gone,
     has_pod,
     job,
@@ -51,6 +52,7 @@ def test_copy_deleted_on_the_worker_is_replaced(cluster, multikueue):
 
 
 @core
+@gate
 def test_deactivation_on_the_manager_stops_the_copy(cluster, multikueue):
     """A Workload that is deactivated on the manager leaves its worker and gives back its quota, until reactivated."""
     work, copy = multikueue.run(job(multikueue.queue()))
@@ -92,6 +94,7 @@ def test_preemption_on_the_manager_stops_the_copy(cluster, kueue, multikueue):
 
 
 @core
+@gate
 def test_preemption_on_the_worker_frees_the_managers_quota(cluster, multikueue):
     """When a worker preempts a dispatched job for one of its own, the manager evicts the job and requeues it."""
     worker = multikueue.workers[0]

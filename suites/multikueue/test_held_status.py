@@ -28,7 +28,6 @@ pytestmark = on_multikueue
 
 
 @core
-@gate
 @each_job_kind
 def test_status_while_suspended(cluster, multikueue, build):
     """A sync onto a suspended job follows its release's rule; once released, the job starts and its status converges.
@@ -56,6 +55,7 @@ def test_status_while_suspended(cluster, multikueue, build):
 
 
 @core
+@gate
 def test_job_that_ends_while_suspended_is_not_stranded(cluster, multikueue):
     """A Job whose copy finishes before the manager has unsuspended it still gets its result."""
     with hold(cluster, unsuspending("Job")) as held:

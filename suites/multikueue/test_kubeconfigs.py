@@ -8,6 +8,7 @@ from abeyance import (
     core,
     disconnected,
     extended,
+    gate,
     has_condition,
     on_multikueue,
     synced,
@@ -54,6 +55,7 @@ def test_mended_kubeconfig_brings_the_worker_in(cluster, multikueue):
 
 
 @extended
+@gate
 def test_worker_at_a_dead_address_stays_inactive(cluster, multikueue):
     """A worker whose Secret is changed to an address that refuses connections is not called active again."""
     worker = multikueue.workers[0]

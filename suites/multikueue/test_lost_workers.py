@@ -10,6 +10,7 @@ from abeyance import (
     evicted,
     extended,
     finished,
+    gate,
     gone,
     job,
     on_impatient_multikueue,
@@ -25,6 +26,7 @@ pytestmark = on_impatient_multikueue
 
 
 @core
+@gate
 def test_lost_worker_sends_its_job_back(cluster, multikueue):
     """A job on the only worker is sent back for a retry once that worker has been lost for the timeout."""
     worker = multikueue.workers[0]
@@ -60,6 +62,7 @@ def test_job_of_a_lost_worker_moves_to_another(cluster, multikueue):
 
 
 @core
+@gate
 def test_brief_cut_leaves_a_long_job_undisturbed(cluster, multikueue):
     """The timeout counts from the loss of the worker, not from the job's admission."""
     work, copy = multikueue.run(job(multikueue.queue(*multikueue.pair(), cuttable=True)))

@@ -8,6 +8,7 @@ from abeyance import (
     evaluation_sentinel,
     extended,
     failed,
+    gate,
     has_pod,
     hold,
     lm_eval_job,
@@ -33,6 +34,7 @@ def started(cluster, queue, **options):
 
 
 @core
+@gate
 def test_evaluation_is_paused_and_resumed_through_its_workload(cluster, kueue):
     """Each deactivation of its Workload suspends an evaluation, and each activation gives it a new pod."""
     job = started(cluster, kueue.queue(cpu="100m"))

@@ -35,6 +35,7 @@ def test_evaluation_starts_a_pod_and_names_it(cluster):
 
 
 @core
+@gate
 def test_evaluation_fails_with_its_program(cluster):
     """An evaluation whose program exits with an error is Complete and Failed, and its pod ends."""
     job = cluster.create(lm_eval_job())
@@ -54,6 +55,7 @@ def test_evaluation_fails_when_its_pod_is_lost(cluster):
 
 
 @core
+@gate
 def test_deleted_evaluation_takes_its_pod_along(cluster):
     """Deleting a running evaluation removes it and its pod."""
     job = cluster.create(lm_eval_job())

@@ -32,6 +32,7 @@ pytestmark = [environment(WITH_JOB_MANAGER), blocked_by("T3", "T4")]
 
 
 @core
+@gate
 def test_evaluation_that_fits_is_admitted_and_runs(cluster, kueue):
     """An evaluation within quota keeps the Workload that was made for it, is admitted, and runs."""
     work = cluster.create(lm_eval_job(kueue.queue(cpu="100m")))

@@ -5,3 +5,4 @@ from abeyance.api.extending import *
 from abeyance.api.holds import *
 from abeyance.api.multikueue import *
 from abeyance.api.trustyai import *
+from abeyance.api.upgrade import *

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from abeyance.cli import check, clusters, doctor, listing, report, run, watch
+from abeyance.cli import check, clusters, doctor, listing, qualify, report, run, watch
 from abeyance.cli.console import complain
 from abeyance.errors import AbeyanceError, InputError
 
@@ -18,6 +18,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(run.run)
+app.command()(qualify.qualify)
 app.command()(check.check)
 app.command()(report.report)
 app.command(context_settings={"allow_interspersed_args": False})(watch.watch)

@@ -3,6 +3,7 @@
 from abeyance.backends import Topology, backend
 from abeyance.components import check_use
 from abeyance.environments.extension import load_extension
+from abeyance.environments.upgrade import check_upgrade
 from abeyance.settings import Settings
 
 
@@ -11,6 +12,7 @@ def check_settings(settings: Settings) -> None:
     if settings.extension:
         load_extension(settings.extension)
     check_use(settings.use)
+    check_upgrade(settings.upgrade_from)
     backend(settings.backend).check(settings)
     if settings.topology:
         Topology.read(settings.topology)

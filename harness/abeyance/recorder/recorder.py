@@ -18,8 +18,14 @@ _MARKER_PATIENCE = 3.0
 
 
 class Recorder:
-    def __init__(self, clusters: Mapping[str, Kube], kinds: Sequence[Watched], *, markers: bool = True) -> None:
-        """Start watching. With `markers=False` nothing is written to the clusters, and fences are slower."""
+    def __init__(
+        self, clusters: Mapping[str, Kube], kinds: Sequence[Watched], *, markers: bool = True, replays: bool = False
+    ) -> None:
+        """Start watching. With `markers=False` nothing is written to the clusters, and fences are slower.
+
+        With `replays`, what a watch cannot resume is read back from the store, which suits only small clusters.
+        """
+        self._replays = replays
         self.kinds = frozenset(each.kind for each in kinds)
         self.recording: Recording | None = None
         self._markers: dict[tuple[str, str], Ref] = {}
@@ -74,7 +80,9 @@ class Recorder:
             raise SetupError(f"cluster {cluster} keeps its kinds in several stores, so their changes cannot be ordered")
         on_event, on_gap = partial(self._on_event, cluster), partial(self._on_gap, cluster)
         for ref, version in zip(refs, second, strict=True):
-            self._streams[cluster][ref.kind] = Stream(kube, ref, version, on_event=on_event, on_gap=on_gap)
+            self._streams[cluster][ref.kind] = Stream(
+                kube, ref, version, on_event=on_event, on_gap=on_gap, replays=self._replays
+            )
 
     def _plant(self, cluster: str, kube: Kube, watched: Watched) -> None:
         marker = watched.marker(namespaced=kube.namespaced(watched.ref))

@@ -11,6 +11,7 @@ from abeyance import timeouts
 from abeyance.errors import Inconclusive
 from abeyance.history import Obj
 from abeyance.kube import ApiError, Kube, Ref, Unreachable, Watch
+from abeyance.recorder.replay import replay
 
 #: The server sends a bookmark two seconds before a watch is due to end, so this is the shortest watch that gets one.
 _BOOKMARK_WATCH = 3
@@ -26,7 +27,9 @@ class Stream:
         *,
         on_event: Callable[[str, Obj], None],
         on_gap: Callable[[int, str], None],
+        replays: bool = False,
     ) -> None:
+        self._replays = replays
         self.kube, self.ref, self.cursor = kube, ref, cursor
         self._on_event, self._on_gap = on_event, on_gap
         self._moved = threading.Condition()
@@ -103,9 +106,13 @@ class Stream:
             if error.code != 410:
                 raise
             present = self.kube.revision(self.ref)
+            missed = replay(self.kube, self.ref, self.cursor, present) if self._replays else None
             with self._moved:
-                self._on_gap(self.cursor, f"the watch of {self.ref} could not resume: {error.message}")
-                self.cursor = present
+                if missed is None:
+                    self._on_gap(self.cursor, f"the watch of {self.ref} could not resume: {error.message}")
+                for type_, obj in missed or ():
+                    self._deliver(type_, obj)
+                self.cursor = max(self.cursor, present)
                 self._moved.notify_all()
 
     def _deliver(self, type_: str, obj: Obj) -> None:

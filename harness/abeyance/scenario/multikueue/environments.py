@@ -7,7 +7,7 @@ from abeyance.components.kubeflow import MPIOperator, TrainingOperator
 from abeyance.components.multikueue import MultiKueue
 from abeyance.environments.environment import MULTIKUEUE
 from abeyance.scenario.jobs import job
-from abeyance.scenario.marks import environment
+from abeyance.scenario.marks import environment, gate
 from abeyance.scenario.operator_jobs import job_set, mpi_job, pytorch_job
 
 #: Seconds. It outlasts a manager's first attempt to reconnect, which comes after five.
@@ -25,11 +25,12 @@ _with_operators = environment(
     topology=MULTIKUEUE.topology,
 )
 
-#: Runs a scenario for each kind of job, whose builder it gets as `build`. A batch Job needs no operator.
+#: Runs a scenario for each kind of job, whose builder it gets as `build`. A batch Job needs no operator,
+#: so it alone is in the gate.
 each_job_kind = pytest.mark.parametrize(
     "build",
     [
-        pytest.param(job, id="batch"),
+        pytest.param(job, id="batch", marks=gate),
         pytest.param(job_set, id="jobset", marks=_with_operators),
         pytest.param(pytorch_job, id="pytorch", marks=_with_operators),
         pytest.param(mpi_job, id="mpi", marks=_with_operators),
