@@ -2,7 +2,6 @@
 
 import datetime
 import json
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -20,8 +19,6 @@ FILE = "conformance.json"
 FORMAT = "abeyance-conformance"
 VERSION = 1
 
-_EXPLAINED = re.compile(r"^(?:FAILED|KNOWN DEFECT (\S+))  (\S+): (.*)$", re.MULTILINE)
-
 
 @dataclass(frozen=True)
 class Report:
@@ -29,6 +26,7 @@ class Report:
 
     command: str
     backend: str
+    date: str
     #: By suite and profile: its `result` and `counts`.
     suites: dict[str, dict[str, dict[str, Any]]]
     scenarios: list[Result]
@@ -103,13 +101,8 @@ def read_conformance(place: Path) -> Report:
 def _scenario(stored: dict[str, Any], environments: list[Any]) -> dict[str, Any]:
     Verdict(stored["verdict"])
     indexes = {"clusters": stored["environment"], "upgraded": stored.get("upgraded")}
-    # Early reports have their violations only in the text.
-    explained = [
-        {"check": check, "claim": claim, "defect": defect}
-        for defect, check, claim in _EXPLAINED.findall(stored["text"])
-    ]
     places: dict[str, Any] = {key: {} if index is None else environments[index] for key, index in indexes.items()}
-    return {"violations": explained} | stored | places
+    return stored | places
 
 
 def _outcome(counts: Counter[str], total: int | None) -> str:
