@@ -10,7 +10,8 @@ from abeyance.backends import backend
 from abeyance.errors import NotRun
 from abeyance.plugin.lifecycle import LIFECYCLE
 from abeyance.plugin.options import OUT, SETTINGS
-from abeyance.plugin.selection import PLAN
+from abeyance.plugin.rounds import round_of
+from abeyance.plugin.selection import PLAN, runs_alone
 from abeyance.plugin.verdicts import ATTEMPT, again
 from abeyance.reporting.output import history_path
 from abeyance.scenario.claims import Broken
@@ -29,9 +30,10 @@ def abeyance_session(request: pytest.FixtureRequest) -> Iterator[Session]:
         raise NotRun(f"the {settings.backend} backend lacks {' and '.join(lacking)}")
     lifecycle.await_turn(plan)
     with ExitStack() as held:
-        stage = held.enter_context(lifecycle.pool.lease(plan.environment, alone=plan.alone))
+        stage = held.enter_context(lifecycle.pool.lease(plan.environment, alone=runs_alone(item)))
         path = config.stash[OUT] / history_path(item.nodeid)
-        attempt.session = session = Session(stage, item.nodeid, path, again=again(item), step=_step)
+        scenario, dice = round_of(item).scenario.nodeid, round_of(item).dice
+        attempt.session = session = Session(stage, scenario, path, again=again(item), step=_step, dice=dice)
         held.callback(attempt.close)
         session.open(plan.nodes)
         yield session

@@ -43,6 +43,7 @@ class Lifecycle:
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         node.workerinput.update(abeyance_run=str(self.run.folder), abeyance_out=str(self._config.stash[OUT]))
+        node.workerinput.update(abeyance_seed=self._config.stash[SETTINGS].seed)
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_teardown(self, nextitem: pytest.Item | None) -> None:

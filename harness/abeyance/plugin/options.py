@@ -1,11 +1,13 @@
 """Settings as pytest options, and where the run's files go."""
 
+import secrets
 from pathlib import Path
 
 import pytest
 
 from abeyance.environments.checks import check_settings
 from abeyance.errors import InputError
+from abeyance.plugin.extent import Extent
 from abeyance.reporting import output
 from abeyance.scenario.marks import MARKS
 from abeyance.settings import Settings
@@ -13,6 +15,8 @@ from abeyance.settings import Settings
 SETTINGS = pytest.StashKey[Settings]()
 #: Absent when nothing is going to run, as with --collect-only.
 OUT = pytest.StashKey[Path]()
+#: Present in a hunt only.
+EXTENT = pytest.StashKey[Extent]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -20,6 +24,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     for name, field in Settings.model_fields.items():
         action = "append" if Settings.repeatable(name) else "store_true" if field.annotation is bool else "store"
         group.addoption(f"--abeyance-{name.replace('_', '-')}", action=action, default=None, help=field.description)
+    add = group.addoption
+    add("--abeyance-count", metavar="N", help="Hunt: repeat each scenario this many times.")
+    add("--abeyance-time", metavar="TIME", help="Hunt: start no round after this long, such as 90s, 10m or 2h.")
+    add("--abeyance-until-failure", action="store_true", help="Hunt: start no round after one has failed.")
+    add("--abeyance-shake", action="store_true", help="Hunt: perturb the operators from a new seed, which is printed.")
 
 
 @pytest.hookimpl(tryfirst=True)  # Before the JUnit and Allure plugins read their options.
@@ -29,11 +38,18 @@ def pytest_configure(config: pytest.Config) -> None:
     option = config.option
     try:
         settings = Settings.load({name: getattr(option, f"abeyance_{name}") for name in Settings.model_fields})
+        worker = getattr(config, "workerinput", None)
+        if option.abeyance_shake and settings.seed is None:
+            seed = worker["abeyance_seed"] if worker else secrets.randbelow(1_000_000)
+            settings = settings.model_copy(update={"seed": seed})
         config.stash[SETTINGS] = settings
         check_settings(settings)
+        extent = Extent.parse(option.abeyance_count, option.abeyance_time, option.abeyance_until_failure)
+        if extent != Extent() or option.abeyance_shake:
+            config.stash[EXTENT] = extent
         if option.collectonly or option.help or option.showfixtures or option.markers:
             return
-        if worker := getattr(config, "workerinput", None):
+        if worker:
             out = Path(worker["abeyance_out"])
         else:
             out = output.choose(settings.out).absolute()

@@ -9,7 +9,12 @@ import pytest
 
 from abeyance.backends import Need, Node
 from abeyance.environments import DEFAULT, Environment
-from abeyance.plugin.options import SETTINGS
+from abeyance.plugin.options import EXTENT, SETTINGS
+from abeyance.plugin.rounds import make_round, round_of
+from abeyance.scenario.shake.shaker import needs_solitude
+
+#: A round that must be alone waits for those beside it to end, so within this many rounds all such come together.
+_BATCH = 50
 
 
 @dataclass(frozen=True)
@@ -36,14 +41,31 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
     for item in items:
         if "abeyance_session" in getattr(item, "fixturenames", ()):
             item.stash[PLAN] = _plan(item)
-    whole = not any(".py" in argument for argument in config.args)
+    # Rounds of one scenario must not add up to a profile that has passed.
+    whole = not any(".py" in argument for argument in config.args) and EXTENT not in config.stash
     plans = [item.stash[PLAN] for item in items if PLAN in item.stash and whole]
     config.stash[TOTALS] = Counter((plan.suite, plan.profile) for plan in plans)
     yield
     if profile := config.stash[SETTINGS].profile:
         config.hook.pytest_deselected(items=[item for item in items if not item.get_closest_marker(profile)])
         items[:] = [item for item in items if item.get_closest_marker(profile)]
-    items[:] = [item for item in items if PLAN not in item.stash] + _grouped([i for i in items if PLAN in i.stash])
+    scenarios = _grouped([item for item in items if PLAN in item.stash])
+    if EXTENT in config.stash and scenarios:
+        scenarios = _rounds(scenarios, config.stash[EXTENT].rounds(len(scenarios)))
+    items[:] = [item for item in items if PLAN not in item.stash] + scenarios
+
+
+def runs_alone(item: pytest.Item) -> bool:
+    """Because the scenario says so, or because its seed stops an operator."""
+    dice = round_of(item).dice
+    return item.stash[PLAN].alone or bool(dice and needs_solitude(dice, item.config.stash[SETTINGS].backend))
+
+
+def _rounds(scenarios: list[pytest.Item], count: int) -> list[pytest.Item]:
+    rounds = [make_round(each, number) for number in range(1, count + 1) for each in scenarios]
+    for item in rounds:
+        item.stash[PLAN] = round_of(item).scenario.stash[PLAN]
+    return sorted(rounds, key=lambda i: (i.stash[PLAN].group, (round_of(i).number - 1) // _BATCH, runs_alone(i)))
 
 
 def _plan(item: pytest.Item) -> Plan:

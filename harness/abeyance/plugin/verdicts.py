@@ -6,7 +6,7 @@ and teardown, so a scenario that turns out inconclusive in its body reports that
 
 import traceback
 from collections.abc import Generator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from abeyance.errors import AbeyanceError, Inconclusive, InputError, NotRun
 from abeyance.history import Header
 from abeyance.invariants import Judgement, Verdict
 from abeyance.plugin.options import SETTINGS
+from abeyance.plugin.rounds import round_of
 from abeyance.plugin.selection import PLAN, TOTALS
 from abeyance.recorder.scrub import scrub
 from abeyance.reporting import Result
@@ -69,10 +70,12 @@ ATTEMPT = pytest.StashKey[Attempt]()
 
 def again(item: pytest.Item) -> str:
     """The command that runs this scenario again, with every setting that is not a default."""
-    settings = item.config.stash[SETTINGS]
+    settings, scenario = item.config.stash[SETTINGS], round_of(item).scenario
+    if dice := round_of(item).dice:
+        settings = settings.model_copy(update={"seed": dice.seed})
     if item.path.is_relative_to(paths.SUITES):
-        return settings.command("run", item.stash[PLAN].suite, "-k", item.name)
-    return settings.command("run", item.nodeid)
+        return settings.command("run", item.stash[PLAN].suite, "-k", scenario.name)
+    return settings.command("run", scenario.nodeid)
 
 
 @pytest.hookimpl(wrapper=True, trylast=True)
@@ -159,7 +162,8 @@ def _result(item: pytest.Item, attempt: Attempt) -> Result:
     plan, session = item.stash[PLAN], attempt.session
     header = session.recording.header if session else Header(item.nodeid, {}, again=again(item))
     history = history_path(item.nodeid) if session else ""
-    return Result.of(attempt.conclude(None), header, suite=plan.suite, profile=plan.profile, history=history)
+    result = Result.of(attempt.conclude(None), header, suite=plan.suite, profile=plan.profile, history=history)
+    return replace(result, id=item.nodeid)  # A round's header names its scenario.
 
 
 def _tell(item: pytest.Item, attempt: Attempt) -> None:

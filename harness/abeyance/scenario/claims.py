@@ -29,7 +29,7 @@ class Broken(BaseException):
 
 def eventually(condition: Condition, within: float, hint: str = "") -> None:
     cluster = condition.cluster
-    within = timeouts.paced(within, cluster.session.slowest_write)
+    within = _begin(cluster.session, within)
     scan = Scan(condition, cluster.position)
     _await(cluster.session, [scan], within)
     if (found := scan.first()) is None:
@@ -43,7 +43,7 @@ def eventually(condition: Condition, within: float, hint: str = "") -> None:
 def never(forbidden: Condition, until: Condition | Witness, within: float, hint: str = "") -> str:
     """Returns the witness's text."""
     cluster = forbidden.cluster
-    within = timeouts.paced(within, cluster.session.slowest_write)
+    within = _begin(cluster.session, within)
     witness = until if isinstance(until, Witness) else _decision(until)
     guard = Scan(forbidden, cluster.settled)
     end = _travel(witness.journey(cluster), guard, within)
@@ -59,6 +59,15 @@ def never(forbidden: Condition, until: Condition | Witness, within: float, hint:
     cluster.session.require_operators_at_work(cluster.name, f'"never {forbidden.text}"')
     cluster.settled = end
     return witness.text
+
+
+def _begin(session: "Session", within: float) -> float:
+    """Give the shaker its turn, and return the time that the wait has."""
+    within = timeouts.paced(within, session.slowest_write)
+    if session.shaker:
+        session.shaker.before_wait()
+        within += session.shaker.slack
+    return within
 
 
 def _travel(journey: Journey, guard: Scan, within: float) -> int | None:

@@ -1,8 +1,8 @@
 """An operator during one scenario: whether it has crashed, and the faults that the scenario may inflict on it."""
 
 import uuid
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -30,13 +30,13 @@ class OperatorControl:
     @contextmanager
     def paused(self) -> Iterator[None]:
         """Freeze it for the block. Its webhooks hang meanwhile, so writes that they guard time out."""
-        with self._faulted("pause", self._operator.pause, self._operator.resume):
+        with self._asked("pause"):
             yield
 
     @contextmanager
     def killed(self) -> Iterator[None]:
         """Kill it, and start it again after the block. Writes that its webhooks guard fail meanwhile."""
-        with self._faulted("kill", self._operator.kill, self._revive):
+        with self._asked("kill"):
             yield
 
     def restart(self) -> None:
@@ -50,25 +50,39 @@ class OperatorControl:
     def at_work(self) -> bool:
         return not self.fault and not self._operator.frozen()
 
+    def refusal(self, kind: str) -> str | None:
+        """Why it may not suffer this fault, "pause" or "kill", if it may not."""
+        if Need.OPERATOR_CONTROL not in self._session.stage.site.offers:
+            return f"this backend lacks {Need.OPERATOR_CONTROL}"
+        return self._operator.refusal(kind)
+
+    def shaken(self, kind: str, occasion: str) -> AbstractContextManager[None]:
+        """A fault that the scenario did not ask for, and that therefore moves the window of none of its claims."""
+        return self._faulted(kind, shake=occasion)
+
     @contextmanager
-    def _faulted(self, kind: str, inflict: Callable[[], None], heal: Callable[[], None]) -> Iterator[None]:
-        session = self._session
-        if Need.OPERATOR_CONTROL not in session.stage.site.offers:
-            raise NotRun(f"this backend lacks {Need.OPERATOR_CONTROL}")
-        if refusal := self._operator.refusal(kind):
+    def _asked(self, kind: str) -> Iterator[None]:
+        with self._faulted(kind):
+            # Nothing that the operator decided before the fault can be a witness after it.
+            cluster = self._session.clusters[self.cluster]
+            cluster.stimulus = cluster.kube.revision(Ref("v1", "Pod"))
+            yield
+
+    @contextmanager
+    def _faulted(self, kind: str, **more: str) -> Iterator[None]:
+        session, operator = self._session, self._operator
+        if refusal := self.refusal(kind):
             raise NotRun(refusal)
         if not session.stage.alone:
             raise RuntimeError("a scenario that disturbs an operator must be marked @alone")
         session.check()
-        data = {"id": uuid.uuid4().hex[:8], "kind": kind, "component": self.component}
+        inflict, heal = (operator.pause, operator.resume) if kind == "pause" else (operator.kill, self._revive)
+        data = {"id": uuid.uuid4().hex[:8], "kind": kind, "component": self.component, **more}
         self.fault = kind
         try:
             session.recording.note("fault", f"{kind} {self.component}", self.cluster, **data)
             with session.step(f"{kind} {self.component}"):
                 inflict()
-            # Nothing that the operator decided before the fault can be a witness after it.
-            cluster = session.clusters[self.cluster]
-            cluster.stimulus = cluster.kube.revision(Ref("v1", "Pod"))
             yield
         finally:
             with session.step(f"heal {self.component}"):

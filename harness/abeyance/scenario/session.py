@@ -19,6 +19,8 @@ from abeyance.recorder.scrub import scrub
 from abeyance.scenario.claims import Broken
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.faults import OperatorControl
+from abeyance.scenario.shake.dice import Dice
+from abeyance.scenario.shake.shaker import Shaker
 from abeyance.scenario.teardown import tear_down
 from abeyance.waiting import side_by_side
 
@@ -29,9 +31,17 @@ _CRASH_LINES = 12
 
 class Session:
     def __init__(
-        self, stage: Stage, scenario: str, path: Path, *, again: str, step: Step = nullcontext, everything: bool = False
+        self,
+        stage: Stage,
+        scenario: str,
+        path: Path,
+        *,
+        again: str,
+        step: Step = nullcontext,
+        everything: bool = False,
+        dice: Dice | None = None,
     ) -> None:
-        """Begin recording into `path`: the scenario's own objects, or `everything` on the clusters."""
+        """Begin recording into `path`: the scenario's own objects, or `everything` on the clusters. `dice` shake it."""
         self.stage, self.recorder, self.step = stage, stage.recorder, step
         #: Begins the name of each of its namespaces and cluster-wide objects.
         self.tag = f"ab-{secrets.token_hex(3)}"
@@ -46,11 +56,13 @@ class Session:
         logs = {name: stage.site.audit_log(name) for name in stage.clusters}
         self.audits = {name: AuditLog(log, "" if everything else self.tag) for name, log in logs.items() if log}
         started = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
-        options = {"strict_status": True} if stage.site.settings.strict_status else {}
+        options: dict[str, Any] = {"strict_status": True} if stage.site.settings.strict_status else {}
+        options |= {"seed": dice.seed} if dice else {}
         header = Header(scenario, stage.clusters, stage.site.settings.backend, started, options, again)
         self.recording = Recording(header, path, (lambda _: True) if everything else self._owns)
         self.recorder.recording = self.recording
         self.slowest_write = 0.0
+        self.shaker = Shaker(self, dice) if dice else None
         self._crashed = False
 
     def open(self, nodes: Sequence[str | Node] = ()) -> None:
@@ -64,6 +76,9 @@ class Session:
             groups = [group for group in plan.nodes if group.name in nodes] + given or plan.nodes[:1]
             claim = self.held.enter_context(self.stage.site.claim_nodes(plan.name, self.tag, groups))
             self.clusters[plan.name] = Cluster(self, plan.name, claim)
+        if self.shaker:
+            self.held.callback(self.shaker.stop)
+            self.shaker.start()
 
     def fence(self, cluster: str, kinds: Collection[str] | None = None) -> int:
         faulted = any(each.fault for each in self.operators.values() if each.cluster == cluster)
@@ -110,6 +125,8 @@ class Session:
 
     def conclude(self) -> Judgement:
         """Complete the history, save it and judge it. Invariants are applied whatever became of the claims."""
+        if self.shaker:
+            self.shaker.stop()
         try:
             if not self._crashed:
                 for cluster in self.stage.clusters:

@@ -1,0 +1,59 @@
+"""`abeyance hunt`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from abeyance.cli.console import complain
+from abeyance.cli.launch import DEFAULT_SUITES, launch
+from abeyance.cli.options import with_settings
+from abeyance.errors import InputError
+from abeyance.settings import Settings
+
+if TYPE_CHECKING:
+    import pytest
+
+_NOTHING_SELECTED = 5
+
+
+class _Observer:
+    config: "pytest.Config | None" = None
+
+    def pytest_configure(self, config: "pytest.Config") -> None:
+        self.config = config
+
+
+@with_settings()
+def hunt(
+    settings: Settings,
+    suites: Annotated[list[str] | None, typer.Argument(metavar="SUITE", help="As for `run`.")] = None,
+    keyword: Annotated[str, typer.Option("-k", metavar="EXPR", help="The scenarios to repeat, as in pytest.")] = "",
+    count: Annotated[
+        str | None, typer.Option(metavar="N", help="Rounds of each scenario. Default: 100, unless another end is set.")
+    ] = None,
+    time: Annotated[
+        str | None, typer.Option("--time", metavar="TIME", help="Start no round after this long: 90s, 10m, 2h.")
+    ] = None,
+    until_failure: Annotated[bool, typer.Option("--until-failure", help="Start no round after one fails.")] = False,
+    shake: Annotated[bool, typer.Option("--shake", help="Perturb the operators from a new seed.")] = False,
+    workers: Annotated[int, typer.Option("-n", min=0, metavar="N", help="How many rounds at once.")] = 4,
+) -> None:
+    """Repeat scenarios to find how often they fail, and why."""
+    from abeyance.plugin.extent import Extent
+
+    if not (keyword or suites):
+        raise InputError("say what to repeat, with -k EXPR or a suite; `abeyance list` shows the scenarios")
+    extent = Extent.parse(count, time, until_failure)
+    chosen, observer = suites or DEFAULT_SUITES, _Observer()
+    arguments = [f"-n{workers if workers > 1 else 0}", "-q", "-rN", "--no-header", "-oconsole_output_style=classic"]
+    arguments += ["-k", keyword, *settings.arguments("--abeyance-"), *extent.arguments(), *["--abeyance-shake"] * shake]
+    of_pytest = launch(chosen, arguments, observer)
+
+    from abeyance.plugin.summary import SUMMARY
+
+    summary = observer.config.stash.get(SUMMARY, None) if observer.config else None
+    if not summary:
+        raise typer.Exit(3 if of_pytest == 3 else 2)
+    if of_pytest == _NOTHING_SELECTED:
+        complain(f"no scenario of {', '.join(chosen)} is selected; `abeyance list` shows each suite's")
+    raise typer.Exit(summary.exit_status(of_pytest))

@@ -1,0 +1,40 @@
+"""How long a hunt goes on."""
+
+import re
+from dataclasses import dataclass
+
+from abeyance.errors import InputError
+
+_COUNT = 100
+#: pytest must know its tests beforehand, so a hunt with no count has this many rounds in all, and skips those left.
+_OPEN_ENDED = 10_000
+_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
+
+
+@dataclass(frozen=True)
+class Extent:
+    """A hunt ends at the first of these."""
+
+    count: int | None = None
+    seconds: float | None = None
+    until_failure: bool = False
+
+    @classmethod
+    def parse(cls, count: str | None, time: str | None, until_failure: bool) -> "Extent":
+        if count is not None and not (count.isdecimal() and int(count)):
+            raise InputError(f"--count {count}: expected a whole number, 1 or more")
+        span = re.fullmatch(r"(\d+(?:\.\d+)?)([smh]?)", time or "")
+        if time is not None and not (span and float(span[1])):
+            raise InputError(f"--time {time}: expected a length of time, such as 90s, 10m or 2h")
+        return cls(int(count) if count else None, float(span[1]) * _UNITS[span[2]] if span else None, until_failure)
+
+    def rounds(self, scenarios: int) -> int:
+        """How many rounds each scenario has at most."""
+        open_ended = self.seconds or self.until_failure
+        return self.count or (max(_OPEN_ENDED // scenarios, _COUNT) if open_ended else _COUNT)
+
+    def arguments(self) -> list[str]:
+        """pytest's options for it."""
+        ends = [f"--abeyance-time={self.seconds:f}"] if self.seconds else []
+        ends += ["--abeyance-until-failure"] if self.until_failure else []
+        return [*ends, f"--abeyance-count={self.count or _COUNT}"] if self.count or not ends else ends

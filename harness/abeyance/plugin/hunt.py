@@ -1,0 +1,152 @@
+"""A hunt under way: when it ends, which histories it keeps, and its findings in the terminal."""
+
+import hashlib
+import sys
+import time
+from collections import Counter
+from collections.abc import Generator
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import allure
+import pytest
+
+from abeyance.history import Note
+from abeyance.invariants import Verdict
+from abeyance.plugin.lifecycle import LIFECYCLE
+from abeyance.plugin.options import EXTENT, OUT, SETTINGS
+from abeyance.plugin.rounds import ROUND
+from abeyance.plugin.selection import PLAN
+from abeyance.plugin.verdicts import ATTEMPT
+from abeyance.reporting.hunt import Outcome, cause, findings
+
+#: Of each scenario, by each worker. A history that did not pass is always kept.
+_PASSES_KEPT = 10
+
+
+class Rounds:
+    """Where rounds run. Workers tell each other what has ended through files in the run's folder."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config, self._extent = config, config.stash[EXTENT]
+        self._passes: Counter[str] = Counter()
+        self._groups = 1
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self._groups = len({item.stash[PLAN].group for item in session.items if ROUND in item.stash})
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
+        # The time runs from here, so starting clusters uses none of it.
+        if ROUND in item.stash and not (began := self._began(item)).exists():
+            began.touch()
+        return (yield)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
+        """A round that is no longer wanted leaves no trace."""
+        if ROUND not in item.stash or not self._over(item):
+            return None
+        item.session._setupstate.teardown_exact(nextitem)  # What the last round left set up for this one.
+        if listener := self._config.pluginmanager.get_plugin("allure_listener"):  # It would list the round as skipped.
+            listener.allure_logger.drop_test(listener._cache.pop(item.nodeid))
+        return True
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_teardown(self, item: pytest.Item) -> None:
+        if ROUND in item.stash:  # Else Allure takes rounds for retries, and shows the last one's verdict.
+            allure.dynamic.parameter("round", item.stash[ROUND].number)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if ROUND in item.stash:
+            extra: dict[str, Any] = vars(report)
+            extra["abeyance_round"] = (
+                asdict(self._end(item, extra["abeyance"]["result"])) if "abeyance" in extra else {}
+            )
+        return report
+
+    def _end(self, item: pytest.Item, result: dict[str, Any]) -> Outcome:
+        round_, attempt, verdict = item.stash[ROUND], item.stash[ATTEMPT], result["verdict"]
+        scenario = round_.scenario.nodeid
+        strict = self._config.stash[SETTINGS].strict
+        if self._extent.until_failure and (verdict == Verdict.FAILED or (strict and verdict == Verdict.KNOWN_DEFECT)):
+            (self._folder / "failed").touch()
+        if verdict == Verdict.NOT_RUN or (verdict == Verdict.INCONCLUSIVE and not attempt.session):
+            self._futile(item).touch()
+        self._passes[scenario] += verdict == Verdict.PASSED
+        if verdict == Verdict.PASSED and result["history"] and self._passes[scenario] > _PASSES_KEPT:
+            (self._config.stash[OUT] / result["history"]).unlink(missing_ok=True)
+            result["history"] = ""
+        records = attempt.session.recording.records if attempt.session else []
+        faults = (each.data for each in records if isinstance(each, Note) and each.what == "fault")
+        jolts = dict(Counter(each["kind"] for each in faults if "shake" in each))
+        why = cause(attempt.conclude(None))
+        return Outcome(scenario, round_.number, verdict, why, result["text"], result["history"], jolts)
+
+    def _over(self, item: pytest.Item) -> bool:
+        if (self._folder / "failed").exists() or self._futile(item).exists():
+            return True
+        # Each environment has an equal share of the time, and each scenario has its first round.
+        if not (self._extent.seconds and item.stash[ROUND].number > 1 and (began := self._began(item)).exists()):
+            return False
+        return time.time() - began.stat().st_mtime > self._extent.seconds / self._groups
+
+    def _began(self, item: pytest.Item) -> Path:
+        return self._folder / f"began-{item.stash[PLAN].group}"
+
+    def _futile(self, item: pytest.Item) -> Path:
+        """Exists once the scenario has turned out not to run here, or its clusters not to start."""
+        return self._folder / hashlib.sha256(item.stash[ROUND].scenario.nodeid.encode()).hexdigest()
+
+    @cached_property
+    def _folder(self) -> Path:
+        folder = self._config.stash[LIFECYCLE].run.folder / "hunt"
+        folder.mkdir(exist_ok=True)
+        return folder
+
+
+class Findings:
+    """In the controlling process."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config, self._seed = config, config.stash[SETTINGS].seed
+        self._outcomes: list[Outcome] = []
+
+    def pytest_sessionstart(self) -> None:
+        if self._seed is not None:
+            print(f"abeyance: shaking from seed {self._seed}", file=sys.stderr, flush=True)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if fields := getattr(report, "abeyance_round", None):
+            self._outcomes.append(Outcome(**fields))
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> Generator[None, None, None]:
+        # Each cause is printed once, in place of each round that it stopped.
+        counted = [(each, each[:]) for each in (terminalreporter.stats.get(key, []) for key in ("failed", "error"))]
+        for reports, _ in counted:
+            reports[:] = [each for each in reports if not hasattr(each, "abeyance_round")]
+        yield
+        for reports, every in counted:
+            reports[:] = every
+        if self._outcomes:
+            out, here = self._config.stash[OUT], Path.cwd()
+            terminalreporter.section("hunt")
+            terminalreporter.write_line(
+                findings(self._outcomes, out.relative_to(here) if out.is_relative_to(here) else out)
+            )
+            if self._seed is not None:
+                terminalreporter.write_line(
+                    f"seed: {self._seed}; round N alone is replayed by seed {self._seed} + N - 1"
+                )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if OUT in config.stash and EXTENT in config.stash:
+        config.pluginmanager.register(Rounds(config))
+        if not hasattr(config, "workerinput"):
+            config.pluginmanager.register(Findings(config))
