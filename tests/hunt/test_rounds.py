@@ -71,7 +71,7 @@ def test_each_round_names_its_own_seed(hunt):
 
 def test_plain_pytest_hunts_for_a_time(hunt, user):
     options = ["--abeyance-time=0.000001s", "--abeyance-count=200", "--abeyance-shake", "--abeyance-out=out"]
-    command = [sys.executable, "-m", "pytest", "-p", "abeyance.plugin", "-k", "sound", "-n2", *options]
+    command = [sys.executable, "-m", "pytest", "-p", "abeyance.plugin", "test_stand_ins.py", "-ksound", "-n2", *options]
     ran = user.execute(command, user.folder / "out")
     assert ran.status == 0, ran.output
     assert {"test_sound[1][round-1]", "test_sound[2][round-1]"} <= set(ran.results)

@@ -14,12 +14,16 @@ SCENARIO = "test_job_that_fits_runs_to_completion"
 
 def test_failing_round_is_shown_against_the_passing_ones(keeper, request):
     probes = request.path.with_name("probes")
-    ran = keeper.abeyance("hunt", "starved.py", "--count", 13, "-n", 0, cwd=probes)
-    assert (ran.status, "1 of 13 rounds failed" in ran.output) == (1, True), ran.output
+    ran = keeper.abeyance("hunt", "starved.py", "--count", 3, "-n", 0, cwd=probes)
+    assert (ran.status, "1 of 3 rounds failed" in ran.output) == (1, True), ran.output
     assert re.search(r"failing .* Workload .*QuotaReserved=False.*\n +passing .*QuotaReserved=True", ran.output)
+
+
+def test_only_some_passing_histories_are_kept(keeper):
+    ran = keeper.abeyance("hunt", "kueue", "-k", "test_lending_more_than_nominal", "--count", 11, "-n", 0)
     kept = [each["history"] for each in ran.results.values() if each["history"]]
-    assert len(kept) == 11
-    assert sorted(ran.out.rglob("*.jsonl")) == sorted(ran.out / each for each in kept)
+    assert (ran.status, len(ran.results), len(kept)) == (0, 11, 10), ran.output
+    assert sorted(ran.out.glob("histories/**/*.jsonl")) == sorted(ran.out / each for each in kept)
 
 
 def shaken(keeper, fits):
