@@ -72,6 +72,13 @@ def test_departure_is_what_no_passing_round_has(steps, failing, passing):
     assert [line.subject for line in found.lead_up].count("shake") == 1
 
 
+def test_state_that_one_passing_round_recovered_from_is_still_shown():
+    recovered = told("5e5e5", "queue", "evict", "admit", "resume")
+    found = departure(told("0c9d4", "queue", "evict", "resume"), [recovered, *PASSING])
+    assert (found.failing.text, found.passing.text) == ("Evicted=True", "QuotaReserved=True, Admitted=True")
+    assert found.index == 1
+
+
 def test_order_that_varies_among_passing_rounds_is_no_departure():
     assert departure(told("0c9d4", "admit", "queue", "resume"), PASSING) is None
 

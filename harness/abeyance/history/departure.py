@@ -56,10 +56,12 @@ def departure(failing: History, passing: Sequence[History]) -> Departure | None:
     ours, theirs = _events(failing), [_events(each) for each in passing]
     if not theirs:
         return None
-    # The passing round that is most like the failing one.
-    index = max(range(len(theirs)), key=lambda each: len(ours.keys() & theirs[each].keys()))
+    counts = Counter(key for each in theirs for key in each)
+    usual = {key for key, count in counts.items() if count > len(theirs) / 2}
+    # The passing round that is shown is the most ordinary one.
+    index = min(range(len(theirs)), key=lambda each: len(usual ^ theirs[each].keys()))
     model, order = theirs[index], list(ours)
-    common = [key for key in model if all(key in each for each in theirs)]
+    common = [key for key in model if counts[key] == len(theirs)]
 
     def found(subject: object, at: _Key | None, instead: _Key | None) -> Departure:
         earlier = order[: order.index(at)] if at else order
@@ -69,11 +71,11 @@ def departure(failing: History, passing: Sequence[History]) -> Departure | None:
         return Departure(lead_up, ours[at] if at else None, model[instead] if instead else None, index)
 
     for position, key in enumerate(order):
-        if not any(key in each for each in theirs):
+        if not counts[key]:
             return found(key[0], key, next((k for k in model if k[0] == key[0] and k not in order[:position]), None))
     for key in common:
         if key not in ours:
-            return found(key[0], None, key)
+            return found(key[0], next((k for k in order if k[0] == key[0] and k not in usual), None), key)
     places = [{key: place for place, key in enumerate(each)} for each in theirs]
     shared = [key for key in order if key in common]
     for position, key in enumerate(shared):
