@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from abeyance.environments import Environment, Pool
 
 
-@with_settings(without=("profile", "out", "strict"))
+@with_settings(without=("profile", "out", "strict", "seed"))
 def up(
     settings: Settings,
     suites: Annotated[list[str] | None, typer.Argument(metavar="SUITE", help="Whose clusters. Default: kueue.")] = None,

@@ -3,12 +3,46 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
 
 from abeyance import paths
+from abeyance.cli.console import complain
 from abeyance.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    import pytest
+
+    from abeyance.plugin.summary import Summary
 
 #: A default must need nothing but the package registries, and must have been shown to pass run after run.
 DEFAULT_SUITES = ["kueue"]
+
+
+class _Observer:
+    """Keeps hold of pytest's configuration, in which the plugin leaves the verdicts."""
+
+    config: "pytest.Config | None" = None
+
+    def pytest_configure(self, config: "pytest.Config") -> None:
+        self.config = config
+
+
+def run_scenarios(targets: Sequence[str], arguments: Sequence[str]) -> tuple["Summary", int]:
+    """Returns the verdicts and pytest's exit status. Exits if pytest did not get as far as a session."""
+    import pytest
+
+    of_pytest = launch(targets, arguments, observer := _Observer())
+
+    from abeyance.plugin.summary import SUMMARY
+
+    summary = observer.config.stash.get(SUMMARY, None) if observer.config else None
+    if not summary:
+        raise typer.Exit(3 if of_pytest == pytest.ExitCode.INTERNAL_ERROR else 2)
+    if of_pytest == pytest.ExitCode.NO_TESTS_COLLECTED:
+        complain(f"no scenario of {', '.join(targets)} is selected; `abeyance list` shows them all")
+    return summary, of_pytest
 
 
 def all_suites() -> list[str]:

@@ -7,30 +7,18 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from abeyance.cli.console import complain, say
-from abeyance.cli.launch import DEFAULT_SUITES, all_suites, launch
+from abeyance.cli.launch import DEFAULT_SUITES, all_suites, run_scenarios
 from abeyance.cli.options import with_settings
 from abeyance.errors import Inconclusive
 from abeyance.settings import Settings
 
 if TYPE_CHECKING:
-    import pytest
-
     from abeyance.cli.baseline import Baseline
     from abeyance.plugin.summary import Summary
     from abeyance.reporting.answer import Answer, Ending
 
 #: Scenarios mostly wait on controllers, so more workers than cores pay.
 _WORKERS = 4
-_NOTHING_SELECTED = 5
-
-
-class _Observer:
-    """Keeps hold of pytest's configuration, in which the plugin leaves the verdicts."""
-
-    config: "pytest.Config | None" = None
-
-    def pytest_configure(self, config: "pytest.Config") -> None:
-        self.config = config
 
 
 @with_settings()
@@ -60,21 +48,13 @@ def run(
 
     if workers is None:
         workers = 1 if keyword else _WORKERS
-    chosen, observer = suites or DEFAULT_SUITES, _Observer()
+    chosen = suites or DEFAULT_SUITES
     other = choose_baseline(baseline, settings, [*chosen, "-k", keyword, f"-n{workers}"]) if baseline else None
     arguments = [f"-n{workers if workers > 1 else 0}", "-v" if verbose else "-q", "-rN", "--no-header"]
     arguments += ["-k", keyword, *settings.arguments("--abeyance-")]
     with github.inert_log():
-        of_pytest = launch(chosen, arguments, observer)
-
-        from abeyance.plugin.summary import SUMMARY
-
-        summary = observer.config.stash.get(SUMMARY, None) if observer.config else None
-        if not summary:
-            raise typer.Exit(3 if of_pytest == 3 else 2)
-        if of_pytest == _NOTHING_SELECTED:
-            complain(f"no scenario of {', '.join(chosen)} is selected; `abeyance list` shows them all")
-        elif not suites and (others := [name for name in all_suites() if name not in chosen]):
+        summary, of_pytest = run_scenarios(chosen, arguments)
+        if summary.results and not suites and (others := [name for name in all_suites() if name not in chosen]):
             say("not included: " + ", ".join(f"`abeyance run {name}`" for name in others))
         ending = summary.ending(of_pytest)
         answer = _compare(summary, ending, other, baseline or []) if other else ending.answer()

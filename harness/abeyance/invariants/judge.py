@@ -93,7 +93,8 @@ def _judge(history: History, invariants: Iterable[type[Invariant]], defects: Ite
     # Objects that were there already are subjects too, but are no exercise unless something changes.
     if result.verdict is Verdict.PASSED and not (result.claims or (moved and any(result.judged.values()))):
         result.doubts.append("nothing was exercised: no claim was made, and no invariant had a change to judge")
-    if result.verdict is Verdict.PASSED:
+    # Shaking wakes controllers, which can hide a defect that is still there.
+    if result.verdict is Verdict.PASSED and "seed" not in header.options:
         result.absent = expected
     return result
 

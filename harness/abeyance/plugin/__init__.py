@@ -14,4 +14,5 @@ pytest_plugins = [
     "abeyance.plugin.multikueue",
     "abeyance.plugin.verdicts",
     "abeyance.plugin.summary",
+    "abeyance.plugin.hunt",
 ]
