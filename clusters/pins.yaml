@@ -27,6 +27,10 @@ go:
     module: sigs.k8s.io/kueue
     package: cmd/kueue
     versions: {v0.17.8: kueue-v0.17.8, v0.17.0: kueue-v0.17.0}
+  kueuectl:
+    module: sigs.k8s.io/kueue
+    package: cmd/kueuectl
+    versions: {v0.17.8: kueue-v0.17.8, v0.17.0: kueue-v0.17.0}
   jobset:
     module: sigs.k8s.io/jobset
     versions: {v0.11.1: jobset-v0.11.1}

@@ -4,3 +4,4 @@ from abeyance.api.core import *
 from abeyance.api.holds import *
 from abeyance.api.multikueue import *
 from abeyance.api.trustyai import *
+from abeyance.api.views import *

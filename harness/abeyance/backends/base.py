@@ -117,6 +117,10 @@ class Operator(ABC):
     def follow_log(self) -> Callable[[], str]:
         """A function that gives all that is logged from now on."""
 
+    def reach(self, port: int) -> AbstractContextManager[int]:
+        """A loopback port of this machine that leads, for the block, to this port of its container."""
+        raise NotRun("this backend cannot reach an operator's ports")
+
 
 class Site(ABC):
     offers: ClassVar[frozenset[Need]]
@@ -182,6 +186,15 @@ class Site(ABC):
         apply_all(self.kube(cluster), changed)
         write_private(record, known | digests)
         return changed
+
+    def _withdraw(self, cluster: str, objects: list[Obj]) -> None:
+        """Delete those of `objects` that an earlier install applied."""
+        record = self.folder / cluster / "applied.json"
+        known = json.loads(record.read_text()) if record.exists() else {}
+        for ref in map(Ref.of, objects):
+            if known.pop(repr(ref), None):
+                self.kube(cluster).delete(ref)
+                write_private(record, known)
 
     @abstractmethod
     def _connect(self, cluster: str) -> Kube: ...

@@ -8,7 +8,7 @@ import base64
 import copy
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import abeyance
@@ -16,6 +16,7 @@ from abeyance.backends import ports
 from abeyance.errors import SetupError
 from abeyance.files import parse_yaml, write_private
 from abeyance.history import Obj, dig
+from abeyance.kube import Kube
 
 _CERTIFICATE_FILES = ("ca.crt", "ca.key", "tls.crt", "tls.key")
 
@@ -28,6 +29,10 @@ class HostPod:
         deployment = next(each for each in objects if each["kind"] == "Deployment")
         #: What to apply. A component may edit it.
         self.objects = copy.deepcopy([each for each in objects if each is not deployment])
+        #: What must not be on the cluster, though another configuration may have put it there.
+        self.left_out: list[Obj] = []
+        #: Tests of readiness to use in place of the package's own.
+        self.probes: list[Callable[[Kube], bool]] = []
         self.namespace: str = deployment["metadata"]["namespace"]
         self._name: str = deployment["metadata"]["name"]
         self._spec: Obj = deployment["spec"]["template"]["spec"]
@@ -87,6 +92,24 @@ class HostPod:
         self.changes.append("webhooks and conversions are called on loopback, with a certificate made for the run")
         return self.path(directory)
 
+    def serve_apis(self) -> None:
+        """Point every APIService at this process."""
+        references = [each["spec"]["service"] for each in self.objects if each["kind"] == "APIService"]
+        for reference in references:
+            reference["port"] = self.port(self._target_port(reference))
+        for name in {each["name"] for each in references}:
+            # Under a new name, because another configuration applies the shipped Service.
+            metadata = {"name": f"{name}-loopback", "namespace": self.namespace}
+            spec = {"type": "ExternalName", "externalName": "127.0.0.1"}
+            self.objects.append({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": spec})
+        for reference in references:
+            reference["name"] += "-loopback"
+        self.changes.append("its APIServices are called on loopback")
+
+    def leave_out(self, kind: str) -> None:
+        self.left_out += [each for each in self.objects if each["kind"] == kind]
+        self.objects = [each for each in self.objects if each["kind"] != kind]
+
     def isolate(self, *, serve: int | None = None, mount: str = "") -> None:
         """Give it a network of its own, for a server that can be neither bound to loopback nor turned off.
 
@@ -123,7 +146,7 @@ class HostPod:
         offered = dig(self._find("Service", reference["name"]), "spec", "ports", default=())
         port = next((each for each in offered if each["port"] == reference.get("port", 443)), None)
         if not port:
-            raise SetupError(f"a webhook calls Service {reference['name']}, which the manifests do not offer")
+            raise SetupError(f"something calls Service {reference['name']}, which the manifests do not offer")
         target = port.get("targetPort", port["port"])
         named = {each.get("name"): each["containerPort"] for each in self._container.get("ports", ())}
         return int(named.get(target, target))

@@ -6,12 +6,14 @@ from abeyance.components.base import Component
 from abeyance.components.jobset import JobSetOperator
 from abeyance.components.kubeflow import MPIOperator, TrainingOperator
 from abeyance.components.kueue import Kueue
+from abeyance.components.kueueviz import KueueViz, KueueVizFrontend
 from abeyance.components.trustyai import TrustyAI
 from abeyance.errors import InputError, unknown
 from abeyance.supply import PARTS, Source
 
 COMPONENTS: dict[str, type[Component]] = {
-    each.name: each for each in (Kueue, JobSetOperator, TrainingOperator, MPIOperator, TrustyAI)
+    each.name: each
+    for each in (Kueue, KueueViz, KueueVizFrontend, JobSetOperator, TrainingOperator, MPIOperator, TrustyAI)
 }
 
 

@@ -47,15 +47,19 @@ class GoOperator(Component):
                 f"{source.checkout}: no program at {cls.built_at}; build it, or add --use {cls.name}.binary=FILE"
             )
 
+    @classmethod
+    def manifests(cls, supply: Supply) -> list[Obj]:
+        """As its source ships them."""
+        source = supply.source(cls.name)
+        if place := source.manifests or source.checkout:
+            return supply.manifests(str(place), cls.overlay)
+        return supply.tool_manifests(cls.name, source.release or pins().go[cls.name].default, cls.overlay)
+
     def package(self, supply: Supply) -> Package:
         source = supply.source(self.name)
         release = source.release or pins().go[self.name].default
-        place = source.manifests or source.checkout
-        if place:
-            objects = supply.manifests(str(place), self.overlay)
-        else:
-            objects = supply.tool_manifests(self.name, release, self.overlay)
-        self._check_deployment(objects, place or release)
+        objects = self.manifests(supply)
+        self._check_deployment(objects, source.manifests or source.checkout or release)
         config, changes = self.configure(objects)
 
         program = source.binary or (source.checkout / self.built_at if source.checkout and not source.image else None)

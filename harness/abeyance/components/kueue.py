@@ -1,20 +1,26 @@
 """Kueue."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
+from abeyance.backends import Package
 from abeyance.backends.host_pod import HostPod
+from abeyance.components import visibility
 from abeyance.components.go_operator import GoOperator
 from abeyance.errors import InputError
 from abeyance.files import parse_yaml, write_private
 from abeyance.history import Obj, dig
 from abeyance.kube import Kube
 from abeyance.recorder import MARKER_NAME, Watched, inert_template
+from abeyance.supply import Source, Supply
+from abeyance.supply.sources import executable
 
 API = "kueue.x-k8s.io/v1beta2"
 OLD_API = "kueue.x-k8s.io/v1beta1"
+METRICS_PORT = 8443
 
 _CONFIG_FILE = "controller_manager_config.yaml"
 _CERTIFICATES = "/tmp/k8s-webhook-server/serving-certs"
@@ -30,6 +36,7 @@ class Kueue(GoOperator):
     overlay = "config/default"
     built_at = "bin/manager"
     repository = "registry.k8s.io/kueue/kueue"
+    parts = ("kueuectl",)
     watches: ClassVar[tuple[Watched, ...]] = (
         Watched(API, "Workload", {"active": False, "podSets": [{"name": "main", "template": inert_template()}]}),
         Watched(API, "LocalQueue", {"clusterQueue": MARKER_NAME}),
@@ -44,6 +51,23 @@ class Kueue(GoOperator):
 
     def __init__(self, **overrides: Any) -> None:
         object.__setattr__(self, "overrides", json.dumps(overrides, sort_keys=True))
+
+    @classmethod
+    def check(cls, source: Source) -> None:
+        super().check(source)
+        if given := source.extra.get("kueuectl"):
+            executable("kueue.kueuectl", given)
+
+    def package(self, supply: Supply) -> Package:
+        """The visibility server costs a process a sandbox, so there it runs only if its gate is asked for by name."""
+        package = super().package(supply)
+        if not dig(json.loads(self.overrides), "featureGates", visibility.GATE):
+            return package
+        return replace(
+            package,
+            ready=lambda kube: self.ready(kube) and visibility.available(kube),
+            on_host=partial(self._on_host_with_visibility, supply),
+        )
 
     def configure(self, objects: list[Obj]) -> tuple[Obj, list[str]]:
         holder = next((each for each in objects if dig(each, "data", _CONFIG_FILE)), None)
@@ -60,6 +84,16 @@ class Kueue(GoOperator):
         return bool(kube.create(probe, dry_run=True)["metadata"].get("finalizers"))
 
     def on_host(self, pod: HostPod) -> None:
+        self._on_loopback(pod, {"featureGates": {visibility.GATE: False}})
+        pod.leave_out("APIService")
+        pod.changes.append(
+            "the visibility server is off and its APIServices are left out: it must write to /visibility"
+        )
+
+    def _on_host_with_visibility(self, supply: Supply, pod: HostPod) -> None:
+        self._on_loopback(pod, visibility.serve(pod, supply))
+
+    def _on_loopback(self, pod: HostPod, settings: Obj) -> None:
         file = Path(pod.flag("--config") or pod.path(_CONFIG_FILE))
         config = pod.read_config(file)
         certificates = pod.serve_webhooks(_CERTIFICATES, ca_name="kueue-ca")
@@ -68,16 +102,11 @@ class Kueue(GoOperator):
             "namespace": pod.namespace,
             "webhook": {"host": "127.0.0.1", "port": webhook_port, "certDir": str(certificates)},
             "health": {"healthProbeBindAddress": f"127.0.0.1:{pod.port(8081)}"},
-            "metrics": {"bindAddress": f"127.0.0.1:{pod.port(8443)}"},
+            "metrics": {"bindAddress": f"127.0.0.1:{pod.port(METRICS_PORT)}"},
             "leaderElection": {"leaderElect": False},
-            "featureGates": {"VisibilityOnDemand": False},
         }
-        write_private(file, merged(config, loopback))
-        pod.objects = [each for each in pod.objects if each["kind"] != "APIService"]
-        pod.changes += [
-            "leader election is off, so that a restart does not wait out the lease",
-            "the visibility server is off and its APIServices are left out: it must write to /visibility",
-        ]
+        write_private(file, merged(config, loopback | settings))
+        pod.changes.append("leader election is off, so that a restart does not wait out the lease")
 
 
 def merged(base: Obj, overrides: Obj) -> Obj:

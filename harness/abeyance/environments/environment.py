@@ -28,6 +28,7 @@ class Environment:
 
 DEFAULT = Environment((Kueue(),))
 MULTIKUEUE = Environment((MultiKueue(),), "multikueue")
+VIEWS = Environment((Kueue(featureGates={"VisibilityOnDemand": True}, metrics={"enableClusterQueueResources": True}),))
 
 #: Each suite's main environment, which `abeyance up` and `abeyance watch` provide.
-SUITES = {"kueue": DEFAULT, "multikueue": MULTIKUEUE, "trustyai": Environment((Kueue(), TrustyAI()))}
+SUITES = {"kueue": DEFAULT, "multikueue": MULTIKUEUE, "views": VIEWS, "trustyai": Environment((Kueue(), TrustyAI()))}

@@ -17,6 +17,10 @@ class GoTool(Model):
     def default(self) -> str:
         return next(iter(self.versions))
 
+    def nearest(self, *wanted: str | None) -> str:
+        """The first of these that is pinned, or else the default."""
+        return next((each for each in wanted if each and each in self.versions), self.default)
+
     def directory(self, version: str) -> Path:
         """The Go module that pins `version`."""
         if version not in self.versions:

@@ -41,10 +41,7 @@ class Source:
         checkout = Path(whole).expanduser().absolute() if whole and not release else None
         if checkout and not checkout.is_dir():
             raise InputError(f"--use {component}={whole}: neither a release, such as v1.2.3, nor a directory")
-        program = Path(binary).expanduser().absolute() if binary else None
-        if program and not (program.is_file() and os.access(program, os.X_OK)):
-            cause = "not executable" if program.is_file() else "no such file"
-            raise InputError(f"--use {component}.binary={binary}: {cause}")
+        program = executable(f"{component}.binary", binary) if binary else None
         if version and version != "main" and not _RELEASE.fullmatch(version):
             raise InputError(f"--use {component}.version={version}: not a version, such as v1.2.3 or main")
         if manifests and "://" not in manifests and not Path(manifests).expanduser().exists():
@@ -52,6 +49,14 @@ class Source:
         own = {key.partition(".")[2]: value for key, value in use.items() if key.startswith(f"{component}.")}
         extra = {part: value for part, value in own.items() if part not in PARTS}
         return cls(_with_v(release), checkout, program, image, manifests, _with_v(version), extra)
+
+
+def executable(option: str, given: str) -> Path:
+    """The program that `--use OPTION=GIVEN` names. Raises InputError."""
+    program = Path(given).expanduser().absolute()
+    if not (program.is_file() and os.access(program, os.X_OK)):
+        raise InputError(f"--use {option}={given}: {'not executable' if program.is_file() else 'no such file'}")
+    return program
 
 
 def _with_v(version: str | None) -> str | None:

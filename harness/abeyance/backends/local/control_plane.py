@@ -78,7 +78,7 @@ class ControlPlane:
 
         ca = pki.authority(f"abeyance-{self.folder.name}")
         write_private(self.folder / "ca.crt", ca.certificate_pem)
-        for name in ("server", "service-accounts"):
+        for name in ("server", "service-accounts", "aggregator"):
             pair = pki.issue(ca, name)
             write_private(self.folder / f"{name}.crt", pair.certificate_pem)
             write_private(self.folder / f"{name}.key", pair.key_pem)
@@ -120,6 +120,9 @@ class ControlPlane:
             "etcd-keyfile": "server.key",
             "service-account-key-file": "service-accounts.crt",
             "service-account-signing-key-file": "service-accounts.key",
+            "requestheader-client-ca-file": "ca.crt",
+            "proxy-client-cert-file": "aggregator.crt",
+            "proxy-client-key-file": "aggregator.key",
             "audit-log-path": self.audit_log.name,
         }
         self._launch(
@@ -131,6 +134,11 @@ class ControlPlane:
             f"--secure-port={ports.reserve(self.folder, 'api')}",
             "--endpoint-reconciler-type=none",  # An Endpoints object may not hold a loopback address.
             "--authorization-mode=RBAC",
+            # How the server behind an APIService learns who is asking.
+            "--requestheader-allowed-names=aggregator",
+            "--requestheader-username-headers=X-Remote-User",
+            "--requestheader-group-headers=X-Remote-Group",
+            "--requestheader-extra-headers-prefix=X-Remote-Extra-",
             "--enable-admission-plugins=PodNodeSelector",  # Keeps a namespace's pods on its scenario's nodes.
             "--service-account-issuer=https://kubernetes.default.svc",
             "--service-cluster-ip-range=10.96.0.0/16",

@@ -5,12 +5,13 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
 import psutil
 
 from abeyance import timeouts
+from abeyance.backends import ports
 from abeyance.backends.base import Operator
 from abeyance.errors import SetupError
 from abeyance.files import write_private
@@ -69,6 +70,9 @@ class Process(Operator):
     def follow_log(self) -> Callable[[], str]:
         offset = self.log.stat().st_size
         return lambda: self._read(offset)
+
+    def reach(self, port: int) -> AbstractContextManager[int]:
+        return nullcontext(ports.reserve(self.folder, port))
 
     def obituary(self) -> str | None:
         """If it is down: that, and the end of its log."""

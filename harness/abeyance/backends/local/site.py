@@ -57,6 +57,7 @@ class LocalSite(Site):
         pods = {each.name: HostPod(plane.folder / each.name, each.objects, each.container) for each in packages}
         for package in packages:
             package.on_host(pods[package.name])
+        self._withdraw(cluster, [obj for pod in pods.values() for obj in pod.left_out])
         applied = self._apply_changed(cluster, [obj for pod in pods.values() for obj in pod.objects])
         for package in packages:
             pod = pods[package.name]
@@ -71,7 +72,8 @@ class LocalSite(Site):
             return next(filter(None, (Process(pod.folder).obituary() for pod in pods.values())), plane.problem())
 
         for package in packages:
-            poll(f"{package.name} on cluster {cluster} to answer", partial(package.ready, kube), problem=problem)
+            for ready in pods[package.name].probes or [package.ready]:
+                poll(f"{package.name} on cluster {cluster} to answer", partial(ready, kube), problem=problem)
         default_account = Ref("v1", "ServiceAccount", "default", "default")
         poll(f"the controller manager of cluster {cluster}", partial(kube.get, default_account), problem=problem)
         return {each.name: replace(each.info, changes=each.info.changes + pods[each.name].changes) for each in packages}

@@ -1,0 +1,129 @@
+"""The fixtures of the views, and which of KueueViz's scenarios can be run."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import allure
+import pytest
+
+from abeyance.backends import Need, backend
+from abeyance.components import kueuectl as kueuectl_
+from abeyance.components.kueue import METRICS_PORT
+from abeyance.components.kueueviz import ORIGIN, PORT, Half, KueueViz, KueueVizFrontend
+from abeyance.errors import NotRun
+from abeyance.network.relay import LOOPBACK
+from abeyance.network.web import serve_pages
+from abeyance.plugin.options import SETTINGS
+from abeyance.plugin.selection import PLAN
+from abeyance.scenario.cluster import Cluster
+from abeyance.scenario.kueue_admin import KueueAdmin
+from abeyance.scenario.views.browser import browser, find_chromium
+from abeyance.scenario.views.busy import Busy
+from abeyance.scenario.views.frontend import Frontend
+from abeyance.scenario.views.kueuectl import Kueuectl
+from abeyance.scenario.views.kueueviz import Backend
+from abeyance.scenario.views.metrics import Metrics
+from abeyance.scenario.views.visibility import Visibility
+from abeyance.settings import Settings
+from abeyance.supply import Source
+
+
+@pytest.fixture
+def busy(kueue: KueueAdmin) -> Busy:
+    """Queues in two cohorts, and a series of changes to their work."""
+    return Busy(kueue)
+
+
+@pytest.fixture
+def metrics(cluster: Cluster) -> Iterator[Metrics]:
+    """Kueue's metrics."""
+    with cluster.session.stage.site.operator(cluster.name, "kueue").reach(METRICS_PORT) as port:
+        yield Metrics(cluster, port)
+
+
+@pytest.fixture
+def visibility(cluster: Cluster) -> Visibility:
+    """Kueue's visibility API."""
+    return Visibility(cluster)
+
+
+@pytest.fixture
+def kueuectl(cluster: Cluster, tmp_path: Path) -> Kueuectl:
+    """The kueuectl of the Kueue under test."""
+    site = cluster.session.stage.site
+    program, cluster.info.components["kueuectl"] = kueuectl_.program(site.supply)
+    path = os.pathsep.join([str(site.supply.conda("kubernetes-client")), *os.get_exec_path()])  # It runs kubectl.
+    own = {"PATH": path, "KUBECONFIG": str(site.kubeconfig(cluster.name)), "KUBECACHEDIR": str(tmp_path)}
+    return Kueuectl(cluster, program, {**os.environ, **own})
+
+
+@pytest.fixture
+def kueueviz(cluster: Cluster, _kueueviz_halves: list[Half]) -> Iterator[Backend]:
+    """KueueViz's backend."""
+    with ExitStack() as held:
+        server = Backend(cluster, _address(cluster, KueueViz, held), held)
+        if cluster.session.stage.site.borrowed or KueueViz.name not in cluster.session.stage.packages:
+            secured = server.answers("/auth/status", 200).get("authMode") != "Disabled"
+            if KueueViz(secured) not in _kueueviz_halves:
+                raise NotRun(f"the running KueueViz {'demands' if secured else 'asks for no'} token, unlike this one's")
+        yield server
+
+
+@pytest.fixture
+def frontend(cluster: Cluster, kueueviz: Backend) -> Iterator[Frontend]:
+    """KueueViz's pages. A picture of each goes into the report, however the scenario ends."""
+    from playwright.sync_api import Error
+
+    def keep(name: str, picture: bytes) -> None:
+        cluster.session.recording.path.with_suffix(f".{name}.png").write_bytes(picture)
+        allure.attach(picture, name=name, attachment_type=allure.attachment_type.PNG)
+
+    with ExitStack() as held:
+        url = _address(cluster, KueueVizFrontend, held)
+        rules = [f"EXCLUDE {urlsplit(each).hostname}" for each in (url, kueueviz.url)]
+        if "url" not in cluster.session.stage.site.supply.source(KueueVizFrontend.name).extra:
+            url, rules = ORIGIN, [f"MAP {urlsplit(ORIGIN).hostname} {urlsplit(url).netloc}", *rules]
+        pages = Frontend(cluster, held.enter_context(browser(rules)), url, kueueviz.url, keep)
+        yield pages
+        with suppress(Error):  # A browser that has died has spoilt the scenario already.
+            pages.photograph()
+
+
+@pytest.fixture(autouse=True)
+def _kueueviz_halves(request: pytest.FixtureRequest) -> list[Half]:
+    """Before any cluster starts: raise NotRun for what cannot be had, and install nothing that is there already."""
+    plan = request.node.stash.get(PLAN, None)
+    halves = [each for each in plan.environment.components if isinstance(each, Half)] if plan else []
+    if halves:
+        settings = request.config.stash[SETTINGS]
+        if missing := [each for each in halves if not _obtainable(each, settings)]:
+            raise NotRun("; ".join(f"there is no KueueViz {each.container}: {each.how_to_supply}" for each in missing))
+        if KueueVizFrontend() in halves:
+            find_chromium()
+        external = [each for each in halves if each.external(Source.parse(each.name, settings.use))]
+        installed = tuple(each for each in plan.environment.components if each not in external)
+        request.node.stash[PLAN] = replace(plan, environment=replace(plan.environment, components=installed))
+    return halves
+
+
+def _obtainable(half: Half, settings: Settings) -> bool:
+    source = Source.parse(half.name, settings.use)
+    runs_images = Need.CONTAINERS in backend(settings.backend).offers
+    return bool(
+        half.external(source) or source.binary or (runs_images and (source.image or not settings.pack_releases))
+    )
+
+
+def _address(cluster: Cluster, half: type[Half], held: ExitStack) -> str:
+    site = cluster.session.stage.site
+    source = site.supply.source(half.name)
+    if not half.external(source):
+        return f"http://{LOOPBACK}:{held.enter_context(site.operator(cluster.name, half.name).reach(PORT))}"
+    cluster.info.components[half.name] = half.info(site.supply)
+    if source.checkout:
+        return f"http://{LOOPBACK}:{held.enter_context(serve_pages(source.checkout))}"
+    return source.extra["url"]

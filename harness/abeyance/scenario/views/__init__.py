@@ -1,0 +1,1 @@
+"""The views of Kueue's queues, as a scenario reads them."""
