@@ -39,7 +39,7 @@ def test_workload_without_a_queue_is_listed(cluster, kueue, kueuectl):
     cluster.eventually(pending(cluster.create(job(queue))))
     agree(kueuectl.list("Workload"))
 
-    cluster.create(workload(queue, queueName=""))
+    cluster.create(workload(queue, queueName=None))
     agree(kueuectl.list("Workload"), within=timeouts.PROMPT)
 
 

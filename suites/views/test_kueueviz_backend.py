@@ -94,14 +94,14 @@ def test_deleted_queue_is_shown_no_more(cluster, kueue, kueueviz):
 
 
 @alone  # A change to anyone's ClusterQueue would refresh the list.
-def test_cohort_socket_shows_a_new_cohort(kueue, kueueviz):
+def test_cohort_socket_shows_a_new_cohort(cluster, kueue, kueueviz):
     """A Cohort that is made while the list is open appears in it."""
     root = kueue.cohort(name="root")
     listed = kueueviz.socket("cohorts")
     agree(listed)
     kueueviz.await_silence()
 
-    kueue.cohort(name="branch", parent=root)
+    cluster.eventually(~gone(kueue.cohort(name="branch", parent=root)))
     agree(listed, within=timeouts.PROMPT)
 
 
@@ -119,6 +119,12 @@ def test_http_routes(cluster, kueue, kueueviz):
         assert (shown["metadata"]["uid"], shown.get("spec")) == (each.uid, each.read().get("spec"))
     kueueviz.answers(f"/api/job/{work.name}?namespace={work.namespace}&output=yaml", 400)
     kueueviz.answers(f"/api/cohort/{cohort.name}?output=xml", 400)
+
+
+def test_shipped_backend_accepts_the_shipped_frontend(kueueviz):
+    """As shipped, the backend serves a page that came from the host of the frontend's Ingress."""
+    kueueviz.answers("/auth/status", 200, origin="https://frontend.kueueviz.local")
+    kueueviz.answers("/ws/namespaces", 101, origin="https://frontend.kueueviz.local")
 
 
 @with_kueueviz(secured=True)

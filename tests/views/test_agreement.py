@@ -95,3 +95,10 @@ def test_a_wrong_view_is_inconclusive_while_an_operator_is_stopped():
 def test_a_view_with_nothing_to_show_proves_nothing():
     with pytest.raises(Inconclusive, match="proves nothing"):
         agree(saying(StandInCluster(), 0, about=Subject("ClusterQueue", "absent")))
+
+
+def test_one_wrong_view_among_right_ones_fails():
+    cluster = StandInCluster()
+    with pytest.raises(Broken):
+        agree(saying(cluster, 0), saying(cluster, 3), saying(cluster, 0), within=0)
+    assert cluster.notes == []

@@ -23,7 +23,7 @@ from abeyance.supply.pins import pins
 
 #: Of both containers.
 PORT = 8080
-#: Where the browser finds the frontend. It is fixed, since a secured backend must be told it before it starts.
+#: The origin that a secured backend allows. It must know that before the frontend has a port, so the browser maps it.
 ORIGIN = "http://kueueviz.test"
 
 _OVERLAY = "config/kueueviz"

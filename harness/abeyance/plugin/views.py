@@ -74,7 +74,7 @@ def kueueviz(cluster: Cluster, _kueueviz_halves: list[Half]) -> Iterator[Backend
 
 
 @pytest.fixture
-def frontend(cluster: Cluster, kueueviz: Backend) -> Iterator[Frontend]:
+def frontend(cluster: Cluster, kueueviz: Backend, _kueueviz_halves: list[Half]) -> Iterator[Frontend]:
     """KueueViz's pages. A picture of each goes into the report, however the scenario ends."""
     from playwright.sync_api import Error
 
@@ -85,7 +85,8 @@ def frontend(cluster: Cluster, kueueviz: Backend) -> Iterator[Frontend]:
     with ExitStack() as held:
         url = _address(cluster, KueueVizFrontend, held)
         rules = [f"EXCLUDE {urlsplit(each).hostname}" for each in (url, kueueviz.url)]
-        if "url" not in cluster.session.stage.site.supply.source(KueueVizFrontend.name).extra:
+        running = "url" in cluster.session.stage.site.supply.source(KueueVizFrontend.name).extra
+        if KueueViz(secured=True) in _kueueviz_halves and not running:
             url, rules = ORIGIN, [f"MAP {urlsplit(ORIGIN).hostname} {urlsplit(url).netloc}", *rules]
         pages = Frontend(cluster, held.enter_context(browser(rules)), url, kueueviz.url, keep)
         yield pages

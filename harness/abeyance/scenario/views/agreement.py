@@ -5,7 +5,7 @@ the cluster, and that write could prompt the very update which is under test.
 """
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from abeyance import timeouts
@@ -34,17 +34,25 @@ class View:
     #: Raises Unreadable, or OSError if the view cannot be reached.
     read: Callable[[], Reading]
 
+    @property
+    def claim(self) -> str:
+        return f"{self.name} shows what is so"
+
 
 def agree(*views: View, within: float = timeouts.CLAIM) -> None:
     """Claim that each view comes to say what is so.
 
     It fails if the truth has stood still for `within` seconds, with the operators at work, and the view still differs.
     """
-    for view in views:
-        session, claim = view.cluster.session, f"{view.name} shows what is so"
-        with session.step(claim):
-            compared = _await(view, claim, timeouts.paced(within, session.slowest_write))
-        session.recording.note("claim", claim, view.cluster.name, facts=compared)
+    cluster = views[0].cluster
+    if any(view.cluster is not cluster for view in views):
+        raise ValueError("two clusters have no common moment, so their views cannot be compared at once")
+    with cluster.session.step(f"agree: {', '.join(view.name for view in views)}"):
+        answers, true = _await(views, timeouts.paced(within, cluster.session.slowest_write))
+    for view, answer in answers.items():
+        if not (isinstance(answer, Reading) and (compared := len(answer.owed(true)))):
+            raise Inconclusive(f"{view.name} proves nothing: the scenario has nothing that it should show")
+        cluster.session.recording.note("claim", view.claim, cluster.name, facts=compared)
 
 
 def comes_about(
@@ -71,29 +79,35 @@ def subject_of(handle: Handle) -> Subject:
     return Subject(handle.kind, handle.name, handle.namespace)
 
 
-def _await(view: View, claim: str, within: float) -> int:
-    """Returns the number of facts that were compared."""
-    cluster, begun = view.cluster, time.monotonic()
+def _await(views: Sequence[View], within: float) -> tuple[dict[View, Reading | str], Truth]:
+    """Returns each view's answer, and the truth with which they all agree."""
+    cluster, begun = views[0].cluster, time.monotonic()
     standing, since = _truth(cluster), begun
+    answers: dict[View, Reading | str] = {}
+
+    def wrong(true: Truth) -> dict[View, list[str]]:
+        return {view: lines for view, answer in answers.items() if (lines := _wrong(answer, true, cluster))}
+
     for _ in _looks(cluster):
-        expired, answer = time.monotonic() - since >= within, _read(view)
+        expired = time.monotonic() - since >= within
+        answers |= {view: _read(view) for view in (wrong(standing) if answers else views)}
         now = _truth(cluster)
-        if expired or not _wrong(answer, now, cluster):
+        if expired or not wrong(now):
             now = _truth(cluster, upto=cluster.session.fence(cluster.name, KINDS))
-            if not (wrong := _wrong(answer, now, cluster)):
+            if not (left := wrong(now)):
                 break
             if expired and now == standing:
-                cluster.session.require_operators_at_work(cluster.name, f"the wait until {claim}")
-                more = [f"and {len(wrong) - _SHOWN} more"] if len(wrong) > _SHOWN else []
-                lines = [f"after {within:g} s in which nothing changed:", *wrong[:_SHOWN], *more]
-                raise Broken("view", claim, scrub("\n  ".join(lines)))
+                view, lines = next(iter(left.items()))
+                cluster.session.require_operators_at_work(cluster.name, f"the wait until {view.claim}")
+                more = [f"and {len(lines) - _SHOWN} more"] if len(lines) > _SHOWN else []
+                more += [f"{other.name} is wrong too" for other in left if other is not view]
+                summary = [f"after {within:g} s in which nothing changed:", *lines[:_SHOWN], *more]
+                raise Broken("view", view.claim, scrub("\n  ".join(summary)))
         if now != standing:
             standing, since = now, time.monotonic()
         if since - begun > within + timeouts.CLAIM:
-            raise Inconclusive(f"the queues never stood still for {view.name} to be compared with them")
-    if not (isinstance(answer, Reading) and (compared := len(answer.owed(now)))):
-        raise Inconclusive(f"{view.name} proves nothing: the scenario has nothing that it should show")
-    return compared
+            raise Inconclusive(f"the queues never stood still for {views[0].name} to be compared with them")
+    return answers, now
 
 
 def _looks(cluster: Cluster) -> Iterator[None]:

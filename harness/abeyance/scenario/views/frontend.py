@@ -53,7 +53,7 @@ class Frontend:
     ) -> None:
         """`keep` puts a picture into the report."""
         self._cluster, self._window, self._url, self._keep = cluster, window, url.rstrip("/"), keep
-        self._tabs: list[tuple[str, Page]] = []
+        self._tabs: dict[str, Page] = {}
         self._errors: list[str] = []
         # What a deployment's ConfigMap would say.
         socket = "ws" + backend.removeprefix("http")
@@ -75,7 +75,7 @@ class Frontend:
     def sign_in(self, token: str) -> View:
         """Claim that a visitor is asked for a token, and give it. Returns the dashboard that follows."""
         view = self.page("/")
-        tab = self._tabs[-1][1]
+        tab = self._tabs["/"]
         field = tab.get_by_label("Bearer Token")
         comes_about(self._cluster, "the page asks for a token", lambda: None if field.count() else _text(tab))
         field.fill(token)
@@ -88,15 +88,18 @@ class Frontend:
 
     def photograph(self) -> None:
         """Put a picture of each tab into the report."""
-        for path, tab in self._tabs:
-            self._keep(path.split("/")[1] or "dashboard", tab.screenshot(full_page=True))
+        for path, tab in self._tabs.items():
+            self._keep(
+                path[1:].replace(self._cluster.session.tag + "-", "").replace("/", "-") or "dashboard",
+                tab.screenshot(full_page=True),
+            )
 
     def _view(self, path: str, read: _Read) -> View:
-        tab = self._window.new_page()
-        with self._cluster.session.step(f"open {path}"):
-            tab.goto(self._url + path)
-        self._tabs.append((path, tab))
-        tab.evaluate("window.abeyanceLoaded = true")
+        if not (tab := self._tabs.get(path)):
+            tab = self._tabs[path] = self._window.new_page()
+            with self._cluster.session.step(f"open {path}"):
+                tab.goto(self._url + path)
+            tab.evaluate("window.abeyanceLoaded = true")
 
         def reading() -> Reading:
             if not tab.evaluate("window.abeyanceLoaded"):
