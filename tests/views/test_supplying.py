@@ -14,6 +14,7 @@ from abeyance.network.web import fetch, serve_pages
         ("kueueviz", ".", "a folder is not a backend"),
         ("kueueviz.url", "ws://127.0.0.1:1", "not an address"),
         ("kueueviz.url", "http://me:word@127.0.0.1", "not an address"),
+        ("kueueviz.url", "http://127.0.0.1:port", "not an address"),
         ("kueueviz-frontend", ".", "not a built frontend"),
         ("kueue.kueuectl", "absent", "no such file"),
     ],

@@ -26,6 +26,7 @@ PORT = 8080
 #: The origin that a secured backend allows. It must know that before the frontend has a port, so the browser maps it.
 ORIGIN = "http://kueueviz.test"
 
+_URL = r"https?://([\w.-]+|\[[\w:]+\])(:\d{1,5})?(/[^?#\s]*)?"
 _OVERLAY = "config/kueueviz"
 _SECURED = {"GIN_MODE": "release", "KUEUEVIZ_ALLOWED_ORIGINS": ORIGIN, "KUEUEVIZ_AUTH_MODE": "TokenReview"}
 _REVIEW_TOKENS = {"apiGroups": ["authentication.k8s.io"], "resources": ["tokenreviews"], "verbs": ["create"]}
@@ -43,7 +44,7 @@ class Half(Component):
     def check(cls, source: Source) -> None:
         if source.release:
             pins().go["kueue"].directory(source.release)
-        if (url := source.extra.get("url")) and not re.fullmatch(r"https?://[^/@?#\s]+(/[^?#\s]*)?", url):
+        if (url := source.extra.get("url")) and not re.fullmatch(_URL, url):
             raise InputError(f"--use {cls.name}.url={url}: not an address such as http://127.0.0.1:8080")
 
     @classmethod
