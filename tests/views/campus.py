@@ -1,4 +1,4 @@
-"""A small history whose truth has been worked out by hand.
+"""A small history whose truth is plain to see.
 
 Cohort `all` (1 CPU of its own) holds the cohort `lab`, which holds the queues `a` (2 CPUs) and `b` (1 CPU, may borrow
 2). `done` has run in `a` and finished. `big` ran in `b` until `own` took `a`'s quota back; `lent` borrows in `b`.

@@ -1,4 +1,4 @@
-"""Each view's right answer, written by hand, agrees with the truth; spoilt in one place, it is caught there."""
+"""Each view's right answer, written out here, agrees with the truth; spoilt in one place, it is caught there."""
 
 import json
 from functools import partial
