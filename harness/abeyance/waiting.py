@@ -1,4 +1,4 @@
-"""Waiting during set-up, where there is no history yet to wait on. Scenarios never poll."""
+"""Waiting during set-up, where there is no history yet to wait on. Scenarios poll nothing but views."""
 
 import time
 from collections.abc import Callable, Iterable

@@ -6,3 +6,4 @@ from abeyance.api.holds import *
 from abeyance.api.multikueue import *
 from abeyance.api.trustyai import *
 from abeyance.api.upgrade import *
+from abeyance.api.views import *

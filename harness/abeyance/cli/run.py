@@ -26,7 +26,7 @@ def run(
     settings: Settings,
     suites: Annotated[
         list[str] | None,
-        typer.Argument(metavar="SUITE", help="kueue (default), another that `list` shows, or a file of your own."),
+        typer.Argument(metavar="SUITE", help=f"A suite or a file of your own. Default: {', '.join(DEFAULT_SUITES)}."),
     ] = None,
     keyword: Annotated[str, typer.Option("-k", metavar="EXPR", help="Only scenarios that match, as in pytest.")] = "",
     workers: Annotated[

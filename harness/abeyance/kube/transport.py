@@ -6,6 +6,7 @@ its watch hides lost events.
 """
 
 import json
+import socket
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -86,6 +87,21 @@ class Transport:
         with suppress(ValueError, KeyError, TypeError):
             message = json.loads(message)["message"]
         raise ApiError(response.status, message, f"{method} {path}")
+
+    def forward(self, pod_path: str, port: int) -> socket.socket:
+        """A connection to a pod's port, as `kubectl port-forward` makes. Raises OSError."""
+        from kubernetes.client import ApiException
+        from kubernetes.stream.ws_client import portforward_call
+
+        headers = {each["key"].lower(): each["value"] for each in self._configuration.auth_settings().values()}
+        headers["sec-websocket-protocol"] = "v4.channel.k8s.io"
+        url, query = f"{self.server}{pod_path}/portforward", [("ports", str(port))]
+        try:
+            tunnel = portforward_call(self._configuration, "GET", url, query_params=query, headers=headers)
+        except ApiException as error:
+            raise OSError(error.reason) from None
+        connection: socket.socket = tunnel.socket(port)
+        return connection
 
     def close(self) -> None:
         self._pool.clear()

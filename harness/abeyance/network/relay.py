@@ -2,7 +2,8 @@
 
 import socket
 import threading
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import closing, suppress
 
 LOOPBACK = "127.0.0.1"
 _CHUNK = 65536
@@ -21,9 +22,10 @@ def bound(port: int = 0) -> socket.socket:
 
 
 class Relay:
-    def __init__(self, listener: socket.socket, target: tuple[str, int]) -> None:
-        """Carry each connection to `listener`, a bound socket, on to `target`."""
-        self._listener, self._target = listener, target
+    def __init__(self, listener: socket.socket, target: tuple[str, int] | Callable[[], socket.socket]) -> None:
+        """Carry each connection to `listener`, a bound socket, on to `target`: an address, or what connects."""
+        self._listener = listener
+        self._connect = target if callable(target) else lambda: socket.create_connection(target)
         self._open: set[socket.socket] = set()
         self._lock = threading.Lock()
         self._closed = False
@@ -46,7 +48,7 @@ class Relay:
                 threading.Thread(target=self._carry, args=self._listener.accept()[:1], daemon=True).start()
 
     def _carry(self, near: socket.socket) -> None:
-        with near, suppress(OSError), socket.create_connection(self._target) as far:
+        with near, suppress(OSError), closing(self._connect()) as far:
             with self._lock:
                 if self._closed:
                     return

@@ -12,6 +12,7 @@ pytest_plugins = [
     "abeyance.plugin.fixtures",
     "abeyance.plugin.trustyai",
     "abeyance.plugin.multikueue",
+    "abeyance.plugin.views",
     "abeyance.plugin.verdicts",
     "abeyance.plugin.summary",
     "abeyance.plugin.hunt",

@@ -33,8 +33,8 @@ class Extent:
         open_ended = self.seconds or self.until_failure
         return self.count or (max(_OPEN_ENDED // scenarios, _COUNT) if open_ended else _COUNT)
 
-    def arguments(self) -> list[str]:
-        """pytest's options for it."""
-        ends = [f"--abeyance-time={self.seconds:f}"] if self.seconds else []
-        ends += ["--abeyance-until-failure"] if self.until_failure else []
-        return [*ends, f"--abeyance-count={self.count or _COUNT}"] if self.count or not ends else ends
+    def arguments(self, prefix: str = "--abeyance-") -> list[str]:
+        """The options that give it."""
+        ends = [f"{prefix}time={self.seconds:f}"] if self.seconds else []
+        ends += [f"{prefix}until-failure"] if self.until_failure else []
+        return [*ends, f"{prefix}count={self.count or _COUNT}"] if self.count or not ends else ends

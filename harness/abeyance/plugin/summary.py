@@ -8,7 +8,7 @@ import pytest
 
 from abeyance import paths
 from abeyance.invariants import Verdict
-from abeyance.plugin.options import OUT, SETTINGS
+from abeyance.plugin.options import EXTENT, OUT, SETTINGS
 from abeyance.reporting import Result, tally
 from abeyance.reporting.answer import Ending
 from abeyance.reporting.conformance import FILE, write_conformance
@@ -57,7 +57,9 @@ class Summary:
             *(("-k", keyword) if keyword else ()),
             *(("--profile", settings.profile) if settings.profile else ()),
         )
-        self._command = settings.command("run", *self._targets(), after=selection)
+        extent = self._config.stash.get(EXTENT, None)
+        ends = extent.arguments("--") if extent else []
+        self._command = settings.command("hunt" if extent else "run", *self._targets(), after=(*selection, *ends))
         ended = exitstatus in (*_GREEN, pytest.ExitCode.TESTS_FAILED)
         self.complete = ended and not (self._uncollected or self._lost or session.shouldfail or session.shouldstop)
         write_conformance(

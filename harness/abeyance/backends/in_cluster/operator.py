@@ -1,17 +1,18 @@
 """An operator that runs as a Deployment, controlled through the API server."""
 
 import json
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from abeyance.backends.base import Operator
 from abeyance.backends.in_cluster.recent import Recent
-from abeyance.errors import SetupError
+from abeyance.errors import NotRun, SetupError
 from abeyance.files import write_private
 from abeyance.history import Obj, dig
 from abeyance.kube import ApiError, Kube, Ref, Unreachable
+from abeyance.network.relay import Relay, bound
 from abeyance.waiting import poll
 
 _PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
@@ -90,6 +91,14 @@ class DeployedOperator(Operator):
         # By the log's own timestamps: the cluster's clock need not agree with ours.
         since = max((line.partition(" ")[0] for pod in self.pods() for line in self._lines(pod, tail=1)), default="")
         return lambda: self.log(since)
+
+    @contextmanager
+    def reach(self, port: int) -> Iterator[int]:
+        if len(pods := self.pods()) != 1:
+            raise NotRun(f"{self.place.deployment} has {len(pods)} pods, and each would answer for itself")
+        path, listener = self.kube.path(Ref.of(pods[0])), bound()
+        with closing(Relay(listener, lambda: self.kube.transport.forward(path, port))):
+            yield listener.getsockname()[1]
 
     def log(self, since: str = "") -> str:
         earlier = self.folder / "earlier.log"
