@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
     from abeyance.plugin.summary import Summary
 
-#: A default must need nothing but the package registries.
-DEFAULT_SUITES = ["kueue", "multikueue", "views"]
+#: A default must need nothing but the package registries, and must have been shown to pass run after run.
+DEFAULT_SUITES = ["kueue", "views"]
 
 
 class _Observer:
