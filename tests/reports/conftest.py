@@ -7,15 +7,7 @@ from abeyance.history import End, Header, History, write
 from abeyance.reporting import Result
 from abeyance.reporting.conformance import write_conformance
 from abeyance.reporting.output import history_path
-
-_FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
+from abeyance.scenario.views.browser import FLAGS
 
 
 @pytest.fixture
@@ -66,4 +58,4 @@ def browser():
     if not program:
         pytest.skip("there is no Chromium on PATH")
     with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program, args=_FLAGS)
+        yield driver.chromium.launch(executable_path=program, args=FLAGS)

@@ -181,9 +181,8 @@ def test_ten_thousand_events_are_all_within_reach_and_few_are_drawn(show, save):
 
 def test_screenshot_goes_to_the_scenario_that_its_name_fits_best(show, save, good):
     folder = save({"test_a": good, "test_a_b": good})
-    (folder / "screenshots").mkdir()
     for name in ("test_a-1.png", "test_a_b-1.png"):
-        (folder / "screenshots" / name).write_bytes(base64.b64decode(PIXEL))
+        (folder / "histories" / "s" / "test_f" / name).write_bytes(base64.b64decode(PIXEL))
     page = show(folder)
     assert texts(page, "figcaption") == ["test_a-1.png"]
     assert page.locator("img").evaluate("img => img.decode().then(() => img.naturalWidth)") == 1

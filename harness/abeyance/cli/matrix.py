@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from abeyance.cli.launch import DEFAULT_SUITES, all_suites
+from abeyance.cli.launch import all_suites
 from abeyance.environments.checks import check_settings
 from abeyance.errors import InputError, unknown
 from abeyance.files import Model, read_yaml
@@ -32,7 +32,7 @@ class Upgrade(Model):
 
 
 class Matrix(Model):
-    suites: list[str] = DEFAULT_SUITES
+    suites: list[str] = Field(default=["kueue"])
     profiles: list[Literal["core", "extended"]] = Field(default=["core"], min_length=1)
     #: Each entry is what `--use` would say.
     use: list[dict[str, str]] = Field(default=[{}], min_length=1)

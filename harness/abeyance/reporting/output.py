@@ -19,7 +19,6 @@ _OURS = (
     "allure-report",
     "histories",
     "logs",
-    "screenshots",
 )
 
 

@@ -116,7 +116,7 @@ def _screenshots(run: SavedRun) -> dict[str, list[dict[str, str]]]:
     """By the stem of a history's file: the longest that the picture's name begins with."""
     stems = sorted({Path(each.history).stem for each in run.results if each.history}, key=len, reverse=True)
     found = defaultdict(list)
-    for path in sorted((run.folder / "screenshots").rglob("*.png")):
+    for path in sorted((run.folder / "histories").rglob("*.png")):
         stem = next((each for each in stems if path.name.startswith(each)), None)
         if stem and path.is_file() and not path.is_symlink() and (picture := path.read_bytes()).startswith(_PNG):
             found[stem].append({"name": path.name, "png": _base64(picture)})

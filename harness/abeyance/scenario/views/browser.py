@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 #: It should talk to the pages under test and to nothing else.
-_FLAGS = (
+FLAGS = (
     "--disable-gpu",
     "--disable-quic",
     "--no-first-run",
@@ -42,7 +42,7 @@ def browser(rules: Sequence[str]) -> Iterator["BrowserContext"]:
     resolver = f"--host-resolver-rules={', '.join([*rules, 'MAP * ~NOTFOUND'])}"
     with sync_playwright() as playwright:
         try:
-            chromium = playwright.chromium.launch(executable_path=find_chromium(), args=[*_FLAGS, resolver])
+            chromium = playwright.chromium.launch(executable_path=find_chromium(), args=[*FLAGS, resolver])
         except Error as error:
             raise SetupError(f"could not start Chromium: {error.message[:600]}") from None
         with chromium.new_context(viewport={"width": 1600, "height": 900}) as context:
