@@ -87,14 +87,14 @@ def test_report_as_windows_saves_it_reads_the_same(save, good):
     ("damage", "cause"),
     [
         (lambda text: text[:40], "not valid JSON"),
-        (lambda _: "[]", "not an Abeyance report"),
-        (lambda text: text.replace('"verdict": "passed"', '"verdict": "fine"'), "scenarios.0.verdict"),
+        (lambda _: "[]", "not a conformance.json of Abeyance"),
+        (lambda text: text.replace('"verdict": "passed"', '"verdict": "fine"'), "damaged.*'fine' is not a valid"),
     ],
 )
 def test_damaged_report_is_named(save, good, damage, cause):
     report = save({"test_it": good}) / "conformance.json"
     report.write_text(damage(report.read_text()))
-    with pytest.raises(InputError, match=f"conformance.json: {cause}"):
+    with pytest.raises(InputError, match=f"conformance.json.*: {cause}"):
         find_runs([report.parent])
 
 
