@@ -5,6 +5,7 @@ import shlex
 from abeyance import (
     AS_SHIPPED,
     GPU,
+    ApiError,
     Node,
     completed,
     core,
@@ -61,8 +62,13 @@ def test_model_argument_is_not_read_by_a_shell(cluster):
         arguments = pod["spec"]["containers"][0]["args"]
         return arguments[0] == "sh" and ";" in shlex.shlex(arguments[-1], posix=True, punctuation_chars=True)
 
-    job = cluster.create(lm_eval_job(modelArgs=[{"name": "pretrained", "value": "a;b"}]))
-    cluster.never(has_pod(job, "whose shell line has a bare ;", splits), until=has_pod(job) | completed(job))
+    try:
+        job = cluster.create(lm_eval_job(modelArgs=[{"name": "pretrained", "value": "a;b"}]))
+    except ApiError:
+        with cluster.refuses('modelArgs.*"a;b"'):
+            raise
+    else:
+        cluster.never(has_pod(job, "whose shell line has a bare ;", splits), until=has_pod(job) | completed(job))
 
 
 @extended

@@ -7,5 +7,5 @@ from abeyance.history import Change, World
 from abeyance.invariants import Invariant
 from abeyance.kinds import JobKind
 from abeyance.kinds.base import PodSet
-from abeyance.kube import Kube, Ref
+from abeyance.kube import ApiError, Kube, Ref
 from abeyance.recorder import Watched
