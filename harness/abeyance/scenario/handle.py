@@ -72,7 +72,7 @@ class Handle:
     def await_older(self) -> None:
         """Return once it is older than whatever is created next. Creation times count whole seconds."""
         metadata = {"namespace": self.cluster.namespace, "name": "abeyance-clock"}
-        probe = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}
+        probe = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata}
 
         def created(obj: Obj) -> str:
             return str(obj["metadata"]["creationTimestamp"])
