@@ -1,6 +1,9 @@
 # For Kueue's repository, as .github/workflows/gate.yml. Replace OWNER/abeyance@REF with your copy of Abeyance.
 name: gate
-on: pull_request
+on:
+  pull_request:
+  push:
+    branches: [main]  # Fills the cache that pull requests use.
 permissions:
   contents: read
 jobs:

@@ -16,7 +16,8 @@ from abeyance.errors import InputError
 from abeyance.files import Model, read_text, validate
 
 #: A run that Abeyance starts itself gets every setting as an option, and is pointed at an empty file.
-FILE = Path(os.environ.get("ABEYANCE_SETTINGS") or "abeyance.toml")
+_NAMED = os.environ.get("ABEYANCE_SETTINGS")
+FILE = Path(_NAMED or "abeyance.toml")
 #: The cluster that a context is for, unless the user names another.
 MAIN = "main"
 
@@ -89,7 +90,7 @@ class Settings(Model):
     @classmethod
     def load(cls, options: Mapping[str, Any]) -> "Settings":
         """Read abeyance.toml from the working directory, if it is there, and lay `options` over it."""
-        stored = validate(_read(FILE), cls, FILE) if FILE.exists() else cls()
+        stored = validate(_read(FILE), cls, FILE) if _NAMED or FILE.exists() else cls()
         values = stored.model_dump(exclude_defaults=True)
         for name, value in options.items():
             if value and cls.repeatable(name):

@@ -3,6 +3,7 @@
 import pytest
 
 from abeyance.backends import Topology
+from abeyance.backends.local.machine import user_namespaces
 from abeyance.errors import InputError
 from abeyance.settings import Settings
 
@@ -12,6 +13,7 @@ TOPOLOGY = "name: single\nclusters:\n- name: main\n  nodes:\n  - {name: tpu, cou
 @pytest.mark.parametrize(
     ("words", "message"),
     [
+        (["run", "test_absent.py"], "test_absent.py: no such file"),
         (["run", "kueu"], "unknown suite 'kueu'; did you mean 'kueue'?"),
         (["run", "--use", "keue=v0.17.0"], "unknown component 'keue'; did you mean 'kueue'?"),
         (["run", "--use", "kueue.binry=x"], "did you mean 'binary'?"),
@@ -53,6 +55,27 @@ def test_list_ignores_the_users_pytest_setup(user):
     assert ran.status == 0, ran.output
     assert "test_job_without_quota_starts_no_pod" in ran.output
     assert "suspended-starts-no-pod" in ran.output
+
+
+def test_settings_file_that_is_named_must_be_there(user):
+    user.env["ABEYANCE_SETTINGS"] = "absent.toml"
+    ran = user.abeyance("doctor")
+    assert ran.status == 2
+    assert "absent.toml: No such file" in ran.output
+
+
+def test_scenario_outside_the_working_directory_keeps_its_file(user, tmp_path_factory):
+    file = tmp_path_factory.mktemp("elsewhere") / "test_mine.py"
+    file.write_text("from abeyance import Need, needs\n@needs(Need.CONTAINERS)\ndef test_it(cluster): ...\n")
+    ran = user.abeyance("run", file, "-n0")
+    assert ran.results["test_it"]["id"].endswith("/test_mine.py::test_it"), ran.output
+
+
+def test_doctor_knows_ubuntus_restriction_of_user_namespaces(tmp_path):
+    assert not user_namespaces(tmp_path).remedy
+    (tmp_path / "kernel").mkdir()
+    (tmp_path / "kernel" / "apparmor_restrict_unprivileged_userns").write_text("1\n")
+    assert "sysctl kernel.apparmor_restrict_unprivileged_userns=0" in user_namespaces(tmp_path).remedy
 
 
 def test_doctor_names_what_is_lacking_and_the_fix(user):

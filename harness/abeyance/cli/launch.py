@@ -55,10 +55,13 @@ def launch(targets: Sequence[str], arguments: Sequence[str], plugin: object) -> 
 
     suites = all_suites()
     own = [each for each in targets if each not in suites]
-    for each in own:
-        if not Path(each.partition("::")[0]).exists():
-            raise InputError(unknown("suite", each, suites))
-    root = Path.cwd() if own else paths.DATA
+    files = [Path(each.partition("::")[0]) for each in own]
+    for file in files:
+        if not file.exists():
+            raise InputError(f"{file}: no such file" if file.suffix else unknown("suite", str(file), suites))
+    # pytest leaves the file out of the id of a test that is outside its root.
+    places = [Path.cwd(), *(each.resolve() for each in files), *([paths.SUITES] if len(own) < len(targets) else [])]
+    root = Path(os.path.commonpath(places)) if own else paths.DATA
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     for name in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
         os.environ.pop(name, None)

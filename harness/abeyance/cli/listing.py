@@ -44,5 +44,5 @@ def list_(
         say(f"{suite}: {len(rows)} scenarios")
         table(rows)
         say("")
-    say(f"{len(INVARIANTS)} invariants, checked after every scenario")
+    say(f"{len(INVARIANTS)} invariants, each checked after every scenario that it applies to")
     table([(each.id, each.claim) for each in INVARIANTS])

@@ -4,6 +4,7 @@ Whatever a scenario raises goes into its history, and the history alone decides.
 and teardown, so a scenario that turns out inconclusive in its body reports that at teardown, and its call is silent.
 """
 
+import os
 import traceback
 from collections.abc import Generator
 from dataclasses import asdict, dataclass, field, replace
@@ -75,7 +76,8 @@ def again(item: pytest.Item) -> str:
         settings = settings.model_copy(update={"seed": dice.seed})
     if item.path.is_relative_to(paths.SUITES):
         return settings.command("run", item.stash[PLAN].suite, "-k", scenario.name)
-    return settings.command("run", scenario.nodeid)
+    file = os.path.relpath(item.path, item.config.invocation_params.dir)
+    return settings.command("run", f"{file}::{scenario.nodeid.partition('::')[2]}")
 
 
 @pytest.hookimpl(wrapper=True, trylast=True)

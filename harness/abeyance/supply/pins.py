@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from abeyance.errors import InputError, unknown
+from abeyance.errors import InputError
 from abeyance.files import Model, read_yaml
 from abeyance.paths import CLUSTERS
 
@@ -24,7 +24,8 @@ class GoTool(Model):
     def directory(self, version: str) -> Path:
         """The Go module that pins `version`."""
         if version not in self.versions:
-            raise InputError(unknown(f"release of {self.module}", version, self.versions))
+            choices = f"choose from {', '.join(self.versions)}, or supply a build of it"
+            raise InputError(f"unknown release of {self.module} {version!r}; {choices}")
         return CLUSTERS / "tools" / self.versions[version]
 
 

@@ -18,6 +18,12 @@ _GIB = 1024**3
 _FIRST_RUN_DISK = 6 * _GIB
 _MEMORY = 2 * _GIB
 _SYSTEMS = ("Linux", "Darwin")
+#: The kernel settings that deny user namespaces: the value that does, and one that does not.
+_DENIALS = {
+    "kernel.apparmor_restrict_unprivileged_userns": ("1", "0"),
+    "kernel.unprivileged_userns_clone": ("0", "1"),
+    "user.max_user_namespaces": ("0", "10000"),
+}
 
 
 def diagnose(kubernetes: str) -> list[Diagnosis]:
@@ -28,6 +34,7 @@ def diagnose(kubernetes: str) -> list[Diagnosis]:
     return [
         _platform(),
         _memory(),
+        user_namespaces(Path("/proc/sys")),
         _cache(cold=not all(list(cached.values())[:4])),
         Diagnosis("Go", str(compiler) if compiler else "none new enough on PATH; conda-forge's is fetched if needed"),
         *(
@@ -49,6 +56,17 @@ def _platform() -> Diagnosis:
 def _memory() -> Diagnosis:
     free = psutil.virtual_memory().available
     return Diagnosis("memory", f"{free / _GIB:.1f} GiB free", "" if free >= _MEMORY else f"free {_MEMORY // _GIB} GiB")
+
+
+def user_namespaces(settings: Path) -> Diagnosis:
+    subject = "user namespaces, for views, trustyai and part of multikueue"
+    if not settings.is_dir():
+        return Diagnosis(subject, "only Linux has them", "run those with --backend kind")
+    for name, (denies, allows) in _DENIALS.items():
+        file = settings / name.replace(".", "/")
+        if file.exists() and file.read_text().strip() == denies:
+            return Diagnosis(subject, f"{name} is {denies}", f"sudo sysctl {name}={allows}, or use --backend kind")
+    return Diagnosis(subject, "no kernel setting denies them")
 
 
 def _cache(*, cold: bool) -> Diagnosis:
