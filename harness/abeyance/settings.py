@@ -13,7 +13,7 @@ from typing import Any, Literal
 from pydantic import Field, field_validator
 
 from abeyance.errors import InputError
-from abeyance.files import Model, read_text, validate
+from abeyance.files import Model, read_pasted, validate
 
 #: A run that Abeyance starts itself gets every setting as an option, and is pointed at an empty file.
 _NAMED = os.environ.get("ABEYANCE_SETTINGS")
@@ -130,8 +130,8 @@ class Settings(Model):
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        stored = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
+        stored = tomllib.loads(read_pasted(path))
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
     return {key.replace("-", "_"): value for key, value in stored.items()}
 

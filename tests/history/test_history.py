@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from abeyance.errors import InputError
 from abeyance.history import (
@@ -46,6 +48,37 @@ def test_round_trip(path):
     assert list(history.records) == list(history.records) == RECORDS
 
 
+times, texts = st.floats(0, 1e6), st.text(max_size=8)
+data = st.dictionaries(
+    texts, st.recursive(st.none() | st.booleans() | st.integers() | texts, st.lists, max_leaves=3), max_size=2
+)
+metadata = st.fixed_dictionaries({"name": texts, "uid": texts, "resourceVersion": st.integers(0).map(str)})
+objects = st.fixed_dictionaries({"kind": texts, "metadata": metadata, "spec": data})
+lines = st.lists(st.builds(Line, times, texts, texts, st.none() | texts), max_size=2).map(tuple)
+any_record = st.one_of(
+    st.builds(Change, times, texts, st.sampled_from(["found", "changed", "deleted"]), objects, st.none() | texts),
+    st.builds(Note, times, st.just("step"), texts, texts, data),
+    st.builds(Gap, times, texts, st.integers(0), texts),
+    st.builds(Violation, times, texts, texts, texts, lines, texts),
+    st.builds(End, times),
+)
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=60)
+@given(st.builds(Header, texts, st.just(HEADER.clusters), options=data), st.lists(any_record, max_size=5), st.data())
+def test_any_history_survives_saving_and_any_cut_leaves_its_beginning(tmp_path_factory, header, records, draws):
+    path = tmp_path_factory.getbasetemp() / "any.jsonl"
+    write(History(header, records), path)
+    assert (read(path).header, list(read(path).records)) == (header, records)
+
+    whole = path.read_bytes()
+    cut = whole[: draws.draw(st.integers(len(encode(header)), len(whole)))]
+    path.write_bytes(cut)
+    left = list(read(path).records)
+    assert left == records[: len(left)]
+    assert len(left) >= cut.count(b"\n") - 1
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("newline", ["\r\n", "\n \n"])
 def test_as_editors_save_it(path, encoding, newline):
@@ -59,10 +92,11 @@ def test_as_editors_save_it(path, encoding, newline):
         (TEXT.replace('{"type":"note"', "{oops"), r"saved\.jsonl, line 3: damaged"),
         (TEXT.replace('"type":"gap"', '"type":"hole"'), r"saved\.jsonl, line 4: damaged"),
         (TEXT.replace('"version":1', '"version":2'), "format 2.*upgrade"),
+        (TEXT.replace('{"type":"note"', "[" * 100_000), r"saved\.jsonl, line 3: damaged"),
         ("", "empty"),
         ("[]", "not an Abeyance history"),
     ],
-    ids=["syntax", "type", "newer", "empty", "foreign"],
+    ids=["syntax", "type", "newer", "deep", "empty", "foreign"],
 )
 def test_damage_is_named(path, text, message):
     path.write_text(text)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from abeyance.errors import InputError
-from abeyance.files import open_text, replacing
+from abeyance.files import read_lines, replacing
 from abeyance.history.records import (
     Change,
     ClusterInfo,
@@ -26,6 +26,7 @@ VERSION = 1
 
 _TYPES: dict[str, type[Record]] = {"change": Change, "note": Note, "gap": Gap, "violation": Violation, "end": End}
 _NAMES = {type_: name for name, type_ in _TYPES.items()}
+_DAMAGE = ValueError, KeyError, TypeError, AttributeError, RecursionError
 
 
 @dataclass(frozen=True)
@@ -56,22 +57,21 @@ def write(history: History, path: Path) -> None:
 
 def read(path: Path) -> History:
     """Open a history. Its records are read as they are iterated; either step raises InputError on damage."""
-    with open_text(path) as file:
-        first = next((line for line in file if line.strip()), "")
+    _, first = next(read_lines(path), (0, ""))
     try:
         fields = json.loads(first)
         known = fields.pop("format") == FORMAT
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except _DAMAGE:
         known = False
     if not known:
         cause = "its first line is not a history's header" if first else "the file is empty"
         raise InputError(f"{path}: not an Abeyance history: {cause}")
     version = fields.pop("version", None)
     if version != VERSION:
-        raise InputError(f"{path}: history format {version}, but this Abeyance reads format {VERSION}; upgrade it")
+        raise InputError(f"{path}: history format {version!r}, but this Abeyance reads format {VERSION}; upgrade it")
     try:
         return History(_header(fields), _Records(path))
-    except (KeyError, TypeError, AttributeError) as error:
+    except _DAMAGE as error:
         raise InputError(f"{path}: damaged header: {_cause(error)}") from None
 
 
@@ -100,13 +100,12 @@ class _Records:
     path: Path
 
     def __iter__(self) -> Iterator[Record]:
-        with open_text(self.path) as file:
-            lines = ((number, line) for number, line in enumerate(file, 1) if line.strip())
-            next(lines, None)
-            for number, line in lines:
-                try:
-                    yield _record(line)
-                except (ValueError, KeyError, TypeError, AttributeError) as error:
-                    if isinstance(error, json.JSONDecodeError) and next(lines, None) is None:
-                        return  # The writer was killed mid-line: the history has no end, and is judged as cut off.
-                    raise InputError(f"{self.path}, line {number}: damaged record: {_cause(error)}") from None
+        lines = read_lines(self.path)
+        next(lines, None)
+        for number, line in lines:
+            try:
+                yield _record(line)
+            except _DAMAGE as error:
+                if isinstance(error, json.JSONDecodeError) and next(lines, None) is None:
+                    return  # The writer was killed mid-line: the history has no end, and is judged as cut off.
+                raise InputError(f"{self.path}, line {number}: damaged record: {_cause(error)}") from None

@@ -86,10 +86,12 @@ def read_conformance(place: Path) -> Report:
         stored = json.loads(read_text(path))
     except json.JSONDecodeError as error:
         raise InputError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid JSON: {error}") from None
     if not isinstance(stored, dict) or stored.get("format") != FORMAT:
         raise InputError(f"{path}: not a {FILE} of Abeyance")
     if stored.get("version") != VERSION:
-        raise InputError(f"{path}: its format is version {stored.get('version')}, and this Abeyance reads {VERSION}")
+        raise InputError(f"{path}: its format is version {stored.get('version')!r}, and this Abeyance reads {VERSION}")
     try:
         validate(stored["environments"], list[dict[str, ClusterInfo]], f"{path}: environments")
         scenarios = [_scenario(each, stored["environments"]) for each in stored["scenarios"]]

@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 
 from abeyance import timeouts
 from abeyance.errors import InputError, SetupError
-from abeyance.files import parse_yaml, read_text
+from abeyance.files import parse_yaml, read_pasted
 from abeyance.history import Obj, dig
 from abeyance.supply import commands
 
@@ -30,7 +30,7 @@ def load(place: str, overlay: str, kustomize: Callable[[], Path]) -> list[Obj]:
         if path.is_file() and tarfile.is_tarfile(path):
             path = unpack(path, Path(scratch) / "tree", place)
         if path.is_file():
-            return _objects(read_text(path), place)
+            return _objects(read_pasted(path), place)
         for directory in (path, path / overlay):
             if any((directory / name).exists() for name in _KUSTOMIZATIONS):
                 return _objects(commands.run(f"render {place}", [kustomize(), "build", directory]), place)
@@ -83,8 +83,8 @@ def _extract(tar: tarfile.TarFile, member: tarfile.TarInfo, target: Path) -> int
 
 def _objects(text: str, origin: str) -> list[Obj]:
     objects = []
-    for number, document in enumerate(parse_yaml(text, origin), 1):
-        for each in document["items"] if dig(document, "kind") == "List" else [document]:
+    for number, document in enumerate(parse_yaml(text, origin, as_kubectl=True), 1):
+        for each in dig(document, "items", default=[]) if dig(document, "kind") == "List" else [document]:
             if not (dig(each, "apiVersion") and dig(each, "kind") and dig(each, "metadata", "name")):
                 raise InputError(f"{origin}: document {number} lacks an apiVersion, a kind or a name")
             objects.append(each)

@@ -70,7 +70,7 @@ def read_dev_flags(path: Path) -> DevFlags:
 
 
 def _blocks(text: str, path: Path) -> Iterator[object]:
-    with suppress(ValueError):
+    with suppress(ValueError, RecursionError):
         document = json.loads(text)
         for each in dig(document, "items", default=[document]):
             if block := dig(each, "spec", "components", "trustyai", "devFlags") or dig(each, "devFlags"):

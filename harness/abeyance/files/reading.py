@@ -1,0 +1,56 @@
+"""Text files, however they were saved or pasted."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from abeyance.errors import InputError
+
+#: The most characters that are held at once: a whole file, or one line of a file that is read by lines.
+MAX_TEXT = 256 * 1024**2
+
+_FENCED = re.compile(r"\A(\s*)```\w*[ \t]*(\n.*\n)[ \t]*```\s*\Z", re.DOTALL)
+#: A line's indentation and its key. Web pages put no-break spaces there; further on, one may be meant.
+_LAYOUT = re.compile(r"""^[ \xa0-]*(?:[\w./"'-]+[ \xa0]*[:=][ \xa0]*)?""", re.MULTILINE)
+
+
+def read_text(path: Path) -> str:
+    with _open(path) as file:
+        return _bounded(file.read(MAX_TEXT + 1), path)
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Each line that is not blank, with its number. The file may be of any size."""
+    with _open(path) as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_TEXT + 1), ""), 1):
+            if not _bounded(line, path, number).isspace():
+                yield number, line
+
+
+def read_pasted(path: Path) -> str:
+    """YAML or TOML, without what copying it from a page adds. Lines keep their numbers."""
+    text = _FENCED.sub(r"\1\2", read_text(path))
+    return _LAYOUT.sub(lambda match: match[0].replace("\xa0", " "), text) if "\xa0" in text else text
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[IO[str]]:
+    """UTF-8, or the UTF-16 that PowerShell's `>` writes, with any line endings."""
+    try:
+        with path.open("rb") as raw:
+            wide = raw.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+            yield io.TextIOWrapper(raw, encoding="utf-16" if wide else "utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except UnicodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+
+
+def _bounded(text: str, path: Path, line: int = 0) -> str:
+    if len(text) > MAX_TEXT:
+        raise InputError(f"{path}{f', line {line}' if line else ''}: longer than {MAX_TEXT // 1024**2} MiB")
+    return text
