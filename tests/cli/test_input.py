@@ -1,5 +1,7 @@
 """Bad usage and bad files end with 2 and one message that names the cause, before any cluster starts."""
 
+from importlib.metadata import version
+
 import pytest
 
 from abeyance.backends import Topology
@@ -34,6 +36,11 @@ TOPOLOGY = "name: single\nclusters:\n- name: main\n  nodes:\n  - {name: tpu, cou
 def test_bad_usage(user, words, message):
     ran = user.abeyance(*words)
     assert (ran.status, message in ran.output, "Traceback" in ran.output) == (2, True, False), ran.output
+
+
+def test_version(user):
+    ran = user.abeyance("--version")
+    assert (ran.status, ran.output) == (0, f"abeyance {version('abeyance')}\n")
 
 
 def test_someone_elses_results_are_not_overwritten(user):

@@ -65,7 +65,7 @@ def test_an_interrupt_reaches_the_other_run_which_still_reports(user, monkeypatc
 def test_a_file_that_cannot_be_collected_is_not_hidden_by_a_baseline(user):
     (user.folder / "test_broken.py").write_text("import no_such_module\n")
     ran = user.abeyance("run", "test_broken.py", "-n2", "--baseline", REPORT)
-    assert (ran.status, "test_broken.py could not be collected" in ran.output) == (3, True), ran.output
+    assert (ran.status, "test_broken.py could not be collected" in ran.output) == (2, True), ran.output
 
 
 def test_an_old_report_does_not_stand_in_for_a_baseline_that_died(tmp_path, monkeypatch):

@@ -1,11 +1,12 @@
 """The `abeyance` command. Each command imports what it needs when it runs, so that `--help` stays quick."""
 
 import sys
+from typing import Annotated
 
 import typer
 
 from abeyance.cli import check, clusters, doctor, hunt, listing, qualify, report, run, watch
-from abeyance.cli.console import complain
+from abeyance.cli.console import complain, say
 from abeyance.errors import AbeyanceError, InputError
 
 app = typer.Typer(
@@ -27,6 +28,21 @@ app.command()(clusters.up)
 app.command()(clusters.down)
 app.command("list")(listing.list_)
 app.command()(doctor.doctor)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"abeyance {version('abeyance')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version and exit.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -39,7 +39,7 @@ class Provider:
             state = self._sound_state() or self._create()
             stale = {cluster: self._stale(state, cluster, packages) for cluster in site.clusters}
             if names := dict.fromkeys(each.name for changed in stale.values() for each in changed):
-                site.supply.progress(f"installing {', '.join(names)}")
+                site.supply.progress(f"{'looking for' if site.borrowed else 'installing'} {', '.join(names)}")
             state.ready = False
             state.write(site.folder)
             installed = side_by_side(lambda cluster: site.install(cluster, stale[cluster]), site.clusters)
@@ -75,7 +75,8 @@ class Provider:
         state = SiteState(site.settings.backend, uuid.uuid4().hex[:6], self._recipe)
         state.write(site.folder)
         self._generation = state.generation
-        site.supply.progress(f"starting {', '.join(site.clusters)} on {site.settings.backend}")
+        verb = "reaching" if site.borrowed else "starting"
+        site.supply.progress(f"{verb} {', '.join(site.clusters)} on {site.settings.backend}")
         try:
             site.create()
         except SetupError as error:

@@ -95,7 +95,8 @@ class Summary:
         for nodeid in sorted(self._unjudged):
             yield 1, f"{nodeid}, which is no scenario, failed"
         for nodeid in sorted(self._uncollected):
-            yield 3, f"{nodeid} could not be collected"
+            ours = (self._config.rootpath / nodeid).is_relative_to(paths.SUITES)
+            yield 3 if ours else 2, f"{nodeid} could not be collected"
         if not self.complete:
             yield 3, "the run ended before every scenario had a verdict"
         elif of_pytest not in _GREEN and not (of_pytest == pytest.ExitCode.TESTS_FAILED and self._has_red()):
