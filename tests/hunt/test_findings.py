@@ -79,6 +79,13 @@ def test_state_that_one_passing_round_recovered_from_is_still_shown():
     assert found.index == 1
 
 
+def test_detour_gives_way_to_a_lasting_difference():
+    found = departure(told("0c9d4", "evict", "admit", "queue"), PASSING)
+    assert (found.failing, found.passing.text) == (None, "suspend=false")
+    assert "Evicted=True" in [line.text for line in found.lead_up]
+    assert departure(told("0c9d4", "evict", "admit", "queue", "resume"), PASSING).failing.text == "Evicted=True"
+
+
 def test_order_that_varies_among_passing_rounds_is_no_departure():
     assert departure(told("0c9d4", "admit", "queue", "resume"), PASSING) is None
 

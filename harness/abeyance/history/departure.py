@@ -2,7 +2,8 @@
 
 No two rounds interleave alike, so the first line that differs is noise. What counts is something that sets the failing
 round apart from every passing one: a change that none of them has, else one that they all have and it lacks, else two
-changes that they all have the other way round.
+changes that they all have the other way round. A detour, after which the object rejoins them, is mostly chance, and
+gives way to a lasting difference.
 """
 
 import re
@@ -36,7 +37,7 @@ _Events = dict[_Key, Line]
 
 @dataclass(frozen=True)
 class Departure:
-    #: The object's earlier changes, and the faults and holds that came last.
+    #: The object's earlier changes, and the detours, faults and holds that came last.
     lead_up: tuple[Line, ...]
     #: What the failing round has; None if it only lacks something.
     failing: Line | None
@@ -62,20 +63,27 @@ def departure(failing: History, passing: Sequence[History]) -> Departure | None:
     index = min(range(len(theirs)), key=lambda each: len(usual ^ theirs[each].keys()))
     model, order = theirs[index], list(ours)
     common = [key for key in model if counts[key] == len(theirs)]
+    last = {key[0]: key for key in order}
+    astray = {key[0] for key in last.values() if not counts[key]} | {key[0] for key in common if key not in ours}
 
     def found(subject: object, at: _Key | None, instead: _Key | None) -> Departure:
         earlier = order[: order.index(at)] if at else order
-        lines = [ours[key] for key in earlier if key[0] == subject]
+        lines = [ours[key] for key in earlier if key[0] == subject or not counts[key]]
         lines += [each for each in _disturbances(failing) if not at or each.t <= ours[at].t]
         lead_up = tuple(sorted(lines, key=lambda line: line.t)[-_LEAD_UP:])
         return Departure(lead_up, ours[at] if at else None, model[instead] if instead else None, index)
 
-    for position, key in enumerate(order):
-        if not counts[key]:
-            return found(key[0], key, next((k for k in model if k[0] == key[0] and k not in order[:position]), None))
+    def novel(key: _Key) -> Departure:
+        earlier = order[: order.index(key)]
+        return found(key[0], key, next((k for k in model if k[0] == key[0] and k not in earlier), None))
+
+    if lasting := next((key for key in order if not counts[key] and key[0] in astray), None):
+        return novel(lasting)
     for key in common:
         if key not in ours:
             return found(key[0], next((k for k in order if k[0] == key[0] and k not in usual), None), key)
+    if detour := next((key for key in order if not counts[key]), None):
+        return novel(detour)
     places = [{key: place for place, key in enumerate(each)} for each in theirs]
     shared = [key for key in order if key in common]
     for position, key in enumerate(shared):
