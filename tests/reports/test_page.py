@@ -25,8 +25,8 @@ def show(browser, tmp_path):
     page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
     page.on("request", lambda request: request.url.startswith(("file:", "data:", "blob:")) or trouble.append(request))
 
-    def show_(*folders):
-        page.goto(write_page(find_runs(folders), tmp_path).as_uri())
+    def show_(*folders, missing=()):
+        page.goto(write_page(find_runs(folders), tmp_path, missing).as_uri())
         return settled(page)
 
     yield show_
@@ -67,6 +67,12 @@ def test_click_on_an_event_shows_what_it_changed(show, save, good):
     assert page.locator(".blamed").count() == 0
     page.click(".lane:has-text('Job job') .dot.is-changed")
     assert texts(page, ".changes tr") == ["metadata.generation1 2", "spec.suspendtrue false"]
+
+
+def test_runs_that_lack_a_shard_are_not_green(show, save, good):
+    page = show(save({"test_good": good}), missing=["shard 2/2 is missing"])
+    assert texts(page, "#outcome") == ["Inconclusive"]
+    assert texts(page, ".caution") == ["shard 2/2 is missing"]
 
 
 def test_run_that_was_cut_short_is_not_green(show, save, good):

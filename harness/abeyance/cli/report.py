@@ -2,12 +2,15 @@
 
 import shutil
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from abeyance.cli.console import complain, say
 from abeyance.cli.extension import ExtensionOption, use_extension
+
+if TYPE_CHECKING:
+    from abeyance.reporting.runs import SavedRun
 
 
 def report(
@@ -19,15 +22,26 @@ def report(
     extension: ExtensionOption = None,
 ) -> None:
     """Rebuild a run's page, or merge runs into one. Renders Allure too, where it is installed."""
-    from abeyance.reporting import allure_report, output, tally
-    from abeyance.reporting.page.document import run_names, write_page
-    from abeyance.reporting.runs import find_runs
+    from abeyance.reporting import output, tally
+    from abeyance.reporting.page.document import write_page
+    from abeyance.reporting.runs import find_runs, missing_from
 
     use_extension(extension)
     runs = find_runs(places)
     out = out or (runs[0].folder if len(runs) == 1 else output.choose(None))
     say(f"scenarios: {tally(result.verdict for run in runs for result in run.results)}")
-    say(f"page: {write_page(runs, out)}")
+    missing = missing_from(runs)
+    say(f"page: {write_page(runs, out, missing)}")
+    _render_allure(runs, out)
+    if missing:
+        complain("\n".join(missing))
+        raise typer.Exit(3)
+
+
+def _render_allure(runs: "list[SavedRun]", out: Path) -> None:
+    from abeyance.reporting import allure_report
+    from abeyance.reporting.page.document import run_names
+
     named = zip(run_names(runs), (run.folder / "allure-results" for run in runs), strict=True)
     if not (results := {name: folder for name, folder in named if folder.is_dir()}):
         return

@@ -41,6 +41,12 @@ def run(
             help="Fail only on what is worse than in an earlier run's report, or than with this source: kueue=v0.17.8.",
         ),
     ] = None,
+    shard: Annotated[
+        str | None, typer.Option(metavar="I/N", help="Run the Ith of N shares; `abeyance report` puts them together.")
+    ] = None,
+    durations: Annotated[
+        str | None, typer.Option(metavar="PATH", help="Balance the shares by these earlier runs, and not by ours.")
+    ] = None,
 ) -> None:
     """Run scenarios against real operators."""
     from abeyance.cli.baseline import choose_baseline
@@ -49,9 +55,11 @@ def run(
     if workers is None:
         workers = 1 if keyword else _WORKERS
     chosen = suites or DEFAULT_SUITES
-    other = choose_baseline(baseline, settings, [*chosen, "-k", keyword, f"-n{workers}"]) if baseline else None
+    share = [f"{name}={value}" for name, value in (("shard", shard), ("durations", durations)) if value is not None]
+    selection = [*chosen, "-k", keyword, f"-n{workers}", *(f"--{each}" for each in share)]
+    other = choose_baseline(baseline, settings, selection) if baseline else None
     arguments = [f"-n{workers if workers > 1 else 0}", "-v" if verbose else "-q", "-rN", "--no-header"]
-    arguments += ["-k", keyword, *settings.arguments("--abeyance-")]
+    arguments += ["-k", keyword, *settings.arguments("--abeyance-"), *(f"--abeyance-{each}" for each in share)]
     with github.inert_log():
         summary, of_pytest = run_scenarios(chosen, arguments)
         if summary.results and not suites and (others := [name for name in all_suites() if name not in chosen]):

@@ -8,6 +8,7 @@ import pytest
 from abeyance.environments.checks import check_settings
 from abeyance.errors import InputError
 from abeyance.plugin.extent import Extent
+from abeyance.plugin.shard import Share
 from abeyance.reporting import output
 from abeyance.scenario.marks import MARKS
 from abeyance.settings import Settings
@@ -17,6 +18,8 @@ SETTINGS = pytest.StashKey[Settings]()
 OUT = pytest.StashKey[Path]()
 #: Present in a hunt only.
 EXTENT = pytest.StashKey[Extent]()
+#: Present in a shard only.
+SHARE = pytest.StashKey[Share]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -25,6 +28,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         action = "append" if Settings.repeatable(name) else "store_true" if field.annotation is bool else "store"
         group.addoption(f"--abeyance-{name.replace('_', '-')}", action=action, default=None, help=field.description)
     add = group.addoption
+    add("--abeyance-shard", metavar="I/N", help="Run the Ith of N shares of the scenarios.")
+    add("--abeyance-durations", metavar="PATH", help="Balance the shares by the times of earlier runs.")
     add("--abeyance-count", metavar="N", help="Hunt: repeat each scenario this many times.")
     add("--abeyance-time", metavar="TIME", help="Hunt: start no round after this long, such as 90s, 10m or 2h.")
     add("--abeyance-until-failure", action="store_true", help="Hunt: start no round after one has failed.")
@@ -47,6 +52,10 @@ def pytest_configure(config: pytest.Config) -> None:
         extent = Extent.parse(option.abeyance_count, option.abeyance_time, option.abeyance_until_failure)
         if extent != Extent() or option.abeyance_shake:
             config.stash[EXTENT] = extent
+        if option.abeyance_shard is not None:
+            config.stash[SHARE] = Share.parse(option.abeyance_shard, option.abeyance_durations)
+        elif option.abeyance_durations:
+            raise InputError("--durations balances shards, so it needs --shard")
         if option.collectonly or option.help or option.showfixtures or option.markers:
             return
         if worker:

@@ -9,8 +9,10 @@ import pytest
 
 from abeyance.backends import Need, Node
 from abeyance.environments import DEFAULT, Environment
-from abeyance.plugin.options import EXTENT, SETTINGS
+from abeyance.plugin.options import EXTENT, SETTINGS, SHARE
 from abeyance.plugin.rounds import make_round, round_of
+from abeyance.plugin.shard import Work
+from abeyance.reporting.shards import Shard
 from abeyance.scenario.shake.shaker import needs_solitude
 
 #: A round that must be alone waits for those beside it to end, so within this many rounds all such come together.
@@ -34,6 +36,7 @@ class Plan:
 PLAN = pytest.StashKey[Plan]()
 #: How many scenarios each suite and profile has, before any selection. Empty if only parts of suites were collected.
 TOTALS = pytest.StashKey[Counter[tuple[str, str]]]()
+SHARD = pytest.StashKey[Shard]()
 
 
 @pytest.hookimpl(wrapper=True)
@@ -50,6 +53,8 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
         config.hook.pytest_deselected(items=[item for item in items if not item.get_closest_marker(profile)])
         items[:] = [item for item in items if item.get_closest_marker(profile)]
     scenarios = _grouped([item for item in items if PLAN in item.stash])
+    if SHARE in config.stash:
+        scenarios = _grouped(_share(config, scenarios))
     if EXTENT in config.stash and scenarios:
         scenarios = _rounds(scenarios, config.stash[EXTENT].rounds(len(scenarios)))
     items[:] = [item for item in items if PLAN not in item.stash] + scenarios
@@ -59,6 +64,15 @@ def runs_alone(item: pytest.Item) -> bool:
     """Because the scenario says so, or because its seed stops an operator."""
     dice = round_of(item).dice
     return item.stash[PLAN].alone or bool(dice and needs_solitude(dice, item.config.stash[SETTINGS].backend))
+
+
+def _share(config: pytest.Config, scenarios: list[pytest.Item]) -> list[pytest.Item]:
+    firsts = {each.stash[PLAN].environment: each for each in reversed(scenarios)}.values()
+    work = [Work(each.nodeid, each.stash[PLAN].alone, each in firsts) for each in scenarios]
+    settings = config.stash[SETTINGS].arguments(without=("out",))
+    config.stash[SHARD], ours = config.stash[SHARE].take(work, settings)
+    config.hook.pytest_deselected(items=[each for each in scenarios if each.nodeid not in ours])
+    return [each for each in scenarios if each.nodeid in ours]
 
 
 def _rounds(scenarios: list[pytest.Item], count: int) -> list[pytest.Item]:

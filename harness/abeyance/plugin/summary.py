@@ -13,6 +13,7 @@ from abeyance.reporting import Result, tally
 from abeyance.reporting.answer import Ending
 from abeyance.reporting.conformance import FILE, write_conformance
 from abeyance.reporting.markdown import write_summary
+from abeyance.reporting.shards import Shard
 
 _LISTED = 5
 _GREEN = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
@@ -23,6 +24,7 @@ class Summary:
         self._config, self._settings = config, config.stash[SETTINGS]
         self.results: list[Result] = []
         self._totals: dict[tuple[str, str], int] = {}
+        self._shard: Shard | None = None
         self._bad_input = False
         #: Failed tests that are not scenarios, and scenarios under which a worker died.
         self._unjudged: set[str] = set()
@@ -41,6 +43,7 @@ class Summary:
         if extra := getattr(report, "abeyance", None):
             self.results.append(Result(**extra["result"]))
             self._totals = {(suite, profile): count for suite, profile, count in extra["totals"]}
+            self._shard = extra["shard"] and Shard(**extra["shard"])
             self._bad_input |= extra["bad_input"]
         elif report.failed and not hasattr(report, "abeyance_silent"):
             (self._unjudged if report.when in ("setup", "call", "teardown") else self._lost).add(report.nodeid)
@@ -52,11 +55,14 @@ class Summary:
             self.results.append(
                 Result(nodeid, suite, "extended", Verdict.INCONCLUSIVE, cause, f"INCONCLUSIVE  {cause}")
             )
-        settings, keyword = self._settings, self._config.option.keyword
-        selection = (
-            *(("-k", keyword) if keyword else ()),
-            *(("--profile", settings.profile) if settings.profile else ()),
-        )
+        settings, option = self._settings, self._config.option
+        choices = {
+            "-k": option.keyword,
+            "--profile": settings.profile,
+            "--shard": option.abeyance_shard,
+            "--durations": option.abeyance_durations,
+        }
+        selection = [word for flag, value in choices.items() if value for word in (flag, value)]
         extent = self._config.stash.get(EXTENT, None)
         ends = extent.arguments("--") if extent else []
         self._command = settings.command("hunt" if extent else "run", *self._targets(), after=(*selection, *ends))
@@ -70,12 +76,14 @@ class Summary:
             backend=settings.backend,
             seed=settings.seed,
             complete=self.complete,
+            shard=self._shard,
         )
         write_summary(self.out, self.ending(exitstatus).answer())
 
     def _targets(self) -> list[str]:
         """Our suites by name, and the user's files as they were given."""
-        suites = {each.suite for each in self.results}
+        # A shard is cut from every suite that was named, though it may have run only one of them.
+        suites = {each.suite for each in self.results} | {suite for suite, _ in self._totals if self._shard}
         ours = sorted(each for each in suites if (paths.SUITES / each).is_dir())
         own = [each for each in self._config.args if not Path(each).absolute().is_relative_to(paths.SUITES)]
         return ours if len(ours) == len(suites) else ours + own

@@ -21,7 +21,7 @@ from abeyance.history import Header
 from abeyance.invariants import Judgement, Verdict
 from abeyance.plugin.options import SETTINGS
 from abeyance.plugin.rounds import round_of
-from abeyance.plugin.selection import PLAN, TOTALS
+from abeyance.plugin.selection import PLAN, SHARD, TOTALS
 from abeyance.recorder.scrub import scrub
 from abeyance.reporting import Result
 from abeyance.reporting.output import history_path
@@ -44,6 +44,7 @@ class Attempt:
     #: Its set-up failed as an earlier scenario's did.
     repeated: bool = False
     logs: dict[str, str] = field(default_factory=dict)
+    seconds: float = 0
 
     def conclude(self, error: BaseException | None) -> Judgement:
         if self.session and not self.judgement:
@@ -145,12 +146,15 @@ def pytest_runtest_makereport(
         extra: dict[str, Any] = vars(report)
         extra["abeyance_silent"] = report.when == "call" and attempt.untold
         extra["abeyance_repeated"] = attempt.repeated
+        if report.when != "setup":  # Set-up is mostly waiting for clusters, and for a turn.
+            attempt.seconds += report.duration
         if report.when == "teardown":
             totals = [[*key, count] for key, count in item.config.stash[TOTALS].items()]
             extra["abeyance"] = {
                 "result": asdict(_result(item, attempt)),
                 "bad_input": attempt.bad_input,
                 "totals": totals,
+                "shard": asdict(item.config.stash[SHARD]) if SHARD in item.config.stash else None,
             }
     return report
 
@@ -165,7 +169,8 @@ def _result(item: pytest.Item, attempt: Attempt) -> Result:
     header = session.recording.header if session else Header(item.nodeid, {}, again=again(item))
     history = history_path(item.nodeid) if session else ""
     result = Result.of(attempt.conclude(None), header, suite=plan.suite, profile=plan.profile, history=history)
-    return replace(result, id=item.nodeid)  # A round's header names its scenario.
+    # A round's header names its scenario.
+    return replace(result, id=item.nodeid, seconds=round(attempt.seconds, 1))
 
 
 def _tell(item: pytest.Item, attempt: Attempt) -> None:

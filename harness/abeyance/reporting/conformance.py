@@ -14,6 +14,7 @@ from abeyance.files import read_text, replacing, validate
 from abeyance.history import ClusterInfo
 from abeyance.invariants import Verdict
 from abeyance.reporting.result import Result
+from abeyance.reporting.shards import Shard
 
 FILE = "conformance.json"
 FORMAT = "abeyance-conformance"
@@ -32,6 +33,7 @@ class Report:
     scenarios: list[Result]
     #: Whether every scenario that was selected has a verdict.
     complete: bool = True
+    shard: Shard | None = None
 
 
 def write_conformance(
@@ -43,6 +45,7 @@ def write_conformance(
     backend: str,
     seed: int | None = None,
     complete: bool = True,
+    shard: Shard | None = None,
 ) -> None:
     """`totals` is how many scenarios each suite and profile has, where all of the suite was collected."""
     environments: list[Any] = []
@@ -71,6 +74,7 @@ def write_conformance(
         "backend": backend,
         "seed": seed,
         "complete": complete,
+        "shard": shard and asdict(shard),
         "suites": suites,
         "environments": environments,
         "scenarios": scenarios,

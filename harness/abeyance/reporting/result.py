@@ -40,6 +40,8 @@ class Result:
     violations: list[Breach] = field(default_factory=list)
     #: Why something may have been missed. A failed scenario can have doubts too.
     doubts: list[str] = field(default_factory=list)
+    #: From the end of its set-up to the end of its teardown.
+    seconds: float | None = None
 
     def __post_init__(self) -> None:
         # From an xdist worker they come as plain dicts.

@@ -9,6 +9,7 @@ from abeyance.history import History, read
 from abeyance.invariants import Judgement, judge
 from abeyance.reporting.conformance import FILE, read_conformance
 from abeyance.reporting.result import Result
+from abeyance.reporting.shards import Shard, missing_shards
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class SavedRun:
     date: str = ""
     #: Whether every scenario that was selected has a verdict; None if only the histories are left to tell.
     complete: bool | None = True
+    shard: Shard | None = None
 
 
 def find_runs(places: Sequence[Path]) -> list[SavedRun]:
@@ -39,6 +41,11 @@ def read_run(folder: Path) -> SavedRun:
     return _reported(folder) if (folder / FILE).exists() else _judged(folder)
 
 
+def missing_from(runs: Sequence[SavedRun]) -> list[str]:
+    """What these runs lack, where they are shards of larger ones."""
+    return list(missing_shards((each.shard, bool(each.complete)) for each in runs if each.shard))
+
+
 def histories_in(folder: Path) -> list[Path]:
     # A run's folder has copies of failing histories among its Allure results.
     return sorted((folder / "histories" if (folder / "histories").is_dir() else folder).rglob("*.jsonl"))
@@ -54,7 +61,9 @@ def judge_file(path: Path) -> tuple[History, Judgement]:
 
 def _reported(folder: Path) -> SavedRun:
     report = read_conformance(folder)
-    return SavedRun(folder, report.scenarios, report.command, report.backend, report.date, report.complete)
+    return SavedRun(
+        folder, report.scenarios, report.command, report.backend, report.date, report.complete, report.shard
+    )
 
 
 def _judged(folder: Path) -> SavedRun:

@@ -33,13 +33,16 @@ _SIGNATURE = b'<meta name="generator" content="Abeyance">'
 _PNG = b"\x89PNG\r\n\x1a\n"
 
 
-def write_page(runs: Sequence[SavedRun], folder: Path) -> Path:
-    """Write the page into `folder`. A history that cannot be read costs its scenario the timeline, and no more."""
+def write_page(runs: Sequence[SavedRun], folder: Path, missing: Sequence[str] = ()) -> Path:
+    """Write the page into `folder`. `missing` says what the runs lack, which makes it inconclusive at best.
+
+    A history that cannot be read costs its scenario the timeline, and no more.
+    """
     path = folder / NAME
     try:
         if path.exists() and _SIGNATURE not in path.read_bytes()[:1000]:
             raise InputError(f"{path}: Abeyance did not write it; name another folder with --out")
-        page = _render(runs)
+        page = _render(runs, missing)
         with replacing(path, mode=0o644) as file:
             file.write(page)
     except OSError as error:
@@ -54,8 +57,9 @@ def run_names(runs: Sequence[SavedRun]) -> list[str]:
     return [str(each.relative_to(common)) for each in folders]
 
 
-def _render(runs: Sequence[SavedRun]) -> str:
+def _render(runs: Sequence[SavedRun], missing: Sequence[str]) -> str:
     data = {
+        "missing": missing,
         "runs": [_run(run, name) for run, name in zip(runs, run_names(runs), strict=True)],
         "scenarios": [scenario | {"run": number} for number, run in enumerate(runs) for scenario in _scenarios(run)],
     }

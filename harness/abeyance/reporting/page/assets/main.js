@@ -4,7 +4,7 @@ const VERDICTS = ["failed", "inconclusive", "known defect", "not run", "passed"]
 const SIGNS = { failed: "✕", inconclusive: "?", "known defect": "!", "not run": "–", passed: "✓" };
 
 const $ = (selector) => document.querySelector(selector);
-const { runs, scenarios } = JSON.parse($("#data").textContent);
+const { missing, runs, scenarios } = JSON.parse($("#data").textContent);
 const nameOf = (scenario) => scenario.id.replace(/^.*?::/s, "");
 const having = (verdict) => scenarios.filter((each) => each.verdict === verdict);
 const wanted = new Set();
@@ -13,13 +13,13 @@ let view = null;
 
 function showOutcome() {
   const some = (verdict) => having(verdict).length > 0;
-  const cutShort = runs.some((run) => run.complete === false);
+  const cutShort = missing.length > 0 || runs.some((run) => run.complete === false);
   const [colour, text] = some("failed") ? ["failed", "Failed"]
     : some("inconclusive") || cutShort || !(some("passed") || some("known defect")) ? ["inconclusive", "Inconclusive"]
     : some("known defect") ? ["known-defect", "Known defects"] : ["passed", "Passed"];
   $("header").className = colour;
   fill($("#outcome"), text);
-  fill($("#runs"), runs.map((run) => el("p", {},
+  fill($("#runs"), missing.map((text) => el("p", {}, el("span.caution", {}, text))), runs.map((run) => el("p", {},
     runs.length > 1 && el("b", {}, `${run.name}  `),
     run.command && [el("code", {}, run.command), " · "],
     [...run.versions, run.backend, run.date.replace("T", " ").replace("+00:00", " UTC")].filter(Boolean).join(" · "),
