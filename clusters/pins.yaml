@@ -13,6 +13,11 @@ published:
     default: v1.32.0  # the newest seen working with Kueue
     archives: https://github.com/trustyai-explainability/trustyai-service-operator/archive/refs/tags
     images: {operator: quay.io/trustyai/trustyai-service-operator, driver: quay.io/trustyai/ta-lmes-driver}
+  kfp:  # Its manifests name its images, and the release of Argo whose manifests they build on.
+    default: 2.17.0
+    archives: https://github.com/kubeflow/pipelines/archive/refs/tags
+  argo:
+    archives: https://github.com/argoproj/argo-workflows/archive/refs/tags
 
 # Go programs. Each version is a module in tools/ whose go.sum fixes every byte; the first version is the default.
 go:

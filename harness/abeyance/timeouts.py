@@ -6,6 +6,8 @@ CLAIM = 30.0
 PROMPT = 5.0
 #: The same for a step that crosses clusters: a manager batches the news from its workers for a second.
 RELAYED = 10.0
+#: For a pipeline's run to get somewhere. Each of its tasks takes two pods, one after the other.
+PIPELINE = 300.0
 #: For one API request. Longer than a webhook's 10 s, so that the server's own error arrives.
 REQUEST = 20.0
 #: For every watch to show that it is complete.

@@ -3,6 +3,7 @@
 from abeyance.api.core import *
 from abeyance.api.extending import *
 from abeyance.api.holds import *
+from abeyance.api.kfp import *
 from abeyance.api.multikueue import *
 from abeyance.api.trustyai import *
 from abeyance.api.upgrade import *

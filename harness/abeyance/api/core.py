@@ -1,7 +1,7 @@
 """What every scenario uses: jobs, queues, conditions, witnesses and marks."""
 
 from abeyance import timeouts
-from abeyance.backends import Need, Node
+from abeyance.backends import POD_IMAGE, Need, Node
 from abeyance.components import Kueue
 from abeyance.components.kueue import OLD_API
 from abeyance.environments import Environment

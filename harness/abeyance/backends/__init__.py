@@ -1,6 +1,16 @@
 """Where clusters come from. The same scenario runs unchanged on each backend."""
 
-from abeyance.backends.base import POD_IMAGE, SCENARIO_LABEL, Endpoint, Need, NodeClaim, Operator, Package, Site
+from abeyance.backends.base import (
+    POD_IMAGE,
+    SCENARIO_LABEL,
+    Endpoint,
+    ImageChoice,
+    Need,
+    NodeClaim,
+    Operator,
+    Package,
+    Site,
+)
 from abeyance.backends.catalogue import BACKENDS, backend
 from abeyance.backends.topology import Node, Topology
 
@@ -9,6 +19,7 @@ __all__ = [
     "POD_IMAGE",
     "SCENARIO_LABEL",
     "Endpoint",
+    "ImageChoice",
     "Need",
     "Node",
     "NodeClaim",

@@ -38,12 +38,26 @@ class Need(StrEnum):
 
 
 @dataclass(frozen=True)
+class ImageChoice:
+    """What stands for one of the images of a component that has several."""
+
+    #: A reference or an archive.
+    source: str
+    #: Whether a copy that was pulled once stays good.
+    pinned: bool
+    #: By name, the programs that replace its own.
+    programs: Mapping[str, Path] = field(default_factory=dict)
+    #: Whether pods that the component makes run it, on any node.
+    everywhere: bool = False
+
+
+@dataclass(frozen=True)
 class Package:
     """A component, ready to install."""
 
     name: str
     info: ComponentInfo
-    #: Its manifests, with exactly one Deployment.
+    #: Its manifests, whose first Deployment is the operator. Any others are its companions.
     objects: list[Obj]
     #: The container of that Deployment that is the operator.
     container: str
@@ -60,6 +74,10 @@ class Package:
     pod_images: Mapping[str, Callable[[Path, Path], object]] = field(default_factory=dict)
     #: For one that takes any configuration that it finds on a cluster: reads that, from its namespace and container.
     read_config: Callable[[Kube, str, Obj], Obj] | None = None
+    #: For one with companions: every image that its manifests name, `image` among them.
+    images: Mapping[str, ImageChoice] = field(default_factory=dict)
+    #: The companions that must be up before the operator starts.
+    stores: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -164,9 +182,13 @@ class Site(ABC):
             account = {"name": "default", "namespace": namespace}
             self.kube(cluster).create({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": account})
 
-    def pod_logs(self, cluster: str, namespace: str) -> dict[str, str]:
-        """What each container in the namespace has printed, by POD/CONTAINER."""
+    def pod_logs(self, cluster: str, namespace: str, prefix: str = "") -> dict[str, str]:
+        """What each container in the namespace has printed, by POD/CONTAINER, where the pod's name has this prefix."""
         return {}
+
+    def programs(self, cluster: str, component: str) -> list[str]:
+        """The names that `operator` takes for it: its own, and COMPONENT.DEPLOYMENT for each of its companions."""
+        return [component]
 
     def endpoint(self, cluster: str) -> Endpoint:
         """The cluster's API server, as the operators of the site's other clusters reach it."""

@@ -11,11 +11,13 @@ from abeyance.errors import InputError
 
 
 def check(
-    places: Annotated[list[Path], typer.Argument(metavar="PATH", help="Histories, or folders that hold some.")],
+    places: Annotated[
+        list[Path], typer.Argument(metavar="PATH", help="Histories, folders that hold some, or saved Workflows.")
+    ],
     strict: Annotated[bool, typer.Option("--strict", help="Count a known defect as a failure.")] = False,
     extension: ExtensionOption = None,
 ) -> None:
-    """Judge saved histories again, with no cluster."""
+    """Judge saved histories again, with no cluster, or tell what became of each task of a saved Workflow."""
     from abeyance.invariants import Verdict, exit_status
     from abeyance.reporting import explain, tally
     from abeyance.reporting.result import notices
@@ -34,6 +36,9 @@ def check(
         say(f"{judgement.verdict}: {path}")
         if judgement.verdict is not Verdict.PASSED:
             say(explain(judgement, history.header.again))
+        else:
+            for line in judgement.account:
+                say(f"  {line}")
         for notice in notices(judgement):
             say(f"  notice: {notice}")
     if verdicts:

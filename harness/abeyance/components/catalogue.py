@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from abeyance.components.base import Component
 from abeyance.components.jobset import JobSetOperator
+from abeyance.components.kfp import KFP
 from abeyance.components.kubeflow import MPIOperator, TrainingOperator
 from abeyance.components.kueue import Kueue
 from abeyance.components.kueueviz import KueueViz, KueueVizFrontend
@@ -13,7 +14,7 @@ from abeyance.supply import PARTS, Source
 
 COMPONENTS: dict[str, type[Component]] = {
     each.name: each
-    for each in (Kueue, KueueViz, KueueVizFrontend, JobSetOperator, TrainingOperator, MPIOperator, TrustyAI)
+    for each in (Kueue, KueueViz, KueueVizFrontend, JobSetOperator, TrainingOperator, MPIOperator, TrustyAI, KFP)
 }
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from abeyance.components import Component, Kueue
+from abeyance.components.kfp import KFP
 from abeyance.components.multikueue import MultiKueue
 from abeyance.components.trustyai import TrustyAI
 from abeyance.recorder import CORE_KINDS, Watched
@@ -29,6 +30,14 @@ class Environment:
 DEFAULT = Environment((Kueue(),))
 MULTIKUEUE = Environment((MultiKueue(),), "multikueue")
 VIEWS = Environment((Kueue(featureGates={"VisibilityOnDemand": True}, metrics={"enableClusterQueueResources": True}),))
+PIPELINES = Environment((KFP(),))
+QUEUED_PIPELINES = Environment((KFP(), Kueue()))
 
 #: Each suite's main environment, which `abeyance up` and `abeyance watch` provide.
-SUITES = {"kueue": DEFAULT, "multikueue": MULTIKUEUE, "views": VIEWS, "trustyai": Environment((Kueue(), TrustyAI()))}
+SUITES = {
+    "kueue": DEFAULT,
+    "multikueue": MULTIKUEUE,
+    "views": VIEWS,
+    "trustyai": Environment((Kueue(), TrustyAI())),
+    "kfp": QUEUED_PIPELINES,
+}

@@ -100,7 +100,7 @@ class Provider:
             info = state.components[cluster].get(package.name)
             if info is None or info.digest != package.info.digest:
                 return False
-            operator = self.site.operator(cluster, package.name)
-            return operator.incarnation() is not None and not operator.frozen()
+            operators = (self.site.operator(cluster, name) for name in self.site.programs(cluster, package.name))
+            return all(each.incarnation() is not None and not each.frozen() for each in operators)
 
         return [each for each in packages if not current(each)]

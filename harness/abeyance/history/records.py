@@ -90,11 +90,12 @@ class Note:
 
     `step`: a write by the scenario. `claim`: a wait that held. `nudge`: a write made only to wake a controller.
     `fault` and `healed`, `hold` and `released`: a disturbance and its end, paired by `data["id"]`.
+    `seen`: an answer from an API that cannot be watched.
     `doubt`: why the scenario is inconclusive. `not-run`: why it stopped short of its claims.
     """
 
     t: float
-    what: Literal["step", "claim", "nudge", "fault", "healed", "hold", "released", "doubt", "not-run"]
+    what: Literal["step", "claim", "nudge", "seen", "fault", "healed", "hold", "released", "doubt", "not-run"]
     text: str
     cluster: str = ""
     data: dict[str, Any] = field(default_factory=dict)

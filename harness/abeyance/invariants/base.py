@@ -34,6 +34,8 @@ class Invariant:
         self.judged = 0
         #: What the report should say although it changes no verdict, such as which rule applied.
         self.notices: list[str] = []
+        #: What became of its subjects, as lines that failures and reports show.
+        self.account: list[str] = []
 
     @classmethod
     def concerns(cls, header: Header) -> bool:

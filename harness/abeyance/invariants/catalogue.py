@@ -1,6 +1,7 @@
 """Every invariant, in the order in which reports list them."""
 
 from abeyance.invariants.base import Invariant
+from abeyance.invariants.kfp import executors, run_state, tasks
 from abeyance.invariants.kueue import admission, capacity, lifecycle, order, pods, preemption, suspension, usage
 from abeyance.invariants.multikueue import cleanup, placement, status
 from abeyance.invariants.trustyai import evaluations
@@ -28,6 +29,12 @@ INVARIANTS: list[type[Invariant]] = [
     status.FinalStatusEqualsWorkers,
     cleanup.RemoteCopiesRemoved,
     cleanup.ForeignObjectsLeftAlone,
+    tasks.SucceededMeansRan,
+    tasks.CachingOffMeansRuns,
+    executors.ResourcesAsAsked,
+    executors.RunsWithItsAccelerator,
+    tasks.TasksStartInOrder,
+    run_state.RunStateAgrees,
 ]
 
 #: The invariants and job kinds that an extension has added, by names such as "job kind Task". A history's header lists

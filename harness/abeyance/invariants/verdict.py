@@ -27,6 +27,8 @@ class Judgement:
     absent: list[Defect] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    #: What became of each task of each pipeline run, as lines.
+    account: list[str] = field(default_factory=list)
     not_run: str = ""
     #: How many of the scenario's claims held, and how many subjects each invariant judged.
     claims: int = 0

@@ -10,6 +10,7 @@ pytest_plugins = [
     "abeyance.plugin.page",
     "abeyance.plugin.lifecycle",
     "abeyance.plugin.fixtures",
+    "abeyance.plugin.kfp",  # Before trustyai, whose check starts the clusters.
     "abeyance.plugin.trustyai",
     "abeyance.plugin.multikueue",
     "abeyance.plugin.views",

@@ -31,6 +31,8 @@ class Result:
     defects: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     judged: dict[str, int] = field(default_factory=dict)
+    #: What became of each task of each pipeline run, as lines.
+    account: list[str] = field(default_factory=list)
     #: Relative to the run's folder.
     history: str = ""
     #: What it ran on: its header's clusters.
@@ -68,6 +70,7 @@ class Result:
             defects=sorted({defect.id for defect, _ in judgement.excused}),
             notices=notices(judgement),
             judged=judgement.judged,
+            account=[printable(each) for each in judgement.account],
             history=history,
             clusters=asdict(header)["clusters"],
             upgraded=header.options.get("upgraded", {}),

@@ -9,6 +9,7 @@ from abeyance.history import History, read
 from abeyance.invariants import Judgement, judge
 from abeyance.reporting.conformance import FILE, read_conformance
 from abeyance.reporting.result import Result
+from abeyance.reporting.saved_workflow import is_history, read_workflows
 from abeyance.reporting.shards import Shard, missing_shards
 
 
@@ -52,8 +53,9 @@ def histories_in(folder: Path) -> list[Path]:
 
 
 def judge_file(path: Path) -> tuple[History, Judgement]:
-    history = read(path)
+    """A history, or a saved Workflow."""
     try:
+        history = read(path) if is_history(path) else read_workflows(path)
         return history, judge(history)
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise InputError(f"{path}: holds a record that cannot be judged: {error!r}") from None

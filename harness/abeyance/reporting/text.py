@@ -34,6 +34,7 @@ def explain(judgement: Judgement, again: str = "") -> str:
     parts += [f"INCONCLUSIVE  {doubt}" for doubt in dict.fromkeys(judgement.doubts)]
     if judgement.not_run:
         parts.append(f"NOT RUN  {judgement.not_run}")
+    parts += [f"  {line}" for line in judgement.account]
     if again:
         parts.append(f"  again: {again}")
     return printable("\n".join(parts))

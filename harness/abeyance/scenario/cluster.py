@@ -30,6 +30,8 @@ class Cluster:
         #: Resource versions: of the scenario's last write, and of the moment at which its last wait ended.
         self.stimulus = self.settled = 0
         self.created: list[Ref] = []
+        #: Other people's namespaces in which it has pods, whose names begin with its tag.
+        self.visited: set[str] = set()
         self._counts: Counter[str] = Counter()
         self.namespace = self.add_namespace()
 
@@ -98,8 +100,10 @@ class Cluster:
 
     def pod_logs(self) -> dict[str, str]:
         """What the scenario's containers have printed, by POD/CONTAINER. Nothing, where pods do not really run."""
-        site, namespaces = self.session.stage.site, [ref.name for ref in self.created if ref.kind == "Namespace"]
-        return {name: text for each in namespaces for name, text in site.pod_logs(self.name, each).items()}
+        places = [(ref.name, "") for ref in self.created if ref.kind == "Namespace"]
+        places += [(namespace, self.session.tag) for namespace in self.visited]
+        site = self.session.stage.site
+        return {name: text for place in places for name, text in site.pod_logs(self.name, *place).items()}
 
     def unique(self, name: str) -> str:
         """`name`, made this scenario's own."""

@@ -94,5 +94,5 @@ class OperatorControl:
         stage = self._session.stage
         self._operator.start()
         self._incarnation, self.fault = self._operator.incarnation(), ""
-        ready = partial(stage.packages[self.component].ready, stage.site.kube(self.cluster))
+        ready = partial(stage.packages[self.component.partition(".")[0]].ready, stage.site.kube(self.cluster))
         poll(f"{self.component} to answer again", ready, problem=lambda: "it exited" if self.crashed() else None)

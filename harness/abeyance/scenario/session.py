@@ -8,10 +8,10 @@ from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
-from abeyance.backends import Node
+from abeyance.backends import SCENARIO_LABEL, Node
 from abeyance.environments import Stage
 from abeyance.errors import AbeyanceError, Inconclusive, InputError, NotRun, unknown
-from abeyance.history import Header, Obj, Violation
+from abeyance.history import Header, Obj, Violation, dig
 from abeyance.invariants import Judgement, judge
 from abeyance.invariants.catalogue import REGISTERED
 from abeyance.kube import ApiError
@@ -50,9 +50,10 @@ class Session:
         #: What to undo at teardown, after its objects have gone.
         self.held = ExitStack()
         self.operators = {
-            (cluster, component): OperatorControl(self, cluster, component)
+            (cluster, program): OperatorControl(self, cluster, program)
             for cluster, info in stage.clusters.items()
             for component in info.components
+            for program in stage.site.programs(cluster, component)
         }
         logs = {name: stage.site.audit_log(name) for name in stage.clusters}
         self.audits = {name: AuditLog(log, "" if everything else self.tag) for name, log in logs.items() if log}
@@ -160,7 +161,9 @@ class Session:
         return None
 
     def _owns(self, metadata: Obj) -> bool:
-        return str(metadata.get("namespace") or metadata["name"]).startswith(self.tag)
+        """What is made in another's namespace has the tag in its name, and a leased node has it as a label."""
+        named = self.tag in metadata["name"] or metadata.get("namespace", "").startswith(self.tag)
+        return bool(named or dig(metadata, "labels", SCENARIO_LABEL) == self.tag)
 
 
 def _last_words(log: str) -> str:

@@ -60,7 +60,8 @@ def _release_orphans(cluster: "Cluster") -> None:
 
 
 def _live(cluster: "Cluster") -> list[Change]:
-    latest = {change.uid: change for change in cluster.changes()}
+    """Nodes are only lent."""
+    latest = {change.uid: change for change in cluster.changes() if change.kind != "Node"}
     return [change for change in latest.values() if change.op != "deleted"]
 
 

@@ -1,11 +1,13 @@
 """Reading manifests from wherever a user may keep them."""
 
+import atexit
 import shutil
 import tarfile
 import tempfile
 import urllib.request
 import zlib
 from collections.abc import Callable
+from functools import cache
 from http.client import HTTPException
 from itertools import accumulate
 from pathlib import Path, PurePosixPath
@@ -35,6 +37,15 @@ def load(place: str, overlay: str, kustomize: Callable[[], Path]) -> list[Obj]:
             if any((directory / name).exists() for name in _KUSTOMIZATIONS):
                 return _objects(commands.run(f"render {place}", [kustomize(), "build", directory]), place)
     raise InputError(f"{place}: no kustomization.yaml, at the top or in {overlay}")
+
+
+@cache
+def unpacked(place: str) -> Path:
+    """A file or folder on this machine. A URL is read once, so that all environments get the same tree."""
+    scratch = Path(tempfile.mkdtemp(prefix="abeyance-"))
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    path = download(place, scratch / "download") if "://" in place else Path(place).expanduser()
+    return unpack(path, scratch / "tree", place) if path.is_file() and tarfile.is_tarfile(path) else path
 
 
 def download(url: str, target: Path) -> Path:

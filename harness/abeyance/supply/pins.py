@@ -3,6 +3,8 @@
 from functools import cache
 from pathlib import Path
 
+from pydantic import Field
+
 from abeyance.errors import InputError
 from abeyance.files import Model, read_yaml
 from abeyance.paths import CLUSTERS
@@ -30,9 +32,9 @@ class GoTool(Model):
 
 
 class Published(Model):
-    default: str
+    default: str = ""
     archives: str
-    images: dict[str, str]
+    images: dict[str, str] = Field(default={})
 
 
 class Pins(Model):

@@ -14,6 +14,7 @@ from abeyance.backends.existing.nodes import is_plain, real_devices, usable
 from abeyance.backends.existing.operator import SharedOperator
 from abeyance.backends.existing.sweep import INSTALLED_LABEL, sweep
 from abeyance.backends.existing.trial import run_trial, trial_pod
+from abeyance.backends.in_cluster.images import rename_images
 from abeyance.backends.in_cluster.nodes import NODES, NodePool, dress_of
 from abeyance.backends.in_cluster.operator import DeployedOperator, Placement
 from abeyance.backends.in_cluster.pods import confine, pod_specs
@@ -166,6 +167,9 @@ class ExistingSite(InClusterSite):
             raise NotRun(f"cluster {cluster} has no {package.name}; check --context, or give --allow-install")
         if not package.image:
             raise NotRun(f"an existing cluster needs an image of {package.name}: give --use {package.name}.image=REF")
+        for choice in package.images.values():
+            if choice.programs or Path(choice.source).is_file():
+                raise NotRun(f"an existing cluster takes the images of {package.name} only from a registry")
         shared = [each for each in package.objects if each["kind"] != "Namespace"]
         for obj in filter(None, side_by_side(lambda each: self._present(cluster, each), shared)):
             if not self._ours(obj):
@@ -191,7 +195,9 @@ class ExistingSite(InClusterSite):
         if not self.supply.source(package.name).image:
             container["imagePullPolicy"] = "IfNotPresent"
             changes.append("its image is pulled only if absent")
-        return changes
+        replaced = {name: choice.source for name, choice in package.images.items() if choice.source != name}
+        rename_images(objects, replaced)
+        return changes + [f"image {name}: {source}" for name, source in replaced.items()]
 
     def _own(self, cluster: str, tag: str) -> None:
         """Note a tag before anything bears it."""

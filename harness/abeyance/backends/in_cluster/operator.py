@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, dataclass
+from itertools import chain
 from pathlib import Path
 
 from abeyance.backends.base import Operator
@@ -121,7 +122,8 @@ class DeployedOperator(Operator):
     def problem(self) -> str | None:
         """Why it will not start, once that is plain."""
         for pod in self.pods():
-            for status in dig(pod, "status", "containerStatuses", default=()):
+            statuses = (dig(pod, "status", key, default=()) for key in ("initContainerStatuses", "containerStatuses"))
+            for status in chain(*statuses):
                 reason, message = (dig(status, "state", "waiting", key, default="") for key in ("reason", "message"))
                 if reason in _PULL_FAILURES:
                     remedy = "check its name, or give --pull-secret; on kind, --mirror or --preload"

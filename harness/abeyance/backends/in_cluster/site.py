@@ -7,7 +7,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from abeyance.backends.base import Need, NodeClaim, Package, Site
@@ -16,7 +16,7 @@ from abeyance.backends.in_cluster.pods import fit_pod, pod_specs, pull_secret
 from abeyance.backends.in_cluster.recent import Recent
 from abeyance.errors import AbeyanceError
 from abeyance.files import write_private
-from abeyance.history import ComponentInfo, Obj, is_true
+from abeyance.history import ComponentInfo, Obj, dig, is_true
 from abeyance.kube import ApiError, Ref
 from abeyance.settings import Settings
 from abeyance.supply.images import parse_reference
@@ -51,10 +51,15 @@ class InClusterSite(Site):
     @abstractmethod
     def operator(self, cluster: str, component: str) -> DeployedOperator: ...
 
-    def pod_logs(self, cluster: str, namespace: str) -> dict[str, str]:
+    def programs(self, cluster: str, component: str) -> list[str]:
+        names = (each.name for each in DeployedOperator.folders_under(self.folder / cluster))
+        return [component, *(name for name in names if name.startswith(f"{component}."))]
+
+    def pod_logs(self, cluster: str, namespace: str, prefix: str = "") -> dict[str, str]:
         kube, logs = self.kube(cluster), {}
         with suppress(AbeyanceError):
-            for pod in kube.list(Ref("v1", "Pod", namespace=namespace))[0]:
+            pods = kube.list(Ref("v1", "Pod", namespace=namespace))[0]
+            for pod in (each for each in pods if each["metadata"]["name"].startswith(prefix)):
                 path = kube.path(Ref.of(pod)) + "/log"
                 for name in (
                     each["name"] for each in (*pod["spec"].get("initContainers", ()), *pod["spec"]["containers"])
@@ -113,9 +118,14 @@ class InClusterSite(Site):
         return infos
 
     def _launch(self, cluster: str, package: Package, objects: list[Obj]) -> None:
-        kube, folder, deployment = self.kube(cluster), self.folder / cluster / package.name, deployment_of(objects)
+        kube, folder = self.kube(cluster), self.folder / cluster / package.name
+        deployment, *companions = deployments_of(objects)
         if folder in DeployedOperator.folders_under(folder.parent):
             self.operator(cluster, package.name).kill()
+        stores = [each for each in companions if each["metadata"]["name"] in package.stores]
+        if stores:
+            self._apply_changed(cluster, [each for each in objects if each["kind"] != "Deployment" or each in stores])
+            self._await_companions(cluster, package, stores)
         self._apply_changed(cluster, objects)
         Placement.of(deployment, package.container).write(folder)
         operator = self.operator(cluster, package.name)
@@ -130,18 +140,42 @@ class InClusterSite(Site):
             return not waiting and package.ready(kube)
 
         poll(f"{package.name} on cluster {cluster} to answer", answers, problem=operator.problem)
+        self._await_companions(cluster, package, [each for each in companions if each not in stores])
+
+    def _await_companions(self, cluster: str, package: Package, deployments: list[Obj]) -> None:
+        def rolled_out(deployment: Obj) -> bool:
+            now = self.kube(cluster).get(Ref.of(deployment))
+            counts = {dig(now, "status", key) for key in ("replicas", "updatedReplicas", "readyReplicas")}
+            seen = dig(now, "status", "observedGeneration") == now["metadata"]["generation"]
+            return bool(seen and counts == {now["spec"]["replicas"]})
+
+        for each in deployments:
+            name = f"{package.name}.{each['metadata']['name']}"
+            Placement.of(each, each["spec"]["template"]["spec"]["containers"][0]["name"]).write(
+                self.folder / cluster / name
+            )
+            operator = self.operator(cluster, name)
+            if operator.frozen():  # By a run that was killed.
+                operator.resume()
+            operator.start()
+            poll(f"{name} on cluster {cluster} to be ready", partial(rolled_out, each), problem=operator.problem)
 
     def _give_pull_secret(self, objects: list[Obj]) -> list[str]:
         if not self.settings.pull_secret:
             return []
-        deployment = deployment_of(objects)
-        objects.append(pull_secret(self.settings.pull_secret, deployment["metadata"]["namespace"]))
-        fit_pod(deployment["spec"]["template"]["spec"], image=None, pull_secret=True, assigns_users=True)
+        objects.append(pull_secret(self.settings.pull_secret, deployment_of(objects)["metadata"]["namespace"]))
+        for deployment in deployments_of(objects):
+            fit_pod(deployment["spec"]["template"]["spec"], image=None, pull_secret=True, assigns_users=True)
         return ["its pod has the pull secret"]
 
 
+def deployments_of(objects: list[Obj]) -> list[Obj]:
+    return [each for each in objects if each["kind"] == "Deployment"]
+
+
 def deployment_of(objects: list[Obj]) -> Obj:
-    return next(each for each in objects if each["kind"] == "Deployment")
+    """The operator's."""
+    return deployments_of(objects)[0]
 
 
 def identified(package: Package, by: object) -> Package:

@@ -7,13 +7,14 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from abeyance import paths
-from abeyance.backends.base import POD_IMAGE, Package
+from abeyance.backends.base import POD_IMAGE, ImageChoice, Package
 from abeyance.backends.in_cluster.site import container_of, deployment_of
 from abeyance.backends.kind.engine import Engine
 from abeyance.errors import InputError, SetupError
+from abeyance.history import dig
 from abeyance.settings import Settings
 from abeyance.supply import Supply, cache
-from abeyance.supply.images import Image, oci, pack_program, parse_reference, pull, read_archive, read_image
+from abeyance.supply.images import Image, derive, oci, pack_program, parse_reference, pull, read_archive, read_image
 from abeyance.supply.images.program import linkage
 
 #: One of the images of the pinned kind release.
@@ -28,6 +29,8 @@ class Loadable:
     digest: str
     #: Gives its archive, and may write that at the path that it is given.
     archive: Callable[[Path], Path]
+    #: Where it comes from, in words.
+    origin: str = ""
 
 
 class Images:
@@ -52,6 +55,8 @@ class Images:
         return self._find(self._settings.pod_image or POD_IMAGE, pinned=not self._settings.pod_image)
 
     def operator(self, package: Package) -> Loadable:
+        if package.image and package.images:
+            return self.chosen(package.images[package.image])
         own = self._supply.source(package.name).image
         if package.image and (own or not self._settings.pack_releases):
             return self._find(package.image, pinned=not own)
@@ -62,6 +67,26 @@ class Images:
         path = container_of(deployment_of(package.objects), package.container).get("command", [f"/{package.name}"])[0]
         inside = path if path.startswith("/") else f"/bin/{path}"
         return Loadable(name, digest, lambda file: pack_program(program, file, name=name, path=inside).archive)
+
+    def chosen(self, choice: ImageChoice) -> Loadable:
+        base = self._find(choice.source, pinned=choice.pinned)
+        # A kubelet would pull `latest` again for each pod that the component makes.
+        if not (choice.programs or (choice.everywhere and base.name.endswith(":latest"))):
+            return base
+        for program in choice.programs.values():
+            linkage(program, oci.host_architecture())
+        programs = {name: cache.digest(file) for name, file in choice.programs.items()}
+        digest = hashlib.sha256(repr([base.digest, programs]).encode()).hexdigest()
+        name = f"localhost/abeyance/{parse_reference(base.name).repository.rpartition('/')[2]}:{digest[:12]}"
+
+        def write(file: Path) -> Path:
+            return derive(read_image(base.archive(file)), file, name=name, programs=choice.programs)
+
+        laid_over = "".join(f", with a supplied {each} ({programs[each]})" for each in programs)
+        return Loadable(name, digest, write, f"{base.name}, {base.origin}{laid_over}")
+
+    def on_every_node(self, image: Loadable) -> bool:
+        return any(each.digest == image.digest and image.name in each.names for each in self._preloads)
 
     def for_every_node(self) -> list[Path]:
         """The preloaded archives, less those of node images."""
@@ -87,13 +112,15 @@ class Images:
     def _find(self, name: str, *, pinned: bool) -> Loadable:
         if name not in self._found:
             if file := as_archive(name):
-                found = _loadable(read_image(file))
+                found = _loadable(read_image(file), "from an archive")
             elif preloaded := self._preloaded(name):
-                found = _loadable(preloaded[0])
+                found = _loadable(preloaded[0], "from an archive")
             elif "@" not in name and (digest := self.engine.image_id(name)):
-                found = Loadable(self._full_name(name), digest, partial(self._save, name))
+                found = Loadable(
+                    self._full_name(name), digest, partial(self._save, name), f"from the engine ({digest})"
+                )
             else:
-                found = _loadable(self._pull(name, pinned=pinned or "@" in name))
+                found = _loadable(self._pull(name, pinned=pinned or "@" in name), "pulled")
             self._found[name] = found
         return self._found[name]
 
@@ -142,7 +169,9 @@ def preloads(settings: Settings) -> list[Image]:
     return [image for file in files for image in read_archive(file)]
 
 
-def _loadable(image: Image) -> Loadable:
+def _loadable(image: Image, how: str = "") -> Loadable:
     if not image.names:
         raise InputError(f"{image.archive}: its image has no name; save it by its tag, not by its id")
-    return Loadable(image.names[0], image.digest, lambda _: image.archive)
+    description = dig(image.config, "config", "Labels", "org.opencontainers.image.description")
+    origin = f"{how} ({image.digest})" + (f": {description}" if description else "")
+    return Loadable(image.names[0], image.digest, lambda _: image.archive, origin)

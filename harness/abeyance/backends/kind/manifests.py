@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 
-from abeyance.backends.in_cluster.site import container_of, deployment_of
+from abeyance.backends.in_cluster.site import container_of, deployments_of
 from abeyance.errors import InputError
 from abeyance.files import parse_yaml
 from abeyance.history import Obj, dig
@@ -15,21 +15,32 @@ ANCHORED = {"nodeSelector": {CONTROL_PLANE: ""}, "tolerations": [{"operator": "E
 
 def adapt(objects: list[Obj], container_name: str, image: str) -> list[str]:
     """Returns each change in words."""
-    deployment = deployment_of(objects)
-    deployment["spec"]["template"]["spec"] |= ANCHORED
+    deployment, *companions = deployments_of(objects)
     container = container_of(deployment, container_name)
-    container |= {"image": image, "imagePullPolicy": "IfNotPresent"}
+    container["image"] = image
     changes = [f"its image is {image}, loaded into the control plane, where it runs and tolerates every taint"]
+    changes += _settle(deployment, container, "100m")
+    if deployment["spec"].get("replicas", 1) == 1 and _end_elections(objects, container):
+        changes.append("leader election is off: on a busy machine it would lose its lease, and exit")
+    for each in companions:
+        _settle(each, each["spec"]["template"]["spec"]["containers"][0], "50m")
+    if companions:
+        changes.append("its other Deployments are placed and probed likewise, and request 50m of CPU")
+    return changes
+
+
+def _settle(deployment: Obj, container: Obj, cpu: str) -> list[str]:
+    deployment["spec"]["template"]["spec"] |= ANCHORED
+    container["imagePullPolicy"] = "IfNotPresent"
+    changes = []
     if requests := dig(container, "resources", "requests"):
-        requests["cpu"] = "100m"
-        changes.append("it requests 100m of CPU, to leave room on a small machine")
+        requests["cpu"] = cpu
+        changes.append(f"it requests {cpu} of CPU, to leave room on a small machine")
     if container.pop("livenessProbe", None):
         changes.append("it has no liveness probe, so that only a crash restarts it")
     if probe := container.get("readinessProbe"):
         probe |= {"initialDelaySeconds": 0, "periodSeconds": 1, "failureThreshold": 3600}
         changes.append("its readiness is probed each second, and outlasts a pause")
-    if deployment["spec"].get("replicas", 1) == 1 and _end_elections(objects, container):
-        changes.append("leader election is off: on a busy machine it would lose its lease, and exit")
     return changes
 
 

@@ -13,11 +13,12 @@ from pathlib import Path
 
 from abeyance.backends.base import Diagnosis, Endpoint, NodeClaim, Package
 from abeyance.backends.contexts import authority, read_context
+from abeyance.backends.in_cluster.images import rename_images
 from abeyance.backends.in_cluster.nodes import NODES, NodePool
 from abeyance.backends.in_cluster.site import InClusterSite, identified
 from abeyance.backends.kind import config, machine
 from abeyance.backends.kind.engine import PROVIDER, Engine
-from abeyance.backends.kind.images import Images, as_archive, preloads
+from abeyance.backends.kind.images import Images, Loadable, as_archive, preloads
 from abeyance.backends.kind.manifests import ANCHORED, CONTROL_PLANE, adapt
 from abeyance.backends.kind.operator import KindOperator, signal
 from abeyance.backends.kubeconfig import kubeconfig
@@ -76,7 +77,7 @@ class KindSite(InClusterSite):
         if not self.folder.exists() and (inotify := machine.inotify(_node_count(self.topology))).remedy:
             raise SetupError(f"too few inotify instances: {inotify.found}; {inotify.remedy}")
         self._images.pod()
-        return [identified(each, self._images.operator(each).digest) for each in packages]
+        return [identified(each, [image.digest for image, _ in self._images_of(each)]) for each in packages]
 
     def create(self) -> None:
         kind, image = self.supply.conda("kubernetes-kind") / "kind", self._images.node()
@@ -95,12 +96,16 @@ class KindSite(InClusterSite):
         loaded = self.folder / cluster / "loaded"
         loaded.mkdir(exist_ok=True)
         for package in packages:
-            image, scratch = self._images.operator(package), loaded / "image.tar"
-            record = loaded / package.name
-            if not record.exists() or record.read_text() != f"{image.name} {image.digest}":
-                self._engine.import_on_node(self._control_plane(cluster), image.archive(scratch))
-                record.write_text(f"{image.name} {image.digest}")
-                scratch.unlink(missing_ok=True)
+            scratch = loaded / "image.tar"
+            for image, everywhere in self._images_of(package):
+                record = loaded / image.name.replace("/", "-")
+                if not self._images.on_every_node(image) and not (
+                    record.exists() and record.read_text() == image.digest
+                ):
+                    nodes = self._nodes(cluster) if everywhere else [self._control_plane(cluster)]
+                    side_by_side(partial(self._engine.import_on_node, archive=image.archive(scratch)), nodes)
+                    record.write_text(image.digest)
+                    scratch.unlink(missing_ok=True)
             for name, write in package.pod_images.items():
                 if not (record := loaded / name.replace("/", "-")).exists():
                     write(scratch, self._images.pod().archive(self.folder / "pod-image.tar"))
@@ -222,7 +227,15 @@ class KindSite(InClusterSite):
         return None
 
     def _adapt(self, cluster: str, package: Package, objects: list[Obj]) -> list[str]:
-        return adapt(objects, package.container, self._images.operator(package).name)
+        chosen = {name: self._images.chosen(choice) for name, choice in package.images.items()}
+        rename_images(objects, {name: image.name for name, image in chosen.items()})
+        origins = [f"image {name}: {image.origin}" for name, image in chosen.items()]
+        return adapt(objects, package.container, self._images.operator(package).name) + origins
+
+    def _images_of(self, package: Package) -> list[tuple[Loadable, bool]]:
+        """Each with whether every node needs it."""
+        several = [(self._images.chosen(choice), choice.everywhere) for choice in package.images.values()]
+        return several or [(self._images.operator(package), False)]
 
     def _new_kinds(self, cluster: str) -> None:
         """Restart the controller manager: its garbage collector looks for kinds at start, and then every 30 s."""

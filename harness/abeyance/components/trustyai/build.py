@@ -1,12 +1,8 @@
 """Which build of the operator is under test: where its manifests, its program and its images are."""
 
-import atexit
 import hashlib
 import shutil
-import tarfile
-import tempfile
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from abeyance.components.trustyai.dev_flags import read_dev_flags
@@ -110,13 +106,8 @@ class Build:
         return store.entry(f"manifests/trustyai-{key}", fill, supply.progress)
 
 
-@cache
 def _unpacked(place: str) -> Path:
-    """A file or folder on this machine. A URL is read once, so that all environments get the same tree."""
-    scratch = Path(tempfile.mkdtemp(prefix="abeyance-"))
-    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
     try:
-        path = manifests.download(place, scratch / "download") if "://" in place else Path(place).expanduser()
+        return manifests.unpacked(place)
     except SetupError as error:
         raise SetupError(f"{error}\n  {HOW_TO_SUPPLY}") from None
-    return manifests.unpack(path, scratch / "tree", place) if path.is_file() and tarfile.is_tarfile(path) else path

@@ -90,7 +90,7 @@ def _versions(result: Result) -> Iterator[str]:
 def _scenarios(run: SavedRun) -> Iterator[dict[str, Any]]:
     screenshots = _screenshots(run)
     for result in run.results:
-        keys = ("id", "suite", "profile", "verdict", "headline", "text", "notices", "judged")
+        keys = ("id", "suite", "profile", "verdict", "headline", "text", "notices", "account", "judged")
         shown = {key: getattr(result, key) for key in keys} | {"screenshots": screenshots[Path(result.history).stem]}
         try:
             shown["packed"] = _packed(run.folder, result)

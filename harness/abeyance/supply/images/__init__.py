@@ -1,6 +1,7 @@
 """Container images as archives: pulled, packed, read and unpacked, with no container engine."""
 
 from abeyance.supply.images.archive import Image, read_archive, read_image
+from abeyance.supply.images.derive import derive
 from abeyance.supply.images.pack import pack_program
 from abeyance.supply.images.pull import pull
 from abeyance.supply.images.reference import Reference, parse_reference
@@ -9,6 +10,7 @@ from abeyance.supply.images.unpack import locate, unpack
 __all__ = [
     "Image",
     "Reference",
+    "derive",
     "locate",
     "pack_program",
     "parse_reference",

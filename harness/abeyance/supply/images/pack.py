@@ -46,7 +46,7 @@ def pack_program(
         environment.append(f"LD_LIBRARY_PATH={_LIBRARIES}")
 
     with writing(archive) as layout, tempfile.TemporaryFile(dir=archive.parent) as content:
-        _write_layer(content, files)
+        write_layer(content, files)
         layer = layout.add_blob(content, oci.LAYER)
         config = {
             "os": "linux",
@@ -64,7 +64,7 @@ def pack_program(
     return read_image(archive, architecture=architecture)
 
 
-def _write_layer(content: IO[bytes], files: dict[PurePosixPath, Path]) -> None:
+def write_layer(content: IO[bytes], files: dict[PurePosixPath, Path]) -> None:
     folders = {_TMP} | {folder for path in files for folder in path.parents[:-1]}
     with tarfile.open(fileobj=content, mode="w") as tar:
         for folder in sorted(folders):

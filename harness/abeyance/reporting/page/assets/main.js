@@ -72,6 +72,7 @@ async function open(scenario) {
     el("p.kind", {}, [scenario.id.split("::")[0], scenario.profile, runs.length > 1 && runs[scenario.run].name]
       .filter(Boolean).join(" · ")),
     scenario.text && el(`pre.explanation.${scenario.verdict}`, { tabindex: 0 }, scenario.text),
+    !scenario.text && scenario.account.length > 0 && el("pre.explanation", { tabindex: 0 }, scenario.account.join("\n")),
     scenario.notices.map((notice) => el("p.notice", {}, notice)),
     history,
     scenario.screenshots.map(({ name, png }) => el("figure", {},

@@ -1,0 +1,5 @@
+"""Kubeflow Pipelines."""
+
+from abeyance.components.kfp.component import KFP
+
+__all__ = ["KFP"]

@@ -1,0 +1,84 @@
+"""The component: KFP's API server, with the programs and stores that a run needs."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from typing import NoReturn
+
+from abeyance.backends import Need, Package, backend
+from abeyance.components.base import Component
+from abeyance.components.kfp.manifests import API_SERVER, CONTAINER, Manifests
+from abeyance.components.kfp.parts import PARTS, Access, choices, replacements
+from abeyance.components.kfp.source import release_of, shipped
+from abeyance.errors import NotRun, SetupError
+from abeyance.history import ComponentInfo, Obj
+from abeyance.kinds.pipeline.workflow import API
+from abeyance.kube import Kube
+from abeyance.recorder import Watched
+from abeyance.supply import Source, Supply
+
+#: All that is needed to recognise an install.
+_OUTLINE: Obj = {
+    "apiVersion": "apps/v1",
+    "kind": "Deployment",
+    "metadata": {"name": API_SERVER},
+    "spec": {"template": {"spec": {"containers": [{"name": CONTAINER}]}}},
+}
+
+
+@dataclass(frozen=True)
+class KFP(Component):
+    """Kubeflow Pipelines as its platform-agnostic manifests ship it, less the parts that no scenario needs."""
+
+    name = "kfp"
+    parts = PARTS
+    watches = (Watched(API, "Workflow"), Watched("v1", "Node"))
+
+    @classmethod
+    def check(cls, source: Source) -> None:
+        replacements(source)
+        Access.of(source)
+
+    def package(self, supply: Supply) -> Package:
+        source, settings = supply.source(self.name), supply.settings
+        require_containers(settings.backend)
+        if backend(settings.backend).borrowed and not settings.allow_install:
+            outline = ComponentInfo(), [_OUTLINE], CONTAINER, _no_process, None, _ready, _no_process
+            return Package(self.name, *outline, read_config=_read_config)
+
+        manifests = Manifests(shipped(supply), source.manifests or source.checkout or release_of(source))
+        manifests.hasten()
+        images = manifests.images()
+        replaced, tag = replacements(source), images["api-server"].rpartition(":")[2]
+        released = not (replaced or source.checkout) and re.fullmatch(r"\d+\.\d+\.\d+", tag)
+        version = source.version or (f"v{tag}" if released else None)
+        info = ComponentInfo(
+            version=version,
+            source=f"release {tag}" if released else f"a supplied build ({', '.join(replaced) or 'manifests'})",
+            digest=hashlib.sha256(json.dumps([version, manifests.objects, repr(replaced)]).encode()).hexdigest(),
+            config={"namespace": manifests.namespace},
+            changes=manifests.changes,
+        )
+        parts = info, manifests.objects, CONTAINER, _no_process, images["api-server"], _ready, _no_process
+        chosen = choices(source, images)
+        return Package(self.name, *parts, read_config=_read_config, images=chosen, stores=manifests.stores)
+
+
+def require_containers(name: str) -> None:
+    """Raises NotRun for a backend without them."""
+    if Need.CONTAINERS not in backend(name).offers:
+        raise NotRun(f"KFP decides on caching and resources in {Need.CONTAINERS}: use --backend kind or existing")
+
+
+def _ready(kube: Kube) -> bool:
+    """The API server's own readiness probe asks its health endpoint, so its pod has said all that there is."""
+    return True
+
+
+def _read_config(kube: Kube, namespace: str, container: Obj) -> Obj:
+    return {"namespace": namespace}
+
+
+def _no_process(*_: object) -> NoReturn:
+    raise SetupError("KFP runs only from images")

@@ -1,0 +1,73 @@
+"""What `--use` may replace in KFP, and how it names the API of an install that is there already."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from abeyance.backends import ImageChoice
+from abeyance.errors import InputError
+from abeyance.files import read_text
+from abeyance.supply import Source
+from abeyance.supply.sources import executable
+
+#: Each program's name in its image.
+_PROGRAMS = {
+    "api-server": "apiserver",
+    "persistence-agent": "persistence_agent",
+    "driver": "driver",
+    "launcher": "launcher-v2",
+    "workflow-controller": "workflow-controller",
+    "argoexec": "argoexec",
+}
+_IMAGES = (*_PROGRAMS, "mysql", "seaweedfs", "metadata", "wait")
+_IN_RUNS = ("driver", "launcher", "argoexec")
+
+PARTS = (
+    *_PROGRAMS,
+    *(f"{each}-image" for each in _IMAGES),
+    *("argo", "namespace", "run-namespace", "endpoint", "token-file"),
+)
+
+
+def replacements(source: Source) -> dict[str, tuple[str | None, Path | None]]:
+    """The image and the program of each part that has either replaced. Raises InputError."""
+    found = {}
+    for part in _IMAGES:
+        image, given = source.extra.get(f"{part}-image"), source.extra.get(part)
+        program = executable(f"kfp.{part}", given) if given else None
+        if part == "api-server":
+            image, program = image or source.image, program or source.binary
+        if image or program:
+            found[part] = image, program
+    return found
+
+
+def choices(source: Source, shipped: dict[str, str]) -> dict[str, ImageChoice]:
+    """What stands for each image that the manifests name."""
+    replaced, chosen = replacements(source), {}
+    for part, name in shipped.items():
+        image, program = replaced.get(part, (None, None))
+        programs = {_PROGRAMS[part]: program} if program else {}
+        pinned = not (image or source.checkout or source.manifests)
+        chosen[name] = ImageChoice(image or name, pinned, programs, everywhere=part in _IN_RUNS)
+    return chosen
+
+
+@dataclass(frozen=True)
+class Access:
+    """Each is None where the install's own stands: a port-forward to its API server, no login, its own namespace."""
+
+    endpoint: str | None
+    token: str | None
+    namespace: str | None
+
+    @classmethod
+    def of(cls, source: Source) -> "Access":
+        """Raises InputError. The token comes from a file, since reports repeat every option."""
+        endpoint, file = source.extra.get("endpoint"), source.extra.get("token-file")
+        if endpoint and (urlsplit(endpoint).scheme not in ("http", "https") or "@" in endpoint):
+            raise InputError("--use kfp.endpoint: expected http://HOST/PATH or https://HOST/PATH, with no login in it")
+        token = read_text(Path(file).expanduser()).strip().removeprefix("Bearer ") if file else None
+        if file and not (token and token.isascii() and len(token.split()) == 1):
+            raise InputError(f"{file}: expected one token, such as `kubectl create token` prints")
+        return cls(endpoint, token, source.extra.get("run-namespace"))

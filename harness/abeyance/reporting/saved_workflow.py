@@ -1,0 +1,59 @@
+"""A Workflow that someone saved with kubectl, as a history of one moment."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from abeyance.errors import InputError
+from abeyance.files import parse_yaml, read_lines, read_pasted
+from abeyance.history import Change, ClusterInfo, ComponentInfo, End, Header, History, Obj, dig
+from abeyance.history.format import FORMAT
+from abeyance.kinds.pipeline.workflow import run_id
+from abeyance.recorder.scrub import scrub
+
+_CLUSTER = "saved"
+_REMEDY = "save it with `kubectl get workflow NAME -o yaml`"
+
+
+def is_history(path: Path) -> bool:
+    return path.suffix == ".jsonl" or FORMAT in next(read_lines(path), (0, ""))[1][:100]
+
+
+def read_workflows(path: Path) -> History:
+    """The file may also hold their pods and Workloads, which tell of a wait for quota. Raises InputError."""
+    objects = [scrub(each) for each in _objects(path)]
+    workflows = [each for each in objects if each.get("kind") == "Workflow"]
+    if not workflows:
+        raise InputError(f"{path}: not an Abeyance history, nor a Workflow; {_REMEDY}")
+    if not (runs := [each for each in workflows if run_id(each)]):
+        raise InputError(f"{path}: its Workflow has no label pipeline/runid, so it is no run of Kubeflow Pipelines")
+    for each in runs:
+        if dig(each, "status", "offloadNodeStatusVersion") and not dig(each, "status", "nodes"):
+            raise InputError(f"{path}: Argo keeps this Workflow's nodes in its database; save `argo get NAME -o yaml`")
+        if "root" not in [template.get("name") for template in dig(each, "spec", "templates", default=())]:
+            raise InputError(f"{path}: its Workflow has no template named root, so it is no run of a KFP v2 pipeline")
+    runs.sort(key=lambda each: str(dig(each, "metadata", "creationTimestamp")))
+    related = [each for each in objects if each.get("kind") in ("Pod", "Workload")]
+    changes = []
+    for number, each in enumerate([*related, *runs], 1):
+        if not isinstance(dig(each, "metadata", "name"), str):
+            raise InputError(f"{path}: a {each['kind']} has no name")
+        each["metadata"] = {"uid": str(number), **each["metadata"], "resourceVersion": number}
+        changes.append(Change(0, _CLUSTER, "found" if number <= len(related) else "changed", each))
+    header = Header(path.name, {_CLUSTER: ClusterInfo(components={"kfp": ComponentInfo()})})
+    return History(header, [*changes, End(0)])
+
+
+def _objects(path: Path) -> list[Obj]:
+    text = read_pasted(path)
+    if re.search(r"^\s*API Version:\s+argoproj\.io", text, re.MULTILINE):
+        raise InputError(f"{path}: `kubectl describe` cuts values short; {_REMEDY}")
+    documents: list[Any]
+    try:
+        documents = [json.loads(text)]
+    except (ValueError, RecursionError):
+        documents = parse_yaml(text, path)
+    listed = [dig(each, "items", default=each) for each in documents]
+    found = [item for each in listed for item in (each if isinstance(each, list) else [each])]
+    return [each for each in found if isinstance(each, dict)]

@@ -1,0 +1,1 @@
+"""Runs of Kubeflow Pipelines, as a scenario holds them."""

@@ -1,0 +1,54 @@
+"""A new image that is another with small changes."""
+
+import io
+import re
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+
+from abeyance.supply.images import oci
+from abeyance.supply.images.archive import Image, opened
+from abeyance.supply.images.layout import encode, writing
+from abeyance.supply.images.pack import write_layer
+from abeyance.supply.images.reference import parse_reference
+
+_GZIP = b"\x1f\x8b"
+#: A folder of our own: in many images /bin is a link, which a layer would hide.
+_PROGRAMS = PurePosixPath("/abeyance")
+_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+
+def derive(
+    base: Image, archive: Path, *, name: str, settings: oci.Json | None = None, programs: Mapping[str, Path] = {}
+) -> Path:
+    """Write `base` as `name`, with `settings` such as `User`, and with `programs` in place of their namesakes."""
+    config = base.config | {"config": (base.config.get("config") or {}) | (settings or {})}
+    with opened(base.archive) as members, writing(archive) as layout:
+        layers = [
+            layout.add_blob(members.open(each), oci.LAYER + "+gzip" * (members.open(each).read(2) == _GZIP))
+            for each in base.layers
+        ]
+        if programs:
+            with tempfile.TemporaryFile(dir=archive.parent) as content:
+                write_layer(content, {_PROGRAMS / key: file for key, file in programs.items()})
+                layers.append(layout.add_blob(content, oci.LAYER))
+            config["rootfs"] = config["rootfs"] | {"diff_ids": [*config["rootfs"]["diff_ids"], layers[-1]["digest"]]}
+            config["config"] = _preferring(config["config"], list(programs))
+            config.pop("history", None)  # It has an entry for each layer.
+        described = layout.add_blob(io.BytesIO(encode(config)), oci.CONFIG)
+        manifest = {"schemaVersion": 2, "mediaType": oci.MANIFEST, "config": described, "layers": layers}
+        layout.add_manifest(encode(manifest), parse_reference(name))
+    return archive
+
+
+def _preferring(settings: oci.Json, programs: list[str]) -> oci.Json:
+    """Our programs come first in PATH, and the image's own commands name them in place of the originals."""
+    variables = dict(each.partition("=")[::2] for each in settings.get("Env") or ())
+    variables["PATH"] = f"{_PROGRAMS}:{variables.get('PATH', _PATH)}"
+    original = re.compile(rf"(?<![\w/.-])(?:/[\w.-]+)*/({'|'.join(map(re.escape, programs))})(?![\w/.-])")
+    commands = {
+        key: [original.sub(rf"{_PROGRAMS}/\1", word) for word in settings[key]]
+        for key in ("Entrypoint", "Cmd")
+        if settings.get(key)
+    }
+    return settings | commands | {"Env": [f"{key}={value}" for key, value in variables.items()]}
