@@ -1,5 +1,6 @@
 """The errors that end in a message for the user instead of a traceback."""
 
+import errno
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -30,3 +31,10 @@ def unknown(what: str, given: str, known: Iterable[str]) -> str:
     nearest = get_close_matches(given, names, n=1)
     advice = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"
     return f"unknown {what} {given!r}; {advice}"
+
+
+def full_disk(error: BaseException) -> str:
+    """What to tell the user, if that is the error's cause; else the empty string."""
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return f"{error.strerror}; make room, or name other places with --out and ABEYANCE_CACHE"
+    return ""

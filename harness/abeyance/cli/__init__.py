@@ -7,7 +7,7 @@ import typer
 
 from abeyance.cli import check, clusters, doctor, hunt, listing, qualify, report, run, watch
 from abeyance.cli.console import complain, say
-from abeyance.errors import AbeyanceError, InputError
+from abeyance.errors import AbeyanceError, InputError, full_disk
 
 app = typer.Typer(
     help="Test that work held in abeyance stays there, and that released work runs.\n\n"
@@ -52,6 +52,8 @@ def main() -> None:
         complain(str(error))
         sys.exit(2 if isinstance(error, InputError) else 3)
     except Exception as error:
-        # Python's own status for an uncaught error is 1, which would blame the system under test.
-        sys.excepthook(type(error), error, error.__traceback__)
-        sys.exit(3)
+        if remedy := full_disk(error):
+            complain(remedy)
+        else:
+            sys.excepthook(type(error), error, error.__traceback__)
+        sys.exit(3)  # Python's own status for an uncaught error is 1, which would blame the system under test.

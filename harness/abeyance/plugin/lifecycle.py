@@ -2,6 +2,7 @@
 
 import signal
 import threading
+from collections.abc import Generator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import pytest
 
 from abeyance.environments import Pool, Run
-from abeyance.errors import SetupError
+from abeyance.errors import SetupError, full_disk
 from abeyance.locks import locked
 from abeyance.plugin.options import OUT, SETTINGS
 from abeyance.plugin.progress import Progress, announce
@@ -44,6 +45,16 @@ class Lifecycle:
     def pytest_configure_node(self, node: Any) -> None:
         node.workerinput.update(abeyance_run=str(self.run.folder), abeyance_out=str(self._config.stash[OUT]))
         node.workerinput.update(abeyance_seed=self._config.stash[SETTINGS].seed)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtestloop(self) -> Generator[None, object, object]:
+        """Allure writes after each scenario, and pytest takes any plugin's error for a bug of its own."""
+        try:
+            return (yield)
+        except OSError as error:
+            if remedy := full_disk(error):
+                pytest.exit(remedy, returncode=3)
+            raise
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_teardown(self, nextitem: pytest.Item | None) -> None:

@@ -11,7 +11,7 @@ from abeyance.backends.base import Operator
 from abeyance.backends.in_cluster.recent import Recent
 from abeyance.errors import NotRun, SetupError
 from abeyance.files import write_private
-from abeyance.history import Obj, dig
+from abeyance.history import Obj, condition, dig
 from abeyance.kube import ApiError, Kube, Ref, Unreachable
 from abeyance.network.relay import Relay, bound
 from abeyance.waiting import poll
@@ -85,8 +85,13 @@ class DeployedOperator(Operator):
     def start(self) -> None:
         self._scale(self.place.replicas)
         self.stopped.unlink(missing_ok=True)
-        running = f"the pods of {self.place.deployment} to run"
-        poll(running, lambda: len(self._running.now()) >= self.place.replicas, problem=self.problem)
+
+        def running() -> bool:
+            if len(self._running.now()) < self.place.replicas:
+                raise SetupError("; ".join(map(_delay, self.pods())) or "it has no pod")
+            return True
+
+        poll(f"the pods of {self.place.deployment} to run", running, problem=self.problem)
 
     def follow_log(self) -> Callable[[], str]:
         # By the log's own timestamps: the cluster's clock need not agree with ours.
@@ -180,3 +185,9 @@ class DeployedOperator(Operator):
             if since and any(line.partition(" ")[0] > since for line in lines):
                 break  # After a crash, the successor's first words would bury the last ones.
         return list(dict.fromkeys(filter(None, lines)))
+
+
+def _delay(pod: Obj) -> str:
+    """What a pod that has yet to run is waiting for."""
+    unmet = (dig(condition(pod, each), "message") for each in ("PodScheduled", "Initialized", "ContainersReady"))
+    return f"{pod['metadata']['name']}: {next(filter(None, unmet), dig(pod, 'status', 'phase'))}"

@@ -122,7 +122,7 @@ class InClusterSite(Site):
         deployment, *companions = deployments_of(objects)
         if folder in DeployedOperator.folders_under(folder.parent):
             self.operator(cluster, package.name).kill()
-        stores = [each for each in companions if each["metadata"]["name"] in package.stores]
+        stores = [each for name in package.stores for each in companions if each["metadata"]["name"] == name]
         if stores:
             self._apply_changed(cluster, [each for each in objects if each["kind"] != "Deployment" or each in stores])
             self._await_companions(cluster, package, stores)
