@@ -8,7 +8,8 @@ from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
-from abeyance.backends import SCENARIO_LABEL, Node
+from abeyance.backends import SCENARIO_LABEL, Need, Node
+from abeyance.backends.topology import ClusterPlan
 from abeyance.environments import Stage
 from abeyance.errors import AbeyanceError, Inconclusive, InputError, NotRun, unknown
 from abeyance.history import Header, Obj, Violation, dig
@@ -75,10 +76,19 @@ class Session:
         if missing := [each for each in nodes if isinstance(each, str) and each not in known]:
             raise NotRun(f"topology {self.stage.site.topology.name}: {unknown('node group', missing[0], known)}")
         given = [each for each in nodes if isinstance(each, Node)]
-        for plan in plans:
+
+        def enter(plan: ClusterPlan) -> None:
             groups = [group for group in plan.nodes if group.name in nodes] + given or plan.nodes[:1]
             claim = self.held.enter_context(self.stage.site.claim_nodes(plan.name, self.tag, groups))
             self.clusters[plan.name] = Cluster(self, plan.name, claim)
+
+        # Real nodes are leased, and in one order, so that two scenarios never wait for each other's.
+        if Need.CONTAINERS in self.stage.site.offers:
+            for plan in plans:
+                enter(plan)
+        else:
+            side_by_side(enter, plans)
+            self.clusters = {plan.name: self.clusters[plan.name] for plan in plans}
         if self.shaker:
             self.held.callback(self.shaker.stop)
             self.shaker.start()

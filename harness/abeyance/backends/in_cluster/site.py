@@ -121,7 +121,9 @@ class InClusterSite(Site):
         kube, folder = self.kube(cluster), self.folder / cluster / package.name
         deployment, *companions = deployments_of(objects)
         if folder in DeployedOperator.folders_under(folder.parent):
-            self.operator(cluster, package.name).kill()
+            # The companions too: a store may come back empty, and only a new client would set it up.
+            for name in self.programs(cluster, package.name):
+                self.operator(cluster, name).kill()
         stores = [each for name in package.stores for each in companions if each["metadata"]["name"] == name]
         if stores:
             self._apply_changed(cluster, [each for each in objects if each["kind"] != "Deployment" or each in stores])
@@ -155,8 +157,6 @@ class InClusterSite(Site):
                 self.folder / cluster / name
             )
             operator = self.operator(cluster, name)
-            if operator.frozen():  # By a run that was killed.
-                operator.resume()
             operator.start()
             poll(f"{name} on cluster {cluster} to be ready", partial(rolled_out, each), problem=operator.problem)
 

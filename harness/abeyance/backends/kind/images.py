@@ -37,6 +37,8 @@ class Images:
     def __init__(self, engine: Engine, settings: Settings, supply: Supply) -> None:
         self.engine, self._settings, self._supply = engine, settings, supply
         self._found: dict[str, Loadable] = {}
+        #: The digests of images that only the control plane runs.
+        self._anchored: set[str] = set()
 
     def node(self) -> str:
         """The node image's name, once the engine has it."""
@@ -70,6 +72,8 @@ class Images:
 
     def chosen(self, choice: ImageChoice) -> Loadable:
         base = self._find(choice.source, pinned=choice.pinned)
+        if not choice.everywhere:
+            self._anchored.add(base.digest)
         # A kubelet would pull `latest` again for each pod that the component makes.
         if not (choice.programs or (choice.everywhere and base.name.endswith(":latest"))):
             return base
@@ -80,18 +84,21 @@ class Images:
         name = f"localhost/abeyance/{parse_reference(base.name).repository.rpartition('/')[2]}:{digest[:12]}"
 
         def write(file: Path) -> Path:
-            return derive(read_image(base.archive(file)), file, name=name, programs=choice.programs)
+            image = next(iter(self._preloaded(base.name)), None)  # Its archive may hold others too.
+            image = image if image and image.digest == base.digest else read_image(base.archive(file))
+            return derive(image, file, name=name, programs=choice.programs)
 
         laid_over = "".join(f", with a supplied {each} ({programs[each]})" for each in programs)
         return Loadable(name, digest, write, f"{base.name}, {base.origin}{laid_over}")
 
     def on_every_node(self, image: Loadable) -> bool:
-        return any(each.digest == image.digest and image.name in each.names for each in self._preloads)
+        loaded = self.for_every_node()
+        return any(each.digest == image.digest and each.archive in loaded for each in self._preloaded(image.name))
 
     def for_every_node(self) -> list[Path]:
-        """The preloaded archives, less those of node images."""
+        """The preloaded archives, less those of node images and those that only the control plane needs."""
         nodes = {image.archive for image in self._preloads if any("/node:" in name for name in image.names)}
-        return sorted({image.archive for image in self._preloads} - nodes)
+        return sorted({image.archive for image in self._preloads if image.digest not in self._anchored} - nodes)
 
     @property
     def _node_choice(self) -> str:

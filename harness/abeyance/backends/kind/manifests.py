@@ -26,6 +26,8 @@ def adapt(objects: list[Obj], container_name: str, image: str) -> list[str]:
         _settle(each, each["spec"]["template"]["spec"]["containers"][0], "50m")
     if companions:
         changes.append("its other Deployments are placed and probed likewise, and request 50m of CPU")
+    if _end_claims(objects):
+        changes.append("an emptyDir takes the place of each volume claim, since a node image may have no provisioner")
     return changes
 
 
@@ -42,6 +44,18 @@ def _settle(deployment: Obj, container: Obj, cpu: str) -> list[str]:
         probe |= {"initialDelaySeconds": 0, "periodSeconds": 1, "failureThreshold": 3600}
         changes.append("its readiness is probed each second, and outlasts a pause")
     return changes
+
+
+def _end_claims(objects: list[Obj]) -> bool:
+    """Says whether there were any."""
+    claims = {each["metadata"]["name"] for each in objects if each["kind"] == "PersistentVolumeClaim"}
+    objects[:] = [each for each in objects if each["kind"] != "PersistentVolumeClaim"]
+    for deployment in deployments_of(objects):
+        for volume in dig(deployment, "spec", "template", "spec", "volumes", default=()):
+            if dig(volume, "persistentVolumeClaim", "claimName") in claims:
+                del volume["persistentVolumeClaim"]
+                volume["emptyDir"] = {}
+    return bool(claims)
 
 
 def _end_elections(objects: list[Obj], container: Obj) -> bool:

@@ -99,9 +99,8 @@ class KindSite(InClusterSite):
             scratch = loaded / "image.tar"
             for image, everywhere in self._images_of(package):
                 record = loaded / image.name.replace("/", "-")
-                if not self._images.on_every_node(image) and not (
-                    record.exists() and record.read_text() == image.digest
-                ):
+                preloaded = everywhere and self._images.on_every_node(image)
+                if not (preloaded or (record.exists() and record.read_text() == image.digest)):
                     nodes = self._nodes(cluster) if everywhere else [self._control_plane(cluster)]
                     side_by_side(partial(self._engine.import_on_node, archive=image.archive(scratch)), nodes)
                     record.write_text(image.digest)
