@@ -1,6 +1,19 @@
 """Runs that fail, are tried again, are terminated, or cannot start."""
 
-from abeyance import PIPELINES, TaskState, alone, core, environment, extended, gate, satisfies, timeouts
+from abeyance import (
+    GPU,
+    GPU_NODE,
+    PIPELINES,
+    TaskState,
+    alone,
+    core,
+    environment,
+    extended,
+    gate,
+    nodes,
+    satisfies,
+    timeouts,
+)
 
 pytestmark = environment(PIPELINES)
 
@@ -34,6 +47,21 @@ def test_failing_task_is_retried_as_often_as_it_asks(kfp):
 
     assert run.finish() == "FAILED"
     assert len(run.executors("work")) == 3
+
+
+@core
+@nodes(GPU_NODE)
+def test_deleted_executor_is_replaced(kfp):
+    """Losing a pod is no failure of its task."""
+    run = kfp.run("one_step", gpus=1)
+    run.reaches("work", TaskState.UNSCHEDULABLE, f"Insufficient {GPU}")
+    (lost,) = run.executors("work")
+
+    lost.delete()
+    kfp.set_gpus(1)
+
+    assert run.finish() == "SUCCEEDED"
+    assert len(run.executors("work")) == 2
 
 
 @core
@@ -71,6 +99,6 @@ def test_run_says_why_its_task_fits_no_node(cluster, kfp):
     reason = "Insufficient cpu"
     run = kfp.run("one_step", cpu_request="4096")
     run.reaches("work", TaskState.UNSCHEDULABLE, reason)
-    cluster.eventually(satisfies(run, f"says {reason}", lambda workflow: reason in str(workflow["status"])))
+    cluster.eventually(run.says(reason))
 
     run.reports("fits no node", lambda answer: reason in str(answer["errors"]), within=timeouts.RELAYED)

@@ -35,7 +35,7 @@ def test_cached_gpu_pipeline_succeeds_with_the_gpu_gone(kfp):
 
 
 @core
-def test_uncached_gpu_pipeline_waits_with_the_gpu_gone(kfp):
+def test_uncached_gpu_pipeline_waits_with_the_gpu_gone(cluster, kfp):
     """With caching off, the same second run gets as far as an executor that fits no node."""
     kfp.set_gpus(1)
     assert kfp.run("two_steps").finish() == "SUCCEEDED"
@@ -44,7 +44,8 @@ def test_uncached_gpu_pipeline_waits_with_the_gpu_gone(kfp):
     run = kfp.run("two_steps", caching=False)
 
     run.reaches("train", UNSCHEDULABLE, f"Insufficient {GPU}")
-    assert run.tasks()["prepare"] == EXECUTED
+    cluster.eventually(run.says(f"Insufficient {GPU}"))
+    assert run.tasks() == {"prepare": EXECUTED, "train": UNSCHEDULABLE}
     assert run.ask()["state"] == "RUNNING"
 
 

@@ -21,6 +21,7 @@ _IN_TEXT = re.compile(
 )
 #: Bulk that no invariant reads. The second holds a whole copy of the object as one string.
 _DROPPED = {"managedFields", "kubectl.kubernetes.io/last-applied-configuration"}
+_OF_A_NODE = {"capacity", "allocatable", "conditions"}
 
 
 def scrub(value: T) -> T:
@@ -41,6 +42,8 @@ def _scrub(value: Any) -> Any:
     if clean.get("kind") == "Secret":
         clean.pop("data", None)
         clean.pop("stringData", None)
+    if clean.get("kind") == "Node" and "status" in clean:  # The rest tells of the machine and its other tenants.
+        clean["status"] = {key: each for key, each in clean["status"].items() if key in _OF_A_NODE}
     return clean
 
 

@@ -55,7 +55,9 @@ class KFP(Component):
         version = source.version or (f"v{tag}" if released else None)
         info = ComponentInfo(
             version=version,
-            source=f"release {tag}" if released else f"a supplied build ({', '.join(replaced) or 'manifests'})",
+            source=f"the manifests of release {tag}"
+            if released
+            else f"a supplied build ({', '.join(replaced) or 'manifests'})",
             digest=hashlib.sha256(json.dumps([version, manifests.objects, repr(replaced)]).encode()).hexdigest(),
             config={"namespace": manifests.namespace},
             changes=manifests.changes,

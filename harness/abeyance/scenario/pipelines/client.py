@@ -1,8 +1,9 @@
 """KFP's API, through its own SDK."""
 
+import io
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
@@ -62,7 +63,8 @@ class PipelinesApi:
         from kfp_server_api import ApiException
 
         try:
-            yield
+            with redirect_stdout(io.StringIO()):  # The SDK prints links to a UI that may not be there.
+                yield
         except ApiException as error:
             answer = self._clean(f"{error.status} {error.body or error.reason}")
             if error.status in (400, 500):

@@ -9,7 +9,7 @@ from abeyance import timeouts
 from abeyance.history import Change, Line, Obj, World, dig
 from abeyance.kinds.pipeline.outcomes import TaskState, outcomes
 from abeyance.kinds.pipeline.tasks import root_of
-from abeyance.kinds.pipeline.workflow import ENDED, persisted, phase, place_of, run_id
+from abeyance.kinds.pipeline.workflow import ENDED, persisted, phase, place_of, run_id, steps_of
 from abeyance.recorder.scrub import scrub
 from abeyance.scenario.claims import Broken
 from abeyance.scenario.cluster import Cluster
@@ -40,6 +40,10 @@ class Run(Handle):
 
         text = f"task {task} of {self} is {state}" + (f" ({reason})" if reason else "")
         return Condition(text, (self,), self._kinds, holds)
+
+    def says(self, text: str) -> Condition:
+        """The Workflow has `text` in the message of one of its steps."""
+        return satisfies(self, f"says {text}", lambda obj: any(text in each.message for each in steps_of(obj).values()))
 
     def reaches(self, task: str, state: TaskState, reason: str = "") -> None:
         """Claim that the task comes to be in this state. It fails as soon as the run ends without that."""
