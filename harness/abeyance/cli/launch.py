@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from abeyance.plugin.summary import Summary
 
 #: A default must need nothing but the package registries, and must have been shown to pass run after run.
-DEFAULT_SUITES = ["kueue", "views"]
+DEFAULT_SUITES = ["kueue", "multikueue", "views"]
 
 
 class _Observer:

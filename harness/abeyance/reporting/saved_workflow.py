@@ -9,7 +9,7 @@ from abeyance.errors import InputError
 from abeyance.files import parse_yaml, read_lines, read_pasted
 from abeyance.history import Change, ClusterInfo, ComponentInfo, End, Header, History, Obj, dig
 from abeyance.history.format import FORMAT
-from abeyance.kinds.pipeline.workflow import run_id
+from abeyance.kinds.pipeline.workflow import RUN_ID, is_run
 from abeyance.recorder.scrub import scrub
 
 _CLUSTER = "saved"
@@ -26,13 +26,11 @@ def read_workflows(path: Path) -> History:
     workflows = [each for each in objects if each.get("kind") == "Workflow"]
     if not workflows:
         raise InputError(f"{path}: not an Abeyance history, nor a Workflow; {_REMEDY}")
-    if not (runs := [each for each in workflows if run_id(each)]):
-        raise InputError(f"{path}: its Workflow has no label pipeline/runid, so it is no run of Kubeflow Pipelines")
+    if not (runs := [each for each in workflows if is_run(each)]):
+        raise InputError(f"{path}: no run of a KFP v2 pipeline, which has the label {RUN_ID} and a template named root")
     for each in runs:
         if dig(each, "status", "offloadNodeStatusVersion") and not dig(each, "status", "nodes"):
             raise InputError(f"{path}: Argo keeps this Workflow's nodes in its database; save `argo get NAME -o yaml`")
-        if "root" not in [template.get("name") for template in dig(each, "spec", "templates", default=())]:
-            raise InputError(f"{path}: its Workflow has no template named root, so it is no run of a KFP v2 pipeline")
     runs.sort(key=lambda each: str(dig(each, "metadata", "creationTimestamp")))
     related = [each for each in objects if each.get("kind") in ("Pod", "Workload")]
     changes = []

@@ -12,9 +12,9 @@ from abeyance.components.kfp.manifests import API_SERVER, CONTAINER, Manifests
 from abeyance.components.kfp.parts import PARTS, Access, choices, replacements
 from abeyance.components.kfp.source import release_of, shipped
 from abeyance.errors import NotRun, SetupError
-from abeyance.history import ComponentInfo, Obj
+from abeyance.history import ComponentInfo, Obj, dig
 from abeyance.kinds.pipeline.workflow import API
-from abeyance.kube import Kube
+from abeyance.kube import Kube, Ref
 from abeyance.recorder import Watched
 from abeyance.supply import Source, Supply
 
@@ -74,8 +74,9 @@ def require_containers(name: str) -> None:
 
 
 def _ready(kube: Kube) -> bool:
-    """The API server's own readiness probe asks its health endpoint, so its pod has said all that there is."""
-    return True
+    """The API server's readiness probe asks its health endpoint."""
+    servers = [each for each in kube.list(Ref("apps/v1", "Deployment"))[0] if each["metadata"]["name"] == API_SERVER]
+    return any(dig(each, "status", "readyReplicas") for each in servers)
 
 
 def _read_config(kube: Kube, namespace: str, container: Obj) -> Obj:

@@ -8,7 +8,7 @@ from abeyance.invariants.kfp.account import Accounts
 from abeyance.invariants.kfp.checker import GUIDES, PipelineInvariant
 from abeyance.kinds.pipeline.outcomes import Outcome, TaskState
 from abeyance.kinds.pipeline.tasks import root_of
-from abeyance.kinds.pipeline.workflow import ENDED, main_state, node_name, phase, place_of, run_id, workflow_of
+from abeyance.kinds.pipeline.workflow import ENDED, is_run, main_state, node_name, phase, place_of, run_id, workflow_of
 
 
 class SucceededMeansRan(PipelineInvariant):
@@ -29,7 +29,7 @@ class SucceededMeansRan(PipelineInvariant):
             workflow = workflow_of(change, self.world)
             if workflow and dig(main_state(change.object), "terminated", "exitCode") == 0:
                 self._ran.get((change.cluster, workflow.uid), set()).add(node_name(change.object))
-        elif run_id(change.object):
+        elif is_run(change.object):
             key = change.cluster, change.uid
             if change.op == "created":
                 self._ran[key] = set()
@@ -46,7 +46,7 @@ class SucceededMeansRan(PipelineInvariant):
     def end(self, t: float) -> list[Violation]:
         for cluster in self.header.clusters:
             for workflow in self.world.all(cluster, "Workflow"):
-                if run_id(workflow.object):
+                if is_run(workflow.object):
                     self._accounts.update(workflow)
         self.account = self._accounts.lines()
         return []
@@ -77,7 +77,7 @@ class CachingOffMeansRuns(PipelineInvariant):
             self._uncached.add(note.data["run"])
 
     def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
-        for task in root_of(change.object).walk() if run_id(change.object) else ():
+        for task in root_of(change.object).walk() if is_run(change.object) else ():
             decided = task.container and task.driver and task.driver.phase == "Succeeded"
             if decided and self.first(change, task.name) and task.cached:
                 own = not dig(task.spec, "cachingOptions", "enableCache")
@@ -113,7 +113,7 @@ class TasksStartInOrder(PipelineInvariant):
                 life = lives.setdefault(change.uid, _Life(place_of(change.object, workflow.object), change))
                 if not life.ended and _over(change):
                     life.ended = change
-        elif change.op == "created" and run_id(change.object):
+        elif change.op == "created" and is_run(change.object):
             self._lives[change.cluster, change.uid] = {}
         elif change.op == "deleted":
             yield from self._judge(change, self._lives.pop((change.cluster, change.uid), {}))

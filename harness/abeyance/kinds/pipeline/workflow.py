@@ -71,6 +71,13 @@ def run_id(obj: Obj) -> str:
     return str(dig(obj, "metadata", "labels", RUN_ID, default=""))
 
 
+def is_run(workflow: Obj) -> bool:
+    """Whether it is a run of a v2 pipeline, and no other use of Argo."""
+    return bool(run_id(workflow)) and any(
+        dig(each, "name") == "root" for each in dig(workflow, "spec", "templates", default=())
+    )
+
+
 def persisted(workflow: Obj) -> bool:
     """Whether the API server says that it has stored the run's final state."""
     return bool(dig(workflow, "metadata", "labels", "pipeline/persistedFinalState") == "true")
@@ -78,7 +85,7 @@ def persisted(workflow: Obj) -> bool:
 
 def workflow_of(pod: Change, world: World) -> Change | None:
     owners = (world.by_uid(pod.cluster, uid) for uid in owner_uids(pod.object))
-    return next((each for each in owners if each and each.kind == "Workflow" and run_id(each.object)), None)
+    return next((each for each in owners if each and each.kind == "Workflow" and is_run(each.object)), None)
 
 
 def node_name(pod: Obj) -> str:

@@ -28,7 +28,6 @@ class Run(Handle):
         super().__init__(cluster, workflow)
         self.id, self._api = run_id(workflow), api
         self._kinds = cluster.session.recorder.kinds & {"Workflow", "Pod", "Workload"}
-        self._last_answer: Obj = {}
 
     def task_is(self, task: str, state: TaskState, reason: str = "") -> Condition:
         """The task is in this state, and `reason` is part of why."""
@@ -98,8 +97,7 @@ class Run(Handle):
             "states": [each["state"] for each in past if each["state"]],
             "errors": scrub([message for each in details if (message := dig(each, "error", "message"))]),
         }
-        if run["state"] and answer != self._last_answer:
-            self._last_answer = answer
+        if run["state"]:
             text = f"run {self.id} is {run['state']}"
             cluster.session.recording.note("seen", text, cluster.name, run=self.id, after=after, **answer)
         return answer
