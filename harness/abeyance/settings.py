@@ -20,6 +20,8 @@ _NAMED = os.environ.get("ABEYANCE_SETTINGS")
 FILE = Path(_NAMED or "abeyance.toml")
 #: The cluster that a context is for, unless the user names another.
 MAIN = "main"
+#: How many scenarios run side by side by default. They mostly wait on controllers, so more than there are cores pay.
+WORKERS = 4
 
 
 class Settings(Model):

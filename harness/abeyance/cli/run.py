@@ -10,15 +10,12 @@ from abeyance.cli.console import complain, say
 from abeyance.cli.launch import DEFAULT_SUITES, all_suites, run_scenarios
 from abeyance.cli.options import with_settings
 from abeyance.errors import Inconclusive
-from abeyance.settings import Settings
+from abeyance.settings import WORKERS, Settings
 
 if TYPE_CHECKING:
     from abeyance.cli.baseline import Baseline
     from abeyance.plugin.summary import Summary
     from abeyance.reporting.answer import Answer, Ending
-
-#: Scenarios mostly wait on controllers, so more workers than cores pay.
-_WORKERS = 4
 
 
 @with_settings()
@@ -31,7 +28,7 @@ def run(
     keyword: Annotated[str, typer.Option("-k", metavar="EXPR", help="Only scenarios that match, as in pytest.")] = "",
     workers: Annotated[
         int | None,
-        typer.Option("-n", min=0, metavar="N", help=f"How many at once. Default: {_WORKERS}; 1 with -k."),
+        typer.Option("-n", min=0, metavar="N", help=f"How many at once. Default: {WORKERS}; 1 with -k."),
     ] = None,
     verbose: Annotated[bool, typer.Option("-v", "--verbose", help="Name each scenario as it ends.")] = False,
     baseline: Annotated[
@@ -53,7 +50,7 @@ def run(
     from abeyance.reporting import github
 
     if workers is None:
-        workers = 1 if keyword else _WORKERS
+        workers = 1 if keyword else WORKERS
     chosen = suites or DEFAULT_SUITES
     share = [f"{name}={value}" for name, value in (("shard", shard), ("durations", durations)) if value is not None]
     selection = [*chosen, "-k", keyword, f"-n{workers}", *(f"--{each}" for each in share)]

@@ -42,6 +42,8 @@ class Stage:
     kept: bool
     #: Has the clusters rebuilt before their next use. True for the first caller only.
     spoil: Callable[[], bool]
+    #: The run's folder.
+    run: Path
     #: What an upgrade installs. Empty but for a `BeforeUpgrade`.
     successors: tuple[Package, ...] = ()
 
@@ -66,7 +68,12 @@ class Pool:
         provider = self._provider(environment)
         site = provider.site
         with ExitStack() as held:
-            state = self._enter(environment, provider, held, alone)
+            try:
+                state = self._enter(environment, provider, held, alone)
+            except SetupError as error:
+                if self._reported_before(error):
+                    raise AlreadyReported(str(error)) from None
+                raise
             if upgrading:
                 held.callback(provider.spoil)
             names = [each.name for each in environment.components]
@@ -79,7 +86,12 @@ class Pool:
             packages = {each.name: each for each in self._packages[environment]}
             recorder = self._recorder_for(environment, site, state, markers)
             kept, successors = site.folder.parent == kept_folder(), self._successors.get(environment, ())
-            yield Stage(site, packages, clusters, recorder, alone, kept, provider.spoil, successors)
+            yield Stage(site, packages, clusters, recorder, alone, kept, provider.spoil, self._run, successors)
+
+    def anticipate(self, environment: Environment) -> None:
+        """Provide the environment before any scenario asks for it."""
+        with ExitStack() as held:
+            self._enter(environment, self._provider(environment), held, alone=False)
 
     def keep(self, environment: Environment) -> Site:
         """Provide the environment on clusters that stay, and that later runs use."""
@@ -125,7 +137,7 @@ class Pool:
         with locked(_lock(folder, "turnstile")):
             for failure in map(self._failure, (environment, environment.site)):
                 if failure.exists():
-                    raise AlreadyReported(failure.read_text())
+                    raise SetupError(failure.read_text())
             try:
                 if environment not in self._packages:
                     self._packages[environment] = self._prepare(environment, provider.site)
@@ -136,11 +148,8 @@ class Pool:
                     with locked(_lock(folder, "use")):
                         state = provider.provide(packages)
             except SetupError as error:
-                repeated = self._failure(str(error)).exists()
-                for key in (environment.site if isinstance(error, NoClusters) else environment, str(error)):
-                    write_private(self._failure(key), str(error))
-                if repeated:
-                    raise AlreadyReported(str(error)) from None
+                key = environment.site if isinstance(error, NoClusters) else environment
+                write_private(self._failure(key), str(error))
                 raise
             held.enter_context(locked(_lock(folder, "use"), shared=not alone))
         return state
@@ -168,6 +177,13 @@ class Pool:
             raise NotRun(f"it needs a release to start on: --upgrade-from {names[0]}=RELEASE")
         if backend(self._settings.backend).borrowed:
             raise NotRun("the operators of someone's own cluster are not ours to upgrade")
+
+    def _reported_before(self, error: SetupError) -> bool:
+        try:
+            self._failure(str(error)).touch(exist_ok=False)
+        except FileExistsError:
+            return True
+        return False
 
     def _failure(self, key: object) -> Path:
         return self._run / "failures" / hashlib.sha256(repr(key).encode()).hexdigest()

@@ -6,12 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from abeyance.backends import Package, Site
-from abeyance.environments.state import SiteState, remove_site
+from abeyance.environments.state import SiteState, is_spoiled, remove_site, spoil
 from abeyance.errors import SetupError
 from abeyance.kube import ApiError
 from abeyance.waiting import side_by_side
-
-_SPOILED = "spoiled"
 
 
 class NoClusters(SetupError):
@@ -52,12 +50,7 @@ class Provider:
         return state
 
     def spoil(self) -> bool:
-        """Have the clusters rebuilt before their next use. True for the first caller only."""
-        try:
-            (self.site.folder / _SPOILED).touch(exist_ok=False)
-        except FileExistsError:
-            return False
-        return True
+        return spoil(self.site.folder)
 
     def save_logs(self) -> None:
         if self._logs and (state := SiteState.read(self.site.folder)):
@@ -88,7 +81,7 @@ class Provider:
 
     def _sound_state(self) -> SiteState | None:
         state = SiteState.read(self.site.folder)
-        if not (state and state.ready and state.recipe == self._recipe) or (self.site.folder / _SPOILED).exists():
+        if not (state and state.ready and state.recipe == self._recipe) or is_spoiled(self.site.folder):
             return None
         if state.generation != self._generation:  # Another process has made new clusters.
             self._generation = state.generation

@@ -4,15 +4,16 @@ Every process of the run holds a shared lock. A small reaper waits for the exclu
 of them has gone, even by SIGKILL, and then removes whatever is left.
 """
 
+import secrets
 import shutil
 import subprocess
 import sys
-import tempfile
 import warnings
 from contextlib import ExitStack
 from pathlib import Path
 
 from abeyance import paths
+from abeyance.environments.leftovers import redeem_tickets
 from abeyance.environments.state import remove_site, sites_under
 from abeyance.errors import SetupError
 from abeyance.locks import locked
@@ -39,12 +40,15 @@ class Run:
         self._held.enter_context(locked(folder / _ALIVE, shared=True))
 
     @classmethod
-    def begin(cls) -> "Run":
+    def begin(cls, name: str = "") -> "Run":
+        """Processes that give the same `name` share one run, which ends when the last of them has left."""
         runs = paths.cache() / "runs"
         try:
             with locked(runs / "sweep.lock"):
                 remove_abandoned()
-                run = cls(Path(tempfile.mkdtemp(dir=runs, prefix="run-")))
+                folder = runs / (name or f"run-{secrets.token_hex(4)}")
+                folder.mkdir(mode=0o700, exist_ok=bool(name))
+                run = cls(folder)
         except OSError as error:
             raise SetupError(f"cannot write to {runs}: {error.strerror}; ABEYANCE_CACHE names another place") from None
         null = subprocess.DEVNULL
@@ -63,6 +67,7 @@ class Run:
 
 
 def remove(folder: Path) -> None:
+    redeem_tickets(folder)
     side_by_side(remove_site, sites_under(folder))
     shutil.rmtree(folder, ignore_errors=True)
 

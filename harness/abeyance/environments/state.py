@@ -10,6 +10,7 @@ from abeyance.files import write_private
 from abeyance.history import ComponentInfo
 
 _FILE = "site.json"
+_SPOILED = "spoiled"
 
 
 @dataclass
@@ -36,6 +37,19 @@ class SiteState:
 
     def write(self, folder: Path) -> None:
         write_private(folder / _FILE, asdict(self))
+
+
+def spoil(folder: Path) -> bool:
+    """Have the clusters rebuilt before their next use. True for the first caller only."""
+    try:
+        (folder / _SPOILED).touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    return True
+
+
+def is_spoiled(folder: Path) -> bool:
+    return (folder / _SPOILED).exists()
 
 
 def sites_under(parent: Path) -> list[Path]:

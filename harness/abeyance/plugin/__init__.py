@@ -9,6 +9,7 @@ pytest_plugins = [
     "abeyance.plugin.progress",
     "abeyance.plugin.page",
     "abeyance.plugin.lifecycle",
+    "abeyance.plugin.remote",
     "abeyance.plugin.fixtures",
     "abeyance.plugin.kfp",  # Before trustyai, whose check starts the clusters.
     "abeyance.plugin.trustyai",

@@ -2,6 +2,7 @@
 
 import signal
 import threading
+import zlib
 from collections.abc import Generator
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,6 +13,7 @@ import pytest
 from abeyance.environments import Pool, Run
 from abeyance.errors import SetupError, full_disk
 from abeyance.locks import locked
+from abeyance.plugin.head_start import HeadStart
 from abeyance.plugin.options import OUT, SETTINGS
 from abeyance.plugin.progress import Progress, announce
 from abeyance.plugin.selection import Plan
@@ -21,11 +23,12 @@ class Lifecycle:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         self._worker: dict[str, Any] | None = getattr(config, "workerinput", None)
-        self.run = Run(Path(self._worker["abeyance_run"])) if self._worker else Run.begin()
+        self.run = _join(self._worker) if self._worker else Run.begin()
         messages = self.run.folder / "progress.log"
-        self._progress = None if self._worker else Progress(messages, self._mid_line)
         logs = config.stash[OUT] / "logs"
         self.pool = Pool(self.run.folder, config.stash[SETTINGS], lambda text: announce(messages, text), logs)
+        self._head_start = None if self._worker else HeadStart(config, self.pool)
+        self._progress = None if self._worker else Progress(messages, self._mid_line)
         self._group: int | None = None
         self._ticket = ExitStack()
 
@@ -43,8 +46,13 @@ class Lifecycle:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
-        node.workerinput.update(abeyance_run=str(self.run.folder), abeyance_out=str(self._config.stash[OUT]))
-        node.workerinput.update(abeyance_seed=self._config.stash[SETTINGS].seed)
+        spec = node.gateway.spec
+        node.workerinput.update(
+            abeyance_run=str(self.run.folder),
+            abeyance_out=str(self._config.stash[OUT]),
+            abeyance_settings=self._config.stash[SETTINGS].model_dump_json(),
+            abeyance_host=spec.ssh or spec.vagrant_ssh or (spec.socket or "").rpartition(":")[0] or spec.via or "",
+        )
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtestloop(self) -> Generator[None, object, object]:
@@ -71,9 +79,18 @@ class Lifecycle:
         return has_terminal and self._config.get_terminal_writer().width_of_current_line > 0
 
     def close(self) -> None:
+        if self._head_start:
+            self._head_start.stop()
         if self._progress:
             self._progress.stop()
         self.run.leave() if self._worker else self.run.end()
+
+
+def _join(worker: dict[str, Any]) -> Run:
+    folder = Path(worker["abeyance_run"])
+    if host := worker["abeyance_host"]:
+        return Run.begin(f"{folder.name}-{zlib.crc32(host.encode()):x}")
+    return Run(folder)
 
 
 LIFECYCLE = pytest.StashKey[Lifecycle]()

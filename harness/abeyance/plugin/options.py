@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from abeyance.environments import Run
 from abeyance.environments.checks import check_settings
 from abeyance.errors import InputError
 from abeyance.plugin.extent import Extent
@@ -42,11 +43,8 @@ def pytest_configure(config: pytest.Config) -> None:
         config.addinivalue_line("markers", f"{name}: {meaning}")
     option = config.option
     try:
-        settings = Settings.load({name: getattr(option, f"abeyance_{name}") for name in Settings.model_fields})
         worker = getattr(config, "workerinput", None)
-        if option.abeyance_shake and settings.seed is None:
-            seed = worker["abeyance_seed"] if worker else secrets.randbelow(1_000_000)
-            settings = settings.model_copy(update={"seed": seed})
+        settings = Settings.model_validate_json(worker["abeyance_settings"]) if worker else _chosen(config)
         config.stash[SETTINGS] = settings
         check_settings(settings)
         extent = Extent.parse(option.abeyance_count, option.abeyance_time, option.abeyance_until_failure)
@@ -58,7 +56,11 @@ def pytest_configure(config: pytest.Config) -> None:
             raise InputError("--durations balances shards, so it needs --shard")
         if option.collectonly or option.help or option.showfixtures or option.markers:
             return
-        if worker:
+        if worker and worker["abeyance_host"]:
+            scratch = Run.begin()  # A folder that goes with this worker, however it ends.
+            config.add_cleanup(scratch.end)
+            out = scratch.folder / "out"
+        elif worker:
             out = Path(worker["abeyance_out"])
         else:
             out = output.choose(settings.out).absolute()
@@ -71,3 +73,10 @@ def pytest_configure(config: pytest.Config) -> None:
         option.allure_report_dir = option.allure_report_dir or str(out / "allure-results")
     if getattr(option, "maxschedchunk", 0) is None:
         option.maxschedchunk = 1  # Hand scenarios out in order, so that the workers stay in the same group.
+
+
+def _chosen(config: pytest.Config) -> Settings:
+    settings = Settings.load({name: getattr(config.option, f"abeyance_{name}") for name in Settings.model_fields})
+    if config.option.abeyance_shake and settings.seed is None:
+        return settings.model_copy(update={"seed": secrets.randbelow(1_000_000)})
+    return settings

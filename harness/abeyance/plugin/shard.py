@@ -13,10 +13,9 @@ from abeyance.files import read_text
 from abeyance.reporting.conformance import read_conformance
 from abeyance.reporting.runs import find_runs
 from abeyance.reporting.shards import Shard, divide
+from abeyance.settings import WORKERS
 
 DURATIONS = paths.DATA / "fixtures" / "durations.json"
-#: How many scenarios run side by side by default, and so share the seconds that each records.
-_ABREAST = 4
 #: Seconds to bring up an environment.
 _CHANGE = 5
 
@@ -48,7 +47,7 @@ class Share:
         """The ids of this share. `scenarios` are in running order, so that a share needs few environments."""
         usual = statistics.median(self.durations.values() or [1])
         weights = [
-            self.durations.get(each.id, usual) / (1 if each.alone else _ABREAST) + _CHANGE * each.first_in_environment
+            self.durations.get(each.id, usual) / (1 if each.alone else WORKERS) + _CHANGE * each.first_in_environment
             for each in scenarios
         ]
         places = {each.id: shard for each, shard in zip(scenarios, divide(weights, self.count), strict=True)}

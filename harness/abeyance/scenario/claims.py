@@ -1,5 +1,6 @@
 """`eventually` and `never`: how a claim is awaited, and what its expiry means."""
 
+import math
 import time
 from collections.abc import Iterable
 from functools import partial
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from abeyance.scenario.cluster import Cluster
     from abeyance.scenario.session import Session
 
-#: How often a wait in which nothing arrives looks whether the operators are alive.
+#: How often a wait looks whether the operators are alive.
 _HEALTH_EVERY = 0.5
 
 
@@ -91,13 +92,15 @@ def _travel(journey: Journey, guard: Scan, within: float) -> int | None:
 
 def _await(session: "Session", scans: list[Scan], within: float) -> None:
     """Return when one of the scans finds something or time is up, with the first scan's answer final."""
-    deadline = time.monotonic() + within
+    deadline, checked = time.monotonic() + within, -math.inf
     while True:
         seen = len(session.recording.records)
         if scans[0].first() is not None:
             session.recording.check()
             return
-        session.check()
+        if time.monotonic() - checked >= _HEALTH_EVERY:
+            session.check()
+            checked = time.monotonic()
         remaining = deadline - time.monotonic()
         if remaining <= 0 or any(scan.first() is not None for scan in scans[1:]):
             scans[0].fence()

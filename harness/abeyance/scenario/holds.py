@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from abeyance import timeouts
+from abeyance.backends.sweep import HOLD_PREFIX
 from abeyance.errors import Inconclusive
 from abeyance.history import Obj, dig
 from abeyance.kinds import JOB_KINDS
@@ -85,7 +86,7 @@ def hold(cluster: Cluster, write: Write) -> Iterator[Hold]:
     refused nothing by then makes the scenario inconclusive. A refused controller backs off: `nudge` it afterwards.
     """
     session, held = cluster.session, Hold(cluster, write)
-    name = "abeyance-hold-" + hashlib.sha256(json.dumps(_rules(write, "")).encode()).hexdigest()[:12]
+    name = HOLD_PREFIX + hashlib.sha256(json.dumps(_rules(write, "")).encode()).hexdigest()[:12]
     data = {"id": held.id, "kind": "hold"}
     session.recording.note("hold", f"hold {write.text}", cluster.name, **data)
     try:

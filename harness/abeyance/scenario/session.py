@@ -11,6 +11,7 @@ from typing import Any
 from abeyance.backends import SCENARIO_LABEL, Need, Node
 from abeyance.backends.topology import ClusterPlan
 from abeyance.environments import Stage
+from abeyance.environments.leftovers import leave_ticket
 from abeyance.errors import AbeyanceError, Inconclusive, InputError, NotRun, unknown
 from abeyance.history import Header, Obj, Violation, dig
 from abeyance.invariants import Judgement, judge
@@ -68,6 +69,7 @@ class Session:
         self.slowest_write = 0.0
         self.shaker = Shaker(self, dice) if dice else None
         self._crashed = False
+        self._ticket: Path | None = None
 
     def open(self, nodes: Sequence[str | Node] = ()) -> None:
         """Give the scenario a namespace and nodes on each cluster: the groups named or given, else the first."""
@@ -76,6 +78,8 @@ class Session:
         if missing := [each for each in nodes if isinstance(each, str) and each not in known]:
             raise NotRun(f"topology {self.stage.site.topology.name}: {unknown('node group', missing[0], known)}")
         given = [each for each in nodes if isinstance(each, Node)]
+        if self.stage.kept:
+            self._ticket = leave_ticket(self.stage.run, self.stage.site, self.tag, alone=self.stage.alone)
 
         def enter(plan: ClusterPlan) -> None:
             groups = [group for group in plan.nodes if group.name in nodes] + given or plan.nodes[:1]
@@ -168,6 +172,8 @@ class Session:
             self.recorder.recording = None
             with suppress(AbeyanceError):
                 self.held.close()
+        if self._ticket:
+            self._ticket.unlink()
         return None
 
     def _owns(self, metadata: Obj) -> bool:

@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from abeyance import timeouts
@@ -13,56 +14,73 @@ if TYPE_CHECKING:
     from abeyance.scenario.cluster import Cluster
 
 _NAMED_BLOCKERS = 8
+_OBJECTS_PER_TIMEOUT = 200
 _TRACKING = "batch.kubernetes.io/job-tracking"
+
+
+class _Remains:
+    """The scenario's live objects by UID, but for nodes, which are only lent."""
+
+    def __init__(self, cluster: "Cluster") -> None:
+        self._cluster = cluster
+        self.live: dict[str, Change] = {}
+        self.seen = 0
+
+    def news(self) -> list[Change]:
+        """Catch up with the recording, and return the live objects that have changed."""
+        records = self._cluster.session.recording.records[self.seen :]
+        self.seen += len(records)
+        changes = (each for each in records if isinstance(each, Change) and each.cluster == self._cluster.name)
+        latest = {each.uid: each for each in changes if each.kind != "Node"}
+        for uid, change in latest.items():
+            if change.op == "deleted":
+                self.live.pop(uid, None)
+            else:
+                self.live[uid] = change
+        return [each for each in latest.values() if each.op != "deleted"]
 
 
 def tear_down(cluster: "Cluster") -> None:
     """Raises Inconclusive, naming the objects that stayed and their finalizers."""
     session = cluster.session
     namespaces = [ref for ref in cluster.created if ref.kind == "Namespace"]
-    _release_orphans(cluster)
+    remains = _Remains(cluster)
+    remains.news()
+    _release_orphans(cluster, remains.live)
     # Newest first, so that a waiting job goes before the one whose quota it would inherit.
     for ref in reversed(cluster.created):
         if ref not in namespaces:
             cluster.kube.delete(ref)
-    deadline, asked = time.monotonic() + timeouts.TEARDOWN, set(cluster.created)
-    while True:
-        seen = len(session.recording.records)
-        left = _live(cluster)
-        if not left:
-            break
-        for change in left:
+    patience = timeouts.TEARDOWN * max(1, len(cluster.created) // _OBJECTS_PER_TIMEOUT)
+    deadline, asked = time.monotonic() + patience, set(cluster.created)
+    remains.news()
+    fresh = list(remains.live.values())
+    while remains.live:
+        for change in fresh:
             # What nothing owns would stay for ever. So would a pod group's Workload, which waits for replacements.
             owners = {each["kind"] for each in dig(change.object, "metadata", "ownerReferences", default=())}
             if owners <= {"Pod"} and (ref := Ref.of(change.object)) not in asked:
                 asked.add(ref)
                 cluster.kube.delete(ref)
         if (remaining := deadline - time.monotonic()) <= 0:
-            blockers = "; ".join(map(_blocker, left[:_NAMED_BLOCKERS]))
-            raise Inconclusive(f"after {timeouts.TEARDOWN:g} s, cluster {cluster.name} still has {blockers}")
-        session.recording.await_more(seen, remaining)
+            blockers = "; ".join(map(_blocker, islice(remains.live.values(), _NAMED_BLOCKERS)))
+            raise Inconclusive(f"after {patience:g} s, cluster {cluster.name} still has {blockers}")
+        session.recording.await_more(remains.seen, remaining)
+        fresh = remains.news()
     # Deleting a namespace keeps the controller manager busy for many seconds, so empty ones go with their cluster.
     if session.stage.kept or session.stage.site.borrowed:
         for ref in namespaces:
             cluster.kube.delete(ref)
 
 
-def _release_orphans(cluster: "Cluster") -> None:
+def _release_orphans(cluster: "Cluster", live: dict[str, Change]) -> None:
     """The Job controller backs off for many seconds from a pod that it could not release while a webhook was down."""
-    live = _live(cluster)
-    uids = {change.uid for change in live}
-    for change in live:
+    for change in live.values():
         metadata = change.object["metadata"]
-        owned = any(each["uid"] in uids for each in metadata.get("ownerReferences", ()))
+        owned = any(each["uid"] in live for each in metadata.get("ownerReferences", ()))
         if metadata.get("finalizers") == [_TRACKING] and not owned:
             with suppress(ApiError):
                 cluster.kube.patch(Ref.of(change.object), {"metadata": {"finalizers": None}})
-
-
-def _live(cluster: "Cluster") -> list[Change]:
-    """Nodes are only lent."""
-    latest = {change.uid: change for change in cluster.changes() if change.kind != "Node"}
-    return [change for change in latest.values() if change.op != "deleted"]
 
 
 def _blocker(change: Change) -> str:

@@ -12,13 +12,13 @@ from abeyance.backends.existing import access, kueue_config
 from abeyance.backends.existing.found import Found, find, is_of
 from abeyance.backends.existing.nodes import is_plain, real_devices, usable
 from abeyance.backends.existing.operator import SharedOperator
-from abeyance.backends.existing.sweep import INSTALLED_LABEL, sweep
 from abeyance.backends.existing.trial import run_trial, trial_pod
 from abeyance.backends.in_cluster.images import rename_images
 from abeyance.backends.in_cluster.nodes import NODES, NodePool, dress_of
 from abeyance.backends.in_cluster.operator import DeployedOperator, Placement
 from abeyance.backends.in_cluster.pods import confine, pod_specs
 from abeyance.backends.in_cluster.site import InClusterSite, container_of, deployment_of, identified
+from abeyance.backends.sweep import INSTALLED_LABEL, sweep
 from abeyance.backends.topology import Node, Topology
 from abeyance.errors import AbeyanceError, InputError, NotRun, SetupError
 from abeyance.files import write_private

@@ -54,6 +54,8 @@ class Ledger:
         self._held: dict[tuple[str, str], tuple[str, dict[Pool, Fraction]]] = {}
         self._totals: dict[tuple[str, str, Pool], Fraction] = {}
         self._released: deque[tuple[float, tuple[str, str, Pool], Fraction]] = deque()
+        #: The sums of `_released`.
+        self._freed: dict[tuple[str, str, Pool], Fraction] = {}
 
     def record(self, wl: Change, before: Change | None) -> None:
         obj, key = wl.object, (wl.cluster, wl.uid)
@@ -77,9 +79,8 @@ class Ledger:
 
     def lately_used(self, cluster: str, queue: str, pool: Pool) -> Fraction:
         """The most that Kueue may believe to be in use."""
-        key = cluster, queue, pool
-        freed = (amount for when, each, amount in self._released if each == key and not self._clock.past(when))
-        return sum(freed, self.used(*key))
+        self._expire()
+        return self.used(cluster, queue, pool) + self._freed.get((cluster, queue, pool), _ZERO)
 
     def holders(self, cluster: str, queue: str, pool: Pool) -> Iterator[tuple[Change, Fraction]]:
         """A full scan, for evidence."""
@@ -101,6 +102,14 @@ class Ledger:
             if not self._totals[account]:
                 del self._totals[account]
             kept = usage.get(pool, _ZERO) if queue == old_queue else _ZERO
-            self._released.append((self._clock.now, account, max(_ZERO, amount - kept)))
+            if amount > kept:
+                self._released.append((self._clock.now, account, amount - kept))
+                self._freed[account] = self._freed.get(account, _ZERO) + amount - kept
+        self._expire()
+
+    def _expire(self) -> None:
         while self._released and self._clock.past(self._released[0][0]):
-            self._released.popleft()
+            _, account, amount = self._released.popleft()
+            self._freed[account] -= amount
+            if not self._freed[account]:
+                del self._freed[account]

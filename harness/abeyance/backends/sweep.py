@@ -1,4 +1,4 @@
-"""Removing what a site put on a cluster, and nothing else."""
+"""Removing what a site or a scenario put on a cluster, and nothing else."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -11,6 +11,8 @@ from abeyance.waiting import poll, side_by_side
 
 #: On each object of a component that we installed, with the site's id as its value.
 INSTALLED_LABEL = "abeyance.dev/installed-by"
+#: Begins the name of each hold's policy, and of the label that switches it on in a namespace.
+HOLD_PREFIX = "abeyance-hold-"
 #: Markers and the policies of holds, which runs on one cluster share.
 _SHARED = "app.kubernetes.io/managed-by=abeyance"
 #: A node wears a scenario's label, and is only on loan.
@@ -32,6 +34,15 @@ def sweep(kube: Kube, site: str, tags: Collection[str]) -> None:
     _remove(kube, [each for each in installed if each["kind"] == "CustomResourceDefinition"])
     _remove(kube, [each for each in installed if each["kind"] in _CALLERS])
     _remove(kube, installed)
+
+
+def clear(kube: Kube, tag: str, *, nodes: bool) -> None:
+    """Lift one scenario's holds, and ask for its objects to go; with `nodes`, for those too."""
+    own = _labelled(kube, kinds(kube) + [Ref("v1", "Node")] * nodes, f"{SCENARIO_LABEL}={tag}")
+    for namespace in (each for each in own if each["kind"] == "Namespace"):
+        holds = [key for key in namespace["metadata"]["labels"] if key.startswith(f"abeyance.dev/{HOLD_PREFIX}")]
+        kube.patch(Ref.of(namespace), {"metadata": {"labels": dict.fromkeys(holds)}})
+    side_by_side(kube.delete, map(Ref.of, own))
 
 
 def kinds(kube: Kube) -> list[Ref]:

@@ -1,0 +1,35 @@
+"""Cleaning up after a scenario that was killed on clusters that outlast the run.
+
+The scenario leaves a ticket in the run's folder until its teardown is done. Whoever removes that folder redeems it.
+"""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from abeyance.backends import Need, Site
+from abeyance.backends.sweep import clear
+from abeyance.environments.state import spoil
+from abeyance.errors import AbeyanceError
+from abeyance.files import write_private
+from abeyance.kube import Kube
+
+
+def leave_ticket(run: Path, site: Site, tag: str, *, alone: bool) -> Path:
+    ticket = {
+        "site": str(site.folder),
+        "kubeconfigs": [str(site.kubeconfig(each)) for each in site.clusters],
+        "fake_nodes": not site.borrowed and Need.CONTAINERS not in site.offers,
+        "alone": alone,
+    }
+    return write_private(run / "tickets" / f"{tag}.json", ticket)
+
+
+def redeem_tickets(run: Path) -> None:
+    for file in run.glob("tickets/*.json"):
+        ticket = json.loads(file.read_text())
+        with suppress(AbeyanceError, FileNotFoundError):  # The clusters have gone, or are past use.
+            if ticket["alone"]:  # It may have changed anything.
+                spoil(Path(ticket["site"]))
+            for kubeconfig in ticket["kubeconfigs"]:
+                clear(Kube(Path(kubeconfig)), file.stem, nodes=ticket["fake_nodes"])

@@ -1,0 +1,48 @@
+"""Starting a suite's clusters while xdist's workers are still importing and collecting."""
+
+import multiprocessing
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from abeyance import paths
+from abeyance.environments import SUITES, Environment, Pool
+from abeyance.plugin.options import SETTINGS, SHARE
+
+#: Each begins in its main environment whatever the profile, and checks nothing before it does.
+_SUITES = {paths.SUITES / name: SUITES[name] for name in ("kueue", "multikueue")}
+
+
+class HeadStart:
+    """A fork, which has nothing to import. Make it before this process has threads."""
+
+    def __init__(self, config: pytest.Config, pool: Pool) -> None:
+        self._child = None
+        if environment := _first_environment(config):
+            self._child = multiprocessing.get_context("fork").Process(target=_provide, args=(pool, environment))
+            self._child.start()
+
+    def stop(self) -> None:
+        if self._child:
+            self._child.terminate()
+            self._child.join()
+
+
+def _first_environment(config: pytest.Config) -> Environment | None:
+    """None unless it is certain without collecting."""
+    option = config.option
+    if option.keyword or option.markexpr or SHARE in config.stash or not getattr(option, "numprocesses", 0):
+        return None
+    if sys.platform != "linux" or config.stash[SETTINGS].backend != "local" or not config.args:
+        return None
+    return _SUITES.get(Path(config.args[0]).absolute())
+
+
+def _provide(pool: Pool, environment: Environment) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # The first scenario meets the same error, and reports it.
+    with suppress(Exception, KeyboardInterrupt):
+        pool.anticipate(environment)
