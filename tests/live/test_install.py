@@ -1,15 +1,17 @@
 """Abeyance as people install it, away from any checkout."""
 
 import subprocess
-import venv
+from importlib.metadata import metadata
 
 import pytest
 
 from abeyance import paths
+from abeyance.supply import Supply
 
 pytestmark = pytest.mark.live
 
 QUICK = "test_job_without_quota_starts_no_pod"
+PYTHONS = [each.split()[-1] for each in metadata("abeyance").get_all("Classifier") if ":: Python :: 3." in each]
 
 
 def call(*command, **options):
@@ -18,9 +20,10 @@ def call(*command, **options):
 
 @pytest.fixture(scope="module", params=["wheel", "git"])
 def installed(request, tmp_path_factory):
-    """The `bin` of a new environment. The wheel gets our oldest Kubernetes client, and git the newest."""
+    """The `bin` of a new environment. The wheel gets our oldest Python and Kubernetes client, and git the newest."""
     folder = tmp_path_factory.mktemp(request.param)
-    venv.create(folder / "env", with_pip=True)
+    version = PYTHONS[0 if request.param == "wheel" else -1]
+    call(Supply({}, print).conda("python", version) / "python", "-m", "venv", folder / "env")
     pip = folder / "env/bin/pip"
     if request.param == "wheel":
         call(pip, "wheel", "--quiet", "--no-deps", "--wheel-dir", folder, paths.DATA)

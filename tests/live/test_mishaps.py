@@ -11,6 +11,11 @@ import psutil
 import pytest
 from running import COMMAND
 
+from abeyance.backends import SCENARIO_LABEL
+from abeyance.components.kueue import API
+from abeyance.kube import Kube, Ref
+from abeyance.waiting import poll
+
 pytestmark = pytest.mark.live
 
 MISHAPS = "mishaps.py"
@@ -81,8 +86,9 @@ def test_two_runs_at_once_do_not_meet(user):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_nothing_outlives_a_run_that_is_ended_during_set_up(user, ending):
-    command = [*COMMAND, "run", MISHAPS, "-k", "bystander", "-n", "2", "--out", "out"]
+@pytest.mark.parametrize("what", [[MISHAPS, "-k", "bystander"], ["kueue"]], ids=["by a worker", "by the head start"])
+def test_nothing_outlives_a_run_that_is_ended_during_set_up(user, what, ending):
+    command = [*COMMAND, "run", *what, "-n", "2", "--out", "out"]
     heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, cwd=user.folder, env=user.env, preexec_fn=heed, **pipes) as run:
@@ -92,3 +98,30 @@ def test_nothing_outlives_a_run_that_is_ended_during_set_up(user, ending):
         assert run.wait(120) == (-ending if ending == signal.SIGKILL else 3)
     assert psutil.wait_procs(family, timeout=120)[1] == []
     assert user.servers() == []
+
+
+def killed_on_kept_clusters(user, scenario):
+    assert user.abeyance("up").status == 0
+    assert user.abeyance("run", MISHAPS, "-k", scenario).status == -signal.SIGKILL
+    poll("the run's reaper", lambda: not any(user.cache.glob("runs/run-*")))
+
+
+def test_no_hold_or_object_outlives_a_killed_run_on_kept_clusters(user):
+    killed_on_kept_clusters(user, "killed_under_a_hold")
+    kube, tag = Kube(next(user.cache.glob("kept/*/main/user.kubeconfig"))), (user.folder / "namespace").read_text()
+
+    def left(*kind):
+        return kube.list(Ref(*kind), selector=f"{SCENARIO_LABEL}={tag}")[0]
+
+    assert not [key for each in left("v1", "Namespace") for key in each["metadata"]["labels"] if "hold" in key]
+    kinds = [("v1", "Node"), ("batch/v1", "Job"), (API, "ClusterQueue"), (API, "ResourceFlavor")]
+    poll("its objects to go", lambda: not any(left(*each) for each in kinds))
+    assert "starting main" not in user.abeyance("run", MISHAPS, "-k", "bystander").output
+
+
+def test_kept_clusters_are_rebuilt_after_a_run_was_killed_while_disturbing_them(user):
+    killed_on_kept_clusters(user, "killed_alone")
+
+    ran = user.abeyance("run", MISHAPS, "-k", "bystander")
+
+    assert (ran.status, "starting main" in ran.output) == (0, True)

@@ -4,10 +4,11 @@ import contextlib
 import os
 import signal
 import socket
+from pathlib import Path
 
 import pytest
 
-from abeyance import alone, has_pod, job, running, sentinel
+from abeyance import alone, has_pod, hold, job, running, sentinel, unsuspending
 from abeyance.backends import ports
 from abeyance.waiting import poll
 
@@ -59,3 +60,17 @@ def squatter(monkeypatch):
 
 def test_port_is_taken(squatter, cluster, kueue):
     cluster.eventually(running(cluster.create(job(kueue.queue(cpu=1)))))
+
+
+def test_killed_under_a_hold(cluster, kueue):
+    with hold(cluster, unsuspending("Job")) as held:
+        cluster.create(job(kueue.queue(cpu=1)))
+        held.await_refusal()
+        Path("namespace").write_text(cluster.namespace)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+@alone
+def test_killed_alone(cluster, kueue):
+    with kueue.operator.paused():
+        os.kill(os.getpid(), signal.SIGKILL)
