@@ -8,6 +8,7 @@ from typing import Any
 
 from abeyance.errors import InputError
 from abeyance.files import read_lines, replacing
+from abeyance.history.objects import parse_json
 from abeyance.history.records import (
     Change,
     ClusterInfo,
@@ -83,7 +84,7 @@ def _header(fields: dict[str, Any]) -> Header:
 
 
 def _record(line: str) -> Record:
-    fields = json.loads(line)
+    fields = parse_json(line)
     type_ = _TYPES[fields.pop("type")]
     fields["t"] = float(fields["t"])
     if type_ is Violation:

@@ -1,8 +1,19 @@
 """Reading Kubernetes objects, which are plain dicts everywhere in Abeyance."""
 
+import json
 from typing import Any
 
+from pydantic_core import from_json
+
 Obj = dict[str, Any]
+
+
+def parse_json(text: str | bytes) -> Any:
+    """As `json.loads`, in two thirds of the time, and with one copy of each string that objects repeat."""
+    try:
+        return from_json(text)
+    except (ValueError, TypeError):  # It refuses lone surrogates and deep nesting, and its errors say less.
+        return json.loads(text)
 
 
 def dig(obj: Any, *path: str | int, default: Any = None) -> Any:
@@ -17,11 +28,16 @@ def dig(obj: Any, *path: str | int, default: Any = None) -> Any:
 
 def condition(obj: Obj | None, type_: str) -> Obj | None:
     """The status condition of that type, if there is one."""
-    return next((each for each in dig(obj, "status", "conditions", default=()) if each["type"] == type_), None)
+    each: Obj
+    for each in dig(obj, "status", "conditions", default=()):
+        if each["type"] == type_:
+            return each
+    return None
 
 
 def is_true(obj: Obj | None, type_: str) -> bool:
-    return bool(dig(condition(obj, type_), "status") == "True")
+    found = condition(obj, type_)
+    return found is not None and found.get("status") == "True"
 
 
 def owner_uids(obj: Obj) -> list[str]:

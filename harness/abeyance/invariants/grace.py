@@ -6,7 +6,7 @@ version stays believable for the grace, or until the controller shows that it ha
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 from abeyance.history import Change, Note, Obj, Violation, World, condition, dig
@@ -26,9 +26,10 @@ class Clock:
         self.now = 0.0
 
     def advance(self, t: float) -> None:
-        if self._running:
-            self.now += max(0.0, t - self._t)
-        self._t = max(t, self._t)
+        if t > self._t:
+            if self._running:
+                self.now += t - self._t
+            self._t = t
 
     def notice(self, note: Note) -> None:
         self.advance(note.t)
@@ -133,10 +134,12 @@ class Suspicions:
     def close(self, key: Hashable) -> Violation | None:
         return self._open.pop(key, (0, None))[1]
 
-    def due(self) -> Iterator[Violation]:
+    def due(self) -> list[Violation]:
+        standing = []
         while self._open:
             key, (since, violation) = next(iter(self._open.items()))
             if not self._clock.past(since):
-                return
+                break
             del self._open[key]
-            yield violation
+            standing.append(violation)
+        return standing

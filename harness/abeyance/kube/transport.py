@@ -18,6 +18,7 @@ import urllib3
 from abeyance import timeouts
 from abeyance.errors import AbeyanceError, Inconclusive, InputError
 from abeyance.history import Obj
+from abeyance.history.objects import parse_json
 
 
 class ApiError(AbeyanceError):
@@ -132,7 +133,7 @@ class Watch:
 
 def _event(line: bytes) -> tuple[str, Obj]:
     try:
-        event: dict[str, Any] = json.loads(line)
+        event: dict[str, Any] = parse_json(line)
         type_, obj = event["type"], event["object"]
     except (ValueError, KeyError, TypeError):
         # The stream cannot be trusted from here, which is what 410 means to a watcher.

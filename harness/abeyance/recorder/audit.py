@@ -1,11 +1,11 @@
 """Who made each change, and which writes were refused, from the API server's audit log."""
 
-import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from abeyance.history import Change, Obj, dig
+from abeyance.history.objects import parse_json
 
 #: The identity under which scenarios write.
 SCENARIO_USER = "abeyance"
@@ -25,7 +25,7 @@ class AuditLog:
             for line in file:
                 if self._needle in line:
                     with suppress(ValueError):  # The first or last line may be partial.
-                        yield json.loads(line)
+                        yield parse_json(line)
 
     def attribute(self, changes: Iterable[Change]) -> None:
         """Set `by` on each change that the log accounts for."""

@@ -1,6 +1,7 @@
 """Keeping credentials out of histories, which people attach to public bug reports."""
 
 import re
+from functools import lru_cache
 from typing import Any, TypeVar, cast
 
 T = TypeVar("T")
@@ -22,6 +23,7 @@ _IN_TEXT = re.compile(
 #: Bulk that no invariant reads. The second holds a whole copy of the object as one string.
 _DROPPED = {"managedFields", "kubectl.kubernetes.io/last-applied-configuration"}
 _OF_A_NODE = {"capacity", "allocatable", "conditions"}
+_SHORT = 1000
 
 
 def scrub(value: T) -> T:
@@ -31,7 +33,7 @@ def scrub(value: T) -> T:
 
 def _scrub(value: Any) -> Any:
     if isinstance(value, str):
-        return _IN_TEXT.sub(_redact, value) if len(value) > 6 else value
+        return _scrub_short(value) if len(value) < _SHORT else _IN_TEXT.sub(_redact, value)
     if isinstance(value, list):
         return [REDACTED if index and _is_flag(value[index - 1]) else _scrub(each) for index, each in enumerate(value)]
     if not isinstance(value, dict):
@@ -45,6 +47,12 @@ def _scrub(value: Any) -> Any:
     if clean.get("kind") == "Node" and "status" in clean:  # The rest tells of the machine and its other tenants.
         clean["status"] = {key: each for key, each in clean["status"].items() if key in _OF_A_NODE}
     return clean
+
+
+@lru_cache(maxsize=8192)
+def _scrub_short(text: str) -> str:
+    """Each version of an object repeats nearly all the strings of the last."""
+    return _IN_TEXT.sub(_redact, text)
 
 
 def _is_flag(item: object) -> bool:

@@ -44,7 +44,7 @@ class Checker(Invariant, ABC):
 
     def end(self, t: float) -> list[Violation]:
         self.clock.advance(t)
-        return list(self.suspicions.due())
+        return self.suspicions.due()
 
     def first(self, subject: Change, cause: str = "violation") -> bool:
         """True once for each subject and cause."""
