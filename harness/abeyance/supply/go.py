@@ -7,6 +7,8 @@ import shutil
 import time
 from pathlib import Path
 
+from platformdirs import user_config_path
+
 from abeyance import paths
 from abeyance.errors import SetupError
 from abeyance.supply import commands
@@ -67,4 +69,7 @@ def _env() -> dict[str, str]:
         "GOFLAGS": "-mod=readonly -modcacherw",  # Writable, so that the cache can simply be deleted.
         "GOMODCACHE": str(paths.cache() / "go" / "modules"),
         "GOCACHE": str(paths.cache() / "go" / "build"),
+        # Go writes its usage counters into the configuration folder. The user's own `go env -w` still applies.
+        "XDG_CONFIG_HOME": str(paths.cache() / "go" / "config"),
+        "GOENV": os.environ.get("GOENV") or str(user_config_path("go") / "env"),
     }
