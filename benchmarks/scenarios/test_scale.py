@@ -32,6 +32,8 @@ def test_many_jobs_wait_and_then_run(cluster: Cluster, kueue: KueueAdmin) -> Non
     # A fence that writes would be counted too.
     cluster.session.recorder.fence(cluster.name, _RESOURCES.values(), quietly=True)
     recorded = Counter(each.kind for each in cluster.changes() if each.kind in made)
+    # The API server watches etcd once for each version that it serves.
+    recorded["Workload"] *= len(cluster.kube.request("GET", "/apis/kueue.x-k8s.io")["versions"])
     assert len(made) == len(_RESOURCES)
     assert recorded == made
 
