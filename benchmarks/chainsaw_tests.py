@@ -11,6 +11,8 @@ from abeyance.components.kueue import API
 from abeyance.history import Obj
 from abeyance.scenario.handle import EXIT
 
+_PODS = "x_k8s_list($client, 'v1', 'Pod', $namespace).items"
+
 
 class Script:
     """One test's operations. `tag` is its namespace, and begins the names of its cluster-wide objects."""
@@ -59,6 +61,11 @@ class Script:
     def no_pod(self, name: str) -> None:
         self.do("error", _pod(name))
 
+    def look(self) -> None:
+        """Fail if there is a pod at this moment. `error` would wait for it to go, and pass."""
+        pods = {"name": "pods", "value": f"(length({_PODS}))"}
+        self.operations.append({"assert": {"bindings": [pods], "resource": {"($pods)": 0}, "timeout": "2s"}})
+
     def decided(self, name: str, type_: str, status: bool = True) -> None:
         self.do("assert", _workload(name) | {"status": _has(type_, status)})
 
@@ -68,8 +75,7 @@ class Script:
         return name
 
     def end(self, name: str, code: int) -> None:
-        pods = "x_k8s_list($client, 'v1', 'Pod', $namespace).items"
-        which = f"""({pods}[?metadata.labels."job-name" == '{name}'] | [0].metadata.name)"""
+        which = f"""({_PODS}[?metadata.labels."job-name" == '{name}'] | [0].metadata.name)"""
         metadata = {"name": which, "annotations": {EXIT: str(code)}}
         self.do("patch", {"apiVersion": "v1", "kind": "Pod", "metadata": metadata})
 

@@ -35,7 +35,7 @@ from abeyance.waiting import poll
 
 KUBECONFIG = kept_folder() / "local-single" / "main" / "user.kubeconfig"
 BRIEF = Path(__file__).with_name("scenarios") / "test_brief.py"
-#: Each of Chainsaw's looks takes over 50 ms, so this many outlast the rogue.
+#: Chainsaw begins each assertion with a pause of 50 ms, so this many looks outlast the rogue.
 _LOOKS = 30
 
 #: Seconds, and whether each test passed.
@@ -106,7 +106,7 @@ def catches(kube: Kube, chainsaw: Path, violations: int) -> None:
     def watchful(it: Script, *, number: int, looks: int) -> None:
         name = it.create(victim(number))
         for _ in range(looks):
-            it.no_pod(name)
+            it.look()
         it.do("assert", job_named(name) | {"metadata": {"name": name, "annotations": {DONE: "true"}}})
         it.no_pod(name)
 
@@ -133,7 +133,7 @@ def main() -> None:
     parser.add_argument("what", choices=["speed", "catches"])
     parser.add_argument("chainsaw", type=Path)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--violations", type=int, default=50)
+    parser.add_argument("--violations", type=int, default=50, choices=range(1, 101), metavar="1..100")
     options = parser.parse_args()
     if not KUBECONFIG.exists():
         parser.error("run `abeyance up` first")

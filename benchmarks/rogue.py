@@ -3,7 +3,7 @@
 import random
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 
 from abeyance import job, pod
@@ -24,6 +24,7 @@ def victim(number: int) -> Obj:
 class Rogue:
     def __init__(self, kube: Kube) -> None:
         self._kube = kube
+        self._visits: list[Future[None]] = []
         #: Seconds from the answer to each pod's creation to the answer to its deletion.
         self.lives: list[float] = []
 
@@ -36,12 +37,14 @@ class Rogue:
     def __exit__(self, *_: object) -> None:
         self._watch.interrupt()
         self._thread.join()
+        for visit in self._visits:
+            visit.result()
 
     def _follow(self) -> None:
         with ThreadPoolExecutor(8) as pool, suppress(Unreachable):
             for type_, obj in self._watch:
                 if type_ == "ADDED" and obj["metadata"]["name"].startswith("victim-"):
-                    pool.submit(self._visit, obj)
+                    self._visits.append(pool.submit(self._visit, obj))
 
     def _visit(self, victim: Obj) -> None:
         name, namespace, uid = (victim["metadata"][key] for key in ("name", "namespace", "uid"))

@@ -36,6 +36,8 @@ def measure(jobs: int, out: Path) -> int:
                 name = "harness" if each.name() == harness.name() else each.name()
                 seconds[each.pid, name] = sum(each.cpu_times()[:2])
         time.sleep(_SAMPLE_EVERY)
+    if run.returncode:
+        return run.returncode
     shares: Counter[str] = Counter()
     for (_, name), used in seconds.items():
         shares[name] += round(used * 1000)
@@ -44,7 +46,7 @@ def measure(jobs: int, out: Path) -> int:
     print(f"{jobs:,} jobs: {events:,} events in {time.monotonic() - begun:.0f} s; harness {memory / 2**20:,.0f} MiB")
     each_share = ", ".join(f"{name} {used / shares.total():.0%}" for name, used in shares.most_common(7))
     print(f"{shares.total() / 1000:.0f} s of CPU: {each_share}")
-    return run.returncode
+    return 0
 
 
 def main() -> int:

@@ -26,6 +26,10 @@ def run(out: Path) -> float:
     return seconds
 
 
+def finished(out: Path) -> bool:
+    return (out / FILE).exists() and read_conformance(out).complete
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, metavar="DIR")
@@ -34,23 +38,25 @@ def main() -> int:
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     outs = [options.folder / f"run-{number}" for number in range(1, options.runs + 1)]
-    wanted = [each for each in outs if not ((each / FILE).exists() and read_conformance(each).complete)]
+    wanted = [each for each in outs if not finished(each)]
     with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as hog:
         try:
             with ThreadPoolExecutor(options.abreast) as pool:
                 seconds = list(pool.map(run, wanted))
         finally:
             hog.kill()
-    results = [(out, each) for out in outs for each in read_conformance(out).scenarios]
+    if unfinished := [each.name for each in outs if not finished(each)]:
+        print(f"did not finish: {', '.join(unfinished)}")
+    results = [(out, each) for out in filter(finished, outs) for each in read_conformance(out).scenarios]
     for out, each in results:
         if each.verdict in ("failed", "inconclusive"):
             print(f"{out.name}: {each.verdict}: {each.id}\n  {each.headline}")
     verdicts = Counter(str(each.verdict) for _, each in results)
-    unsure = verdicts["inconclusive"] / (verdicts.total() - verdicts["not run"])
+    unsure = verdicts["inconclusive"] / (verdicts.total() - verdicts["not run"] or 1)
     print(", ".join(f"{count} {name}" for name, count in verdicts.most_common()), f"({unsure:.2%} inconclusive)")
     if seconds:
         print(f"a run took {statistics.median(seconds):.0f} s at the median")
-    return int(bool(verdicts["failed"]))
+    return int(bool(verdicts["failed"] or unfinished))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ _RECEIVED = re.compile(r'^apiserver_storage_events_received_total\{.*resource="(
 
 
 @alone
-@nodes(Node(name="gpu", count=JOBS // 5, resources={GPU: "8"}))
+@nodes(Node(name="gpu", count=JOBS // 5 or 1, resources={GPU: "8"}))
 def test_many_jobs_wait_and_then_run(cluster: Cluster, kueue: KueueAdmin) -> None:
     """Jobs of one GPU wait in a held queue, are all admitted and run, and every change that etcd made is recorded."""
     queue = kueue.queue(cpu=JOBS, gpus=JOBS, stopPolicy="Hold", active=False).cluster_queue

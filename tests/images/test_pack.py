@@ -76,7 +76,7 @@ def test_unfit_program_is_refused_by_name(pack, tmp_path, content, message):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"user": 0}, "above 0"), ({"path": "manager"}, "absolute"), ({"name": "a@sha256:" + "0" * 64}, "give a tag")],
+    [({"path": "manager"}, "absolute"), ({"name": "a@sha256:" + "0" * 64}, "give a tag")],
 )
 def test_unfit_option_is_refused(pack, options, message):
     with pytest.raises(InputError, match=message):

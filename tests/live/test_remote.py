@@ -40,8 +40,12 @@ def hosts(tmp_path, controller):
 
 def test_each_host_has_its_own_clusters_and_the_evidence_comes_home(controller, hosts):
     out = controller.folder / "out"
-    workers = [f"--tx=ssh={name}//python={sys.executable}//chdir={paths.DATA}" for name in ("east", "east", "west")]
-    command = [sys.executable, "-m", "pytest", "--dist=load", *workers, f"--abeyance-out={out}"]
+    checkout = hosts[0].folder / "checkout"
+    checkout.mkdir()
+    for name in ("pyproject.toml", "suites"):
+        (checkout / name).symlink_to(paths.DATA / name)
+    workers = [f"--tx=ssh={name}//python={sys.executable}//chdir={checkout}" for name in ("east", "east", "west")]
+    command = [sys.executable, "-m", "pytest", "--dist=load", "--rsyncignore=*", *workers, f"--abeyance-out={out}"]
 
     ran = controller.execute([*command, "-k", "test_suspension.py and not trustyai"], out, cwd=paths.DATA)
 
@@ -49,6 +53,7 @@ def test_each_host_has_its_own_clusters_and_the_evidence_comes_home(controller, 
     assert [each["verdict"] for each in ran.results.values()] == ["passed"] * 6
     assert len(list(out.glob("logs/single-*/main/kueue.log"))) == 2
     assert len(list(out.glob("allure-results/*-result.json"))) == 6
+    assert not list(checkout.glob("*pytest/*.py"))
     assert "histories: 6 passed" in controller.abeyance("check", out).output
     poll(
         "the hosts to clean up", lambda: not any(each.servers() or any(each.cache.glob("runs/run-*")) for each in hosts)

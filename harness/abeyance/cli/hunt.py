@@ -7,7 +7,7 @@ import typer
 from abeyance.cli.launch import DEFAULT_SUITES, run_scenarios
 from abeyance.cli.options import with_settings
 from abeyance.errors import InputError
-from abeyance.settings import Settings
+from abeyance.settings import WORKERS, Settings
 
 
 @with_settings()
@@ -23,7 +23,7 @@ def hunt(
     ] = None,
     until_failure: Annotated[bool, typer.Option("--until-failure", help="Start no round after one fails.")] = False,
     shake: Annotated[bool, typer.Option("--shake", help="Perturb the operators from a new seed.")] = False,
-    workers: Annotated[int, typer.Option("-n", min=0, metavar="N", help="How many rounds at once.")] = 4,
+    workers: Annotated[int, typer.Option("-n", min=0, metavar="N", help="How many rounds at once.")] = WORKERS,
 ) -> None:
     """Repeat scenarios to find how often they fail, and why."""
     from abeyance.plugin.extent import Extent

@@ -14,6 +14,8 @@ from abeyance.errors import Inconclusive
 if TYPE_CHECKING:
     import pytest
 
+    from abeyance.invariants import Invariant
+
 
 class _Collector:
     def __init__(self) -> None:
@@ -45,4 +47,8 @@ def list_(
         table(rows)
         say("")
     say(f"{len(INVARIANTS)} invariants, each checked after every scenario that it applies to")
-    table([(each.id, each.claim) for each in INVARIANTS])
+    table([(each.id, "safety" if each.safety else "convergence", each.claim + _excuses(each)) for each in INVARIANTS])
+
+
+def _excuses(invariant: "type[Invariant]") -> str:
+    return f" (excused by: {', '.join(sorted(invariant.excused_by))})" if invariant.excused_by else ""

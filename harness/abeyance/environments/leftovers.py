@@ -28,8 +28,16 @@ def leave_ticket(run: Path, site: Site, tag: str, *, alone: bool) -> Path:
 def redeem_tickets(run: Path) -> None:
     for file in run.glob("tickets/*.json"):
         ticket = json.loads(file.read_text())
-        with suppress(AbeyanceError, FileNotFoundError):  # The clusters have gone, or are past use.
-            if ticket["alone"]:  # It may have changed anything.
+        cleared = [_cleared(Path(each), file.stem, ticket["fake_nodes"]) for each in ticket["kubeconfigs"]]
+        # One that ran alone may have changed anything.
+        if ticket["alone"] or not all(cleared):
+            with suppress(FileNotFoundError):  # The clusters have been removed since.
                 spoil(Path(ticket["site"]))
-            for kubeconfig in ticket["kubeconfigs"]:
-                clear(Kube(Path(kubeconfig)), file.stem, nodes=ticket["fake_nodes"])
+
+
+def _cleared(kubeconfig: Path, tag: str, nodes: bool) -> bool:
+    try:
+        clear(Kube(kubeconfig), tag, nodes=nodes)
+    except (AbeyanceError, OSError):
+        return False
+    return True

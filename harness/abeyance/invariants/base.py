@@ -24,7 +24,8 @@ class Invariant:
     watches: ClassVar[frozenset[str]]
     #: Safety must hold at every step; convergence by a deadline, which starts when the last fault is healed.
     safety: ClassVar[bool] = True
-    #: The faults (`pause`, `kill`, `cut`) under which it does not bind.
+    #: The faults (`pause`, `kill`, `cut`) under which it does not bind. `abeyance list` shows this and `safety`; the
+    #: invariant itself must act on them.
     excused_by: ClassVar[frozenset[str]] = frozenset()
 
     def __init__(self, header: Header, world: World) -> None:

@@ -18,4 +18,5 @@ pytest_plugins = [
     "abeyance.plugin.verdicts",
     "abeyance.plugin.summary",
     "abeyance.plugin.hunt",
+    "abeyance.plugin.findings",
 ]

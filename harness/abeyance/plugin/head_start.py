@@ -1,8 +1,10 @@
 """Starting a suite's clusters while xdist's workers are still importing and collecting."""
 
 import multiprocessing
+import os
 import signal
 import sys
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -43,6 +45,13 @@ def _first_environment(config: pytest.Config) -> Environment | None:
 
 def _provide(pool: Pool, environment: Environment) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     # The first scenario meets the same error, and reports it.
     with suppress(Exception, KeyboardInterrupt):
         pool.anticipate(environment)
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os.kill(os.getpid(), signal.SIGTERM)

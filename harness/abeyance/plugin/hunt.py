@@ -1,7 +1,6 @@
-"""A hunt under way: when it ends, which histories it keeps, and its findings in the terminal."""
+"""A hunt under way: when it ends, and which histories it keeps."""
 
 import hashlib
-import sys
 import time
 from collections import Counter
 from collections.abc import Generator
@@ -20,7 +19,7 @@ from abeyance.plugin.options import EXTENT, OUT, SETTINGS
 from abeyance.plugin.rounds import ROUND
 from abeyance.plugin.selection import PLAN
 from abeyance.plugin.verdicts import ATTEMPT
-from abeyance.reporting.hunt import Outcome, cause, findings
+from abeyance.reporting.hunt import Outcome, cause
 
 #: Of each scenario, by each worker. A history that did not pass is always kept.
 _PASSES_KEPT = 10
@@ -109,44 +108,6 @@ class Rounds:
         return folder
 
 
-class Findings:
-    """In the controlling process."""
-
-    def __init__(self, config: pytest.Config) -> None:
-        self._config, self._seed = config, config.stash[SETTINGS].seed
-        self._outcomes: list[Outcome] = []
-
-    def pytest_sessionstart(self) -> None:
-        if self._seed is not None:
-            print(f"abeyance: shaking from seed {self._seed}", file=sys.stderr, flush=True)
-
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if fields := getattr(report, "abeyance_round", None):
-            self._outcomes.append(Outcome(**fields))
-
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> Generator[None, None, None]:
-        # Each cause is printed once, in place of each round that it stopped.
-        counted = [(each, each[:]) for each in (terminalreporter.stats.get(key, []) for key in ("failed", "error"))]
-        for reports, _ in counted:
-            reports[:] = [each for each in reports if not hasattr(each, "abeyance_round")]
-        yield
-        for reports, every in counted:
-            reports[:] = every
-        if self._outcomes:
-            out, here = self._config.stash[OUT], Path.cwd()
-            terminalreporter.section("hunt")
-            terminalreporter.write_line(
-                findings(self._outcomes, out.relative_to(here) if out.is_relative_to(here) else out)
-            )
-            if self._seed is not None:
-                terminalreporter.write_line(
-                    f"seed: {self._seed}; round N alone is replayed by seed {self._seed} + N - 1"
-                )
-
-
 def pytest_configure(config: pytest.Config) -> None:
     if OUT in config.stash and EXTENT in config.stash:
         config.pluginmanager.register(Rounds(config))
-        if not hasattr(config, "workerinput"):
-            config.pluginmanager.register(Findings(config))

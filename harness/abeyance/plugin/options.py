@@ -7,7 +7,7 @@ import pytest
 
 from abeyance.environments import Run
 from abeyance.environments.checks import check_settings
-from abeyance.errors import InputError
+from abeyance.errors import InputError, SetupError
 from abeyance.plugin.extent import Extent
 from abeyance.plugin.shard import Share
 from abeyance.reporting import output
@@ -67,6 +67,8 @@ def pytest_configure(config: pytest.Config) -> None:
             output.prepare(out)
     except InputError as error:
         raise pytest.UsageError(str(error)) from None
+    except SetupError as error:
+        pytest.exit(str(error), returncode=3)
     config.stash[OUT] = out
     option.xmlpath = option.xmlpath or str(out / "junit.xml")
     if hasattr(option, "allure_report_dir"):

@@ -17,12 +17,11 @@ from abeyance.supply.images.reference import parse_reference
 NON_ROOT = 65532
 
 _LIBRARIES = PurePosixPath("/lib")
+_USER = f"{NON_ROOT}:{NON_ROOT}"
 _TMP = PurePosixPath("/tmp")
 
 
-def pack_program(
-    program: Path, archive: Path, *, name: str, path: str, user: int = NON_ROOT, architecture: str | None = None
-) -> Image:
+def pack_program(program: Path, archive: Path, *, name: str, path: str, architecture: str | None = None) -> Image:
     """Write the image `name`, whose entry point is `program` at `path`. Equal inputs give equal bytes.
 
     A dynamically linked program takes this machine's loader and libraries along. Raises InputError for a program
@@ -35,8 +34,6 @@ def pack_program(
         raise InputError(f"{name}: a new image cannot be named by digest; give a tag")
     if not inside.is_absolute() or not inside.name or ".." in inside.parts:
         raise InputError(f"{path!r} cannot be a program's place in an image; give an absolute path such as /manager")
-    if user <= 0:
-        raise InputError(f"{name} must not run as user {user}; give an id above 0")
 
     linked = linkage(program, architecture)
     files = {inside: program} | {_LIBRARIES / library: source for library, source in linked.libraries.items()}
@@ -51,7 +48,7 @@ def pack_program(
         config = {
             "os": "linux",
             "architecture": architecture,
-            "config": {"Entrypoint": [str(inside)], "Env": environment, "User": f"{user}:{user}", "WorkingDir": "/"},
+            "config": {"Entrypoint": [str(inside)], "Env": environment, "User": _USER, "WorkingDir": "/"},
             "rootfs": {"type": "layers", "diff_ids": [layer["digest"]]},
         }
         manifest = {
