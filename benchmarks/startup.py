@@ -1,4 +1,4 @@
-"""How long a warm run takes to reach its first scenario, against the bare processes, and how long the suite takes.
+"""How long a warm run takes to reach its first scenario, against the bare processes.
 
     python benchmarks/startup.py [--rounds 3] [--suite kueue] [-n 4]
 
@@ -36,14 +36,16 @@ def bare(suite: str, scratch: Path) -> float:
         provider.remove()
 
 
-def run(suite: str, workers: int, out: Path) -> tuple[float, float]:
-    """Seconds from the command to the first step of any scenario, and to the command's end."""
+def run(suite: str, workers: int, out: Path) -> float:
+    """Seconds from the command to the first step of any scenario."""
     command = [sys.executable, "-m", "abeyance", "run", suite, "-n", str(workers), "--out", str(out)]
     begun = time.time()
-    subprocess.run(command, check=True, capture_output=True)
-    whole = time.time() - begun
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as child:
+        next(line for line in child.stderr or () if line.startswith(f"[{2 * workers}/"))
+        child.terminate()
+        child.communicate()
     results = [json.loads(file.read_text()) for file in (out / "allure-results").glob("*-result.json")]
-    return min(each["start"] for each in results if each.get("steps")) / 1000 - begun, whole
+    return float(min(step["start"] for each in results for step in each.get("steps", ())) / 1000 - begun)
 
 
 def main() -> None:
@@ -55,10 +57,10 @@ def main() -> None:
     rounds = []
     for _ in range(options.rounds):
         with tempfile.TemporaryDirectory() as scratch:
-            rounds.append((bare(options.suite, Path(scratch)), *run(options.suite, options.n, Path(scratch) / "out")))
-        print("bare {:.1f} s, first scenario {:.1f} s, suite {:.1f} s".format(*rounds[-1]), flush=True)
-    floor, first, whole = map(statistics.median, zip(*rounds, strict=True))
-    print(f"medians: bare {floor:.1f} s, first scenario {first:.1f} s ({first / floor:.2f} times), suite {whole:.1f} s")
+            rounds.append((bare(options.suite, Path(scratch)), run(options.suite, options.n, Path(scratch) / "out")))
+        print("bare {:.1f} s, first scenario {:.1f} s".format(*rounds[-1]), flush=True)
+    floor, first = map(statistics.median, zip(*rounds, strict=True))
+    print(f"medians: bare {floor:.1f} s, first scenario {first:.1f} s ({first / floor:.2f} times)")
 
 
 if __name__ == "__main__":

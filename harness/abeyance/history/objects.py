@@ -1,6 +1,7 @@
 """Reading Kubernetes objects, which are plain dicts everywhere in Abeyance."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from pydantic_core import from_json
@@ -28,8 +29,8 @@ def dig(obj: Any, *path: str | int, default: Any = None) -> Any:
 
 def condition(obj: Obj | None, type_: str) -> Obj | None:
     """The status condition of that type, if there is one."""
-    each: Obj
-    for each in dig(obj, "status", "conditions", default=()):
+    conditions: Iterable[Obj] = dig(obj, "status", "conditions", default=())
+    for each in conditions:
         if each["type"] == type_:
             return each
     return None
