@@ -16,5 +16,5 @@ else:
         if not name.startswith("_") and not find_spec(f"{__name__}.{name}"):
             api = import_module(f"{__name__}.api")
             if hasattr(api, name):
-                return getattr(api, name)
+                return globals().setdefault(name, getattr(api, name))
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

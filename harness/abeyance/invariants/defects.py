@@ -2,8 +2,9 @@
 
 import re
 from functools import cache
+from pathlib import Path
 
-from abeyance.files import Model, read_yaml
+from abeyance.files import Model, read_text, read_yaml
 from abeyance.history import Header, Violation
 from abeyance.invariants.versions import within
 from abeyance.paths import FIXTURES
@@ -40,7 +41,21 @@ class Defect(Model):
         return any(each and each.version and within(each.version, self.versions) for each in components)
 
 
-@cache
 def known_defects() -> tuple[Defect, ...]:
-    files = sorted((FIXTURES / "known-defects").glob("*.yaml"))
-    return tuple(defect for file in files for defect in read_yaml(file, list[Defect]))
+    return tuple(defect for file in _lists() for defect in _parsed(file))
+
+
+def defects_near(header: Header) -> list[Defect]:
+    """Those of the lists that name this scenario. Most scenarios are in none, and parsing YAML is slow."""
+    name = header.scenario.rpartition("::")[2].partition("[")[0]
+    return [defect for file, text in _lists().items() if name in text for defect in _parsed(file)]
+
+
+@cache
+def _lists() -> dict[Path, str]:
+    return {file: read_text(file) for file in sorted((FIXTURES / "known-defects").glob("*.yaml"))}
+
+
+@cache
+def _parsed(file: Path) -> list[Defect]:
+    return read_yaml(file, list[Defect])

@@ -8,7 +8,7 @@ from pathlib import PurePath
 from abeyance.history import Change, End, Gap, Header, History, Note, Violation, World
 from abeyance.invariants.base import Invariant
 from abeyance.invariants.catalogue import INVARIANTS, REGISTERED
-from abeyance.invariants.defects import Defect, known_defects
+from abeyance.invariants.defects import Defect, defects_near
 from abeyance.invariants.verdict import Judgement, Verdict
 from abeyance.invariants.versions import within
 
@@ -89,7 +89,7 @@ def _judge(history: History, invariants: Iterable[type[Invariant]], defects: Ite
     if not ended:
         derived = []  # The records of an unfinished history are in arrival order, which proves nothing.
         result.doubts.append("the history was cut off before its end")
-    expected = [each for each in (known_defects() if defects is None else defects) if each.expected_in(header)]
+    expected = [each for each in (defects_near(header) if defects is None else defects) if each.expected_in(header)]
     _excuse(derived + recorded, expected, result)
     # Objects that were there already are subjects too, but are no exercise unless something changes.
     if result.verdict is Verdict.PASSED and not (result.claims or (moved and any(result.judged.values()))):

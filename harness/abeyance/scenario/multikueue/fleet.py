@@ -7,7 +7,7 @@ from abeyance import timeouts
 from abeyance.components.kueue import API
 from abeyance.errors import Inconclusive, InputError, NotRun
 from abeyance.history import Obj, World
-from abeyance.invariants import known_defects
+from abeyance.invariants.defects import defects_near
 from abeyance.invariants.multikueue.rules import StatusRule, status_rule
 from abeyance.invariants.multikueue.surveys import survey_data
 from abeyance.kinds.delegation import CONTROLLER, chosen_worker, is_copy
@@ -131,7 +131,7 @@ class Fleet:
     def patience(self, seconds: float) -> float:
         """For a wait that a known defect lets expire: `seconds` on a release that has it, and otherwise the usual."""
         header = self._session.recording.header
-        return seconds if any(each.expected_in(header) for each in known_defects()) else timeouts.CLAIM
+        return seconds if any(each.expected_in(header) for each in defects_near(header)) else timeouts.CLAIM
 
     def survey(self) -> None:
         """Note how far each cluster has got, which lets the invariants order what came before and after."""
