@@ -30,8 +30,9 @@ def test_pending_workloads_follow_a_busy_system(busy, visibility):
 
 @core
 def test_positions_are_the_order_of_admission(cluster, kueue, visibility):
-    """As quota is added for one job at a time, jobs are admitted in the order in which they were listed."""
-    queue = kueue.queue(cpu=0)
+    """As a StrictFIFO queue gets quota for one job at a time, jobs are admitted in the order that was listed."""
+    # BestEffortFIFO sets aside a job that did not fit, and quota that comes just then goes to the next one.
+    queue = kueue.queue(cpu=0, queueingStrategy="StrictFIFO")
     other = kueue.local_queue(queue.cluster_queue, name="other")
     older = submit(queue, "older")
     older.workload().await_older()
