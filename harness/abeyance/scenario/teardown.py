@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 _NAMED_BLOCKERS = 8
 _OBJECTS_PER_TIMEOUT = 200
 _TRACKING = "batch.kubernetes.io/job-tracking"
+#: Kueue releases these at once if their users have gone first, and otherwise only after a second.
+_USED_BY = {"ClusterQueue": "Workload", "ResourceFlavor": "ClusterQueue", "AdmissionCheck": "ClusterQueue"}
 
 
 class _Remains:
@@ -25,6 +27,9 @@ class _Remains:
         self._cluster = cluster
         self.live: dict[str, Change] = {}
         self.seen = 0
+
+    def has(self, kind: str) -> bool:
+        return any(each.kind == kind for each in self.live.values())
 
     def news(self) -> list[Change]:
         """Catch up with the recording, and return the live objects that have changed."""
@@ -49,21 +54,28 @@ def tear_down(cluster: "Cluster") -> None:
     _release_orphans(cluster, remains.live)
     # Newest first, so that a waiting job goes before the one whose quota it would inherit.
     for ref in reversed(cluster.created):
-        if ref not in namespaces:
+        if ref not in namespaces and ref.kind not in _USED_BY:
             cluster.kube.delete(ref)
+    postponed = [ref for ref in cluster.created if ref.kind in _USED_BY]
     patience = timeouts.TEARDOWN * max(1, len(cluster.created) // _OBJECTS_PER_TIMEOUT)
     deadline, asked = time.monotonic() + patience, set(cluster.created)
     remains.news()
     fresh = list(remains.live.values())
-    while remains.live:
+    while True:
+        for ref in [each for each in postponed if not remains.has(_USED_BY[each.kind])]:
+            postponed.remove(ref)
+            cluster.kube.delete(ref)
         for change in fresh:
             # What nothing owns would stay for ever. So would a pod group's Workload, which waits for replacements.
             owners = {each["kind"] for each in dig(change.object, "metadata", "ownerReferences", default=())}
             if owners <= {"Pod"} and (ref := Ref.of(change.object)) not in asked:
                 asked.add(ref)
                 cluster.kube.delete(ref)
+        if not remains.live:
+            break
         if (remaining := deadline - time.monotonic()) <= 0:
-            blockers = "; ".join(map(_blocker, islice(remains.live.values(), _NAMED_BLOCKERS)))
+            stuck = (each for each in remains.live.values() if Ref.of(each.object) not in postponed)
+            blockers = "; ".join(map(_blocker, islice(stuck, _NAMED_BLOCKERS)))
             raise Inconclusive(f"after {patience:g} s, cluster {cluster.name} still has {blockers}")
         session.recording.await_more(remains.seen, remaining)
         fresh = remains.news()
