@@ -26,7 +26,8 @@ spec:
       - key: >-
           if .status.phase == "Pending" then "due"
           elif .status.phase != "Running" or .metadata.annotations["abeyance.dev/exit"] != null then "no"
-          elif .status.containerStatuses[0].ready == (.metadata.annotations["abeyance.dev/ready"] != "false") then "no"
+          elif any(.status.conditions[]?; .type == "Ready" and .status == "True")
+          == (.metadata.annotations["abeyance.dev/ready"] != "false") then "no"
           else "due" end
         operator: In
         values: [due]

@@ -17,6 +17,7 @@ from running import COMMAND
 from abeyance import paths
 from abeyance.history import dig, is_true
 from abeyance.kube import Kube, Ref
+from abeyance.waiting import poll
 
 pytestmark = pytest.mark.live
 
@@ -35,6 +36,19 @@ def test_up_gives_the_topologys_nodes(keeper, kubeconfig):
     assert is_true(node, "Ready")
     assert dig(node, "status", "allocatable", "nvidia.com/gpu") == "4"
     assert dig(node, "spec", "taints") == [{"key": "nvidia.com/gpu", "value": "present", "effect": "NoSchedule"}]
+
+
+def test_pod_that_was_marked_unready_recovers_as_under_a_kubelet(kubeconfig):
+    kube = Kube(kubeconfig)
+    spec = {"nodeName": "main-gpu-1", "containers": [{"name": "main", "image": "none"}]}
+    metadata = {"name": "recovers", "namespace": "default"}
+    pod = Ref.of(kube.create({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}))
+    poll("the pod", lambda: is_true(kube.get(pod), "Ready"))
+    # What the node controller writes when it doubts a node.
+    marked = kube.patch(pod, {"status": {"conditions": [{"type": "Ready", "status": "False"}]}}, status=True)
+    assert not is_true(marked, "Ready")
+    poll("the pod, again", lambda: is_true(kube.get(pod), "Ready"))
+    kube.delete(pod)
 
 
 def test_servers_listen_on_loopback_only(keeper):

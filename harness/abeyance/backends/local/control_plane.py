@@ -59,9 +59,7 @@ class ControlPlane:
         kube.transport.close()
         self._launch_client(programs.kubernetes / "kube-scheduler", *_CLIENT_FLAGS)
         stages = CLUSTERS / "local" / "stages.yaml"
-        self._launch_client(
-            programs.kwok, "--manage-all-nodes", "--node-lease-duration-seconds=40", f"--config={stages}"
-        )
+        self._launch_client(programs.kwok, "--manage-all-nodes", f"--config={stages}")
 
     def start_controller_manager(self, programs: Programs) -> None:
         """Start or restart it. Its garbage collector looks for new kinds at start, and then only every 30 s."""
@@ -71,6 +69,8 @@ class ControlPlane:
             f"--root-ca-file={self.folder / 'ca.crt'}",
             f"--service-account-private-key-file={self.folder / 'service-accounts.key'}",
             f"--flex-volume-plugin-dir={self.folder / 'plugins'}",
+            # Fake nodes send no heartbeats: a starved machine would miss some, and pods would turn unready by chance.
+            "--node-monitor-grace-period=8760h",
         )
 
     def _write_credentials(self) -> None:
