@@ -72,7 +72,8 @@ def test_brief_cut_leaves_a_long_job_undisturbed(cluster, multikueue):
     with worker.cut():
         cluster.eventually(disconnected(worker))
         await_sync(work)
-    cluster.never(sent_back(work), until=connected(worker))
+    with worker.lost_for_under(WORKER_LOST_TIMEOUT):
+        cluster.never(sent_back(work), until=connected(worker))
 
 
 @core

@@ -1,6 +1,7 @@
 """One worker, and the manager's link to it."""
 
 import json
+import math
 import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -9,8 +10,10 @@ from urllib.parse import urlsplit
 
 from abeyance.backends.kubeconfig import kubeconfig
 from abeyance.backends.links import Link, open_link
+from abeyance.errors import Inconclusive
 from abeyance.history import Obj
 from abeyance.kube import Ref
+from abeyance.scenario.claims import Broken
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.handle import Handle
 from abeyance.scenario.kueue_admin import KueueAdmin
@@ -27,6 +30,7 @@ class Worker:
         #: The name by which the manager knows it.
         self.alias = manager.unique(self.name)
         self._link: Link | None = None
+        self._cut_at = math.inf
 
     @cached_property
     def member(self) -> Handle:
@@ -73,6 +77,7 @@ class Worker:
         if not link:
             raise RuntimeError("a scenario that cuts a link must make its queue with cuttable=True")
         data = {"id": uuid.uuid4().hex[:8], "kind": "cut"}
+        self._cut_at = session.recording.now()
         session.recording.note("fault", f"cut the link to {self.name}", self.name, **data)
         manager.stimulus = manager.kube.revision(Ref("v1", "Pod"))
         try:
@@ -84,6 +89,24 @@ class Worker:
             with session.step(f"heal the link to {self.name}"):
                 link.heal()
             session.recording.note("healed", f"the link to {self.name} is back", self.name, **data)
+
+    @contextmanager
+    def lost_for_under(self, seconds: float) -> Iterator[None]:
+        """For a "never" that is promised only this long after the last cut: if it breaks later, it is inconclusive.
+
+        A starved machine, or the manager's own back-off, can stretch a brief cut past any timeout.
+        """
+        try:
+            yield
+        except Broken as broken:
+            violation = broken.violation(self.cluster.session.recording.now())
+            lost = max((line.t for line in violation.evidence), default=violation.t) - self._cut_at
+            if violation.check != "never" or lost < seconds:
+                raise
+            raise Inconclusive(
+                f'"never {violation.claim}" is promised for {seconds:g} s after a cut, '
+                f"but the manager had not reached {self.name} again after {lost:.1f} s"
+            ) from None
 
     @cached_property
     def _token(self) -> str:

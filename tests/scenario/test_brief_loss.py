@@ -1,0 +1,48 @@
+"""A claim that holds only for a brief loss of a worker, against stand-ins for the clusters and the link."""
+
+from types import SimpleNamespace
+from unittest.mock import MagicMock
+
+import pytest
+
+from abeyance.errors import Inconclusive
+from abeyance.history import Line
+from abeyance.scenario.claims import Broken
+from abeyance.scenario.multikueue.worker import Worker
+
+CUT_AT = 20
+
+
+def break_claim(check, at, *, cut=True):
+    """The claim broke at time `at`, and is judged long after."""
+    stand_in = MagicMock()
+    stand_in.name = "worker-1"
+    stand_in.session.recording = SimpleNamespace(now=lambda: CUT_AT, note=MagicMock())
+    worker = Worker(stand_in, MagicMock())
+    worker._link = MagicMock()
+    if cut:
+        with worker.cut():
+            pass
+    stand_in.session.recording.now = lambda: 100
+    with worker.lost_for_under(10):
+        raise Broken(check, "sent back", "", [Line(1, "Job one", "created"), Line(at, "Job one", "sent back")])
+
+
+def test_break_within_the_promised_time_fails():
+    with pytest.raises(Broken):
+        break_claim("never", CUT_AT + 9.9)
+
+
+def test_break_after_the_promised_time_is_inconclusive():
+    with pytest.raises(Inconclusive, match=r"promised for 10 s after a cut, .* worker-1 again after 10\.2 s"):
+        break_claim("never", CUT_AT + 10.2)
+
+
+def test_expired_wait_is_not_excused():
+    with pytest.raises(Broken):
+        break_claim("eventually", CUT_AT + 30)
+
+
+def test_nothing_is_excused_without_a_cut():
+    with pytest.raises(Broken):
+        break_claim("never", CUT_AT + 30, cut=False)
