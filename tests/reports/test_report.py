@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 import pytest
 from running import COMMAND
 
+from abeyance import paths
 from abeyance.errors import InputError
 from abeyance.reporting.page import write_page
 from abeyance.reporting.runs import find_runs
@@ -128,3 +129,8 @@ def test_allure_shows_each_runs_result_and_takes_none_for_a_retry(user):
     assert ran.status == 0, ran.output
     statistics = json.loads((user.folder / "both/allure-report/widgets/statistic.json").read_text())
     assert (statistics["total"], statistics["skipped"]) == (4, 4)
+
+
+def test_histories_of_several_backends_name_each():
+    (run,) = find_runs([paths.FIXTURES / "histories/trustyai"])
+    assert run.backend == "existing, kind, local"

@@ -77,4 +77,5 @@ def _judged(folder: Path) -> SavedRun:
         results.append(Result.of(judgement, history.header, suite=path.parent.name, profile="", history=place))
     if not results:
         raise InputError(f"{folder}: holds no {FILE} and no history (*.jsonl)")
-    return SavedRun(folder, results, backend=headers[0].backend, date=headers[0].started, complete=None)
+    backends = ", ".join(sorted({each.backend for each in headers}))
+    return SavedRun(folder, results, backend=backends, date=headers[0].started, complete=None)
