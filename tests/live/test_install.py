@@ -53,6 +53,17 @@ def test_run_works_and_writes_only_here_and_to_the_cache(installed, user):
     assert (files(home), files(scratch), files(installed.parent)) == (set(), set(), before)
 
 
+def test_whole_suite_leaves_no_temporary_file(user):
+    """Without -k, a fork starts the clusters. kubectl keeps a cache."""
+    (scratch := user.folder / "scratch").mkdir()
+    user.env |= {"TMPDIR": str(scratch)}
+
+    ran = user.abeyance("run", "kueue", paths.SUITES / "views/test_kueuectl.py", "--profile", "gate")
+
+    assert ran.status == 0, ran.output
+    assert files(scratch) == set()
+
+
 def test_someones_own_pytest_run_is_unchanged(installed, tmp_path):
     (tmp_path / "test_own.py").write_text(
         "import sys\n\n\n"

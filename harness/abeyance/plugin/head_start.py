@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import tempfile
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -21,10 +22,10 @@ _SUITES = {paths.SUITES / name: SUITES[name] for name in ("kueue", "multikueue")
 class HeadStart:
     """A fork, which has nothing to import. Make it before this process has threads."""
 
-    def __init__(self, config: pytest.Config, pool: Pool) -> None:
+    def __init__(self, config: pytest.Config, pool: Pool, run: Path) -> None:
         self._child = None
         if environment := _first_environment(config):
-            self._child = multiprocessing.get_context("fork").Process(target=_provide, args=(pool, environment))
+            self._child = multiprocessing.get_context("fork").Process(target=_provide, args=(pool, environment, run))
             self._child.start()
 
     def stop(self) -> None:
@@ -43,7 +44,8 @@ def _first_environment(config: pytest.Config) -> Environment | None:
     return _SUITES.get(Path(config.args[0]).absolute())
 
 
-def _provide(pool: Pool, environment: Environment) -> None:
+def _provide(pool: Pool, environment: Environment, run: Path) -> None:
+    tempfile.tempdir = str(run)  # A fork skips `atexit`, where the Kubernetes client removes its files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     # The first scenario meets the same error, and reports it.

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import allure
@@ -52,12 +51,13 @@ def visibility(cluster: Cluster) -> Visibility:
 
 
 @pytest.fixture
-def kueuectl(cluster: Cluster, tmp_path: Path) -> Kueuectl:
+def kueuectl(cluster: Cluster) -> Kueuectl:
     """The kueuectl of the Kueue under test."""
     site = cluster.session.stage.site
     program, cluster.info.components["kueuectl"] = kueuectl_.program(site.supply)
     path = os.pathsep.join([str(site.supply.conda("kubernetes-client")), *os.get_exec_path()])  # It runs kubectl.
-    own = {"PATH": path, "KUBECONFIG": str(site.kubeconfig(cluster.name)), "KUBECACHEDIR": str(tmp_path)}
+    cache = cluster.session.stage.run / "kubectl" / cluster.session.tag
+    own = {"PATH": path, "KUBECONFIG": str(site.kubeconfig(cluster.name)), "KUBECACHEDIR": str(cache)}
     return Kueuectl(cluster, program, {**os.environ, **own})
 
 
