@@ -99,6 +99,24 @@ def test_damaged_report_is_named(save, good, damage, cause):
         find_runs([report.parent])
 
 
+def test_empty_history_of_a_killed_run_costs_no_other_its_page(user, save, good):
+    folder = save({"test_it": good})
+    (folder / "conformance.json").unlink()
+    (folder / "histories/cut.jsonl").touch()
+    ran = user.abeyance("report", folder)
+    assert ran.status == 2
+    assert f"{folder}/histories/cut.jsonl: not an Abeyance history" in ran.output
+    page = (folder / "index.html").read_text()
+    assert "<title>1 passed" in page
+    assert '"missing":["histories/cut.jsonl cannot be read"]' in page
+
+
+def test_file_is_refused_as_the_pages_folder(save, good, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(InputError, match="file: not a folder"):
+        write_page(find_runs([save({"test_it": good})]), tmp_path / "file")
+
+
 def test_folder_with_no_run_is_refused(tmp_path):
     with pytest.raises(InputError, match="holds no conformance"):
         find_runs([tmp_path])

@@ -34,8 +34,9 @@ def report(
     say(f"page: {write_page(runs, out, missing)}")
     _render_allure(runs, out)
     if missing:
-        complain("\n".join(missing))
-        raise typer.Exit(3)
+        causes = [cause for run in runs for cause in run.unreadable.values()]
+        complain("\n".join([*missing, *causes]))
+        raise typer.Exit(2 if causes else 3)
 
 
 def _render_allure(runs: "list[SavedRun]", out: Path) -> None:

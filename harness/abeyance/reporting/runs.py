@@ -1,7 +1,7 @@
 """Reading back what a run wrote."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from abeyance.errors import InputError
@@ -23,6 +23,8 @@ class SavedRun:
     #: Whether every scenario that was selected has a verdict; None if only the histories are left to tell.
     complete: bool | None = True
     shard: Shard | None = None
+    #: The histories that have no result, by their place in the folder, and why.
+    unreadable: dict[str, str] = field(default_factory=dict)
 
 
 def find_runs(places: Sequence[Path]) -> list[SavedRun]:
@@ -43,8 +45,9 @@ def read_run(folder: Path) -> SavedRun:
 
 
 def missing_from(runs: Sequence[SavedRun]) -> list[str]:
-    """What these runs lack, where they are shards of larger ones."""
-    return list(missing_shards((each.shard, bool(each.complete)) for each in runs if each.shard))
+    """What these runs lack: shards, and histories that cannot be read."""
+    shards = missing_shards((each.shard, bool(each.complete)) for each in runs if each.shard)
+    return [*shards, *(f"{place} cannot be read" for run in runs for place in run.unreadable)]
 
 
 def histories_in(folder: Path) -> list[Path]:
@@ -69,13 +72,17 @@ def _reported(folder: Path) -> SavedRun:
 
 
 def _judged(folder: Path) -> SavedRun:
-    results, headers = [], []
+    results, headers, unreadable = [], [], {}
     for path in histories_in(folder):
-        history, judgement = judge_file(path)
-        headers.append(history.header)
         place = str(path.relative_to(folder))
+        try:
+            history, judgement = judge_file(path)
+        except InputError as error:
+            unreadable[place] = str(error)
+            continue
+        headers.append(history.header)
         results.append(Result.of(judgement, history.header, suite=path.parent.name, profile="", history=place))
     if not results:
-        raise InputError(f"{folder}: holds no {FILE} and no history (*.jsonl)")
+        raise InputError("\n".join(unreadable.values()) or f"{folder}: holds no {FILE} and no history (*.jsonl)")
     backends = ", ".join(sorted({each.backend for each in headers}))
-    return SavedRun(folder, results, backend=backends, date=headers[0].started, complete=None)
+    return SavedRun(folder, results, backend=backends, date=headers[0].started, complete=None, unreadable=unreadable)

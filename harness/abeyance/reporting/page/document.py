@@ -38,6 +38,8 @@ def write_page(runs: Sequence[SavedRun], folder: Path, missing: Sequence[str] = 
 
     A history that cannot be read costs its scenario the timeline, and no more.
     """
+    if folder.is_file():
+        raise InputError(f"{folder}: not a folder")
     path = folder / NAME
     try:
         if path.exists() and _SIGNATURE not in path.read_bytes()[:1000]:
