@@ -132,7 +132,7 @@ class Settings(Model):
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        stored = tomllib.loads(read_pasted(path))
+        stored = tomllib.loads(read_pasted(path), parse_float=str)  # 1.30 is a version, and not 1.3.
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
     return {key.replace("-", "_"): value for key, value in stored.items()}

@@ -4,6 +4,7 @@ from importlib.metadata import version
 
 import pytest
 
+from abeyance import paths
 from abeyance.backends import Topology
 from abeyance.backends.local.machine import user_namespaces
 from abeyance.errors import InputError
@@ -31,6 +32,7 @@ TOPOLOGY = "name: single\nclusters:\n- name: main\n  nodes:\n  - {name: tpu, cou
         (["watch", "--", "no-such-program"], "no-such-program: no such command"),
         (["check", "absent.jsonl"], "absent.jsonl: No such file"),
         (["check", "."], "holds no history"),
+        (["watch", "--allow-install", "--", "true"], "No such option"),
     ],
 )
 def test_bad_usage(user, words, message):
@@ -64,6 +66,24 @@ def test_list_ignores_the_users_pytest_setup(user):
     assert "suspended-starts-no-pod" in ran.output
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"), [("from abeyance import jbo\n", "cannot import name 'jbo'"), ("", "holds no scenario")]
+)
+def test_list_says_why_a_file_cannot_be_collected(user, text, cause):
+    (user.folder / "test_mine.py").write_text(text)
+    ran = user.abeyance("list", "test_mine.py")
+    assert ran.status == 2
+    assert "test_mine.py" in ran.output
+    assert cause in ran.output
+
+
+def test_check_is_strict_where_the_settings_file_is(user):
+    known_defect = paths.FIXTURES / "histories/trustyai/v1.32.0-suspended-T1.jsonl"
+    assert user.abeyance("check", known_defect).status == 0
+    (user.folder / "abeyance.toml").write_text("strict = true\n")
+    assert user.abeyance("check", known_defect).status == 1
+
+
 def test_settings_file_that_is_named_must_be_there(user):
     user.env["ABEYANCE_SETTINGS"] = "absent.toml"
     ran = user.abeyance("doctor")
@@ -94,6 +114,13 @@ def test_doctor_names_what_is_lacking_and_the_fix(user):
     assert "fix: set ABEYANCE_CACHE" in ran.output
 
 
+def test_doctor_looks_for_the_chosen_release(user):
+    output = user.abeyance("doctor", "--use", "kueue=v0.17.0").output
+    assert "kueue v0.17.0: " in output
+    assert "kueuectl v0.17.0: " in output
+    assert "v0.17.8" not in output
+
+
 @pytest.fixture
 def stored(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -105,6 +132,11 @@ def test_options_lie_over_the_settings_file(stored, encoding):
     stored.write_text('strict = true\n[use]\nkueue.binary = "a b"\nkubernetes = "1.33.4"\n', encoding, newline="\r\n")
     settings = Settings.load({"use": ["kubernetes=1.34.3"], "strict": False, "backend": None})
     assert settings.command("run") == "abeyance run --use 'kueue.binary=a b' --use kubernetes=1.34.3 --strict"
+
+
+def test_version_without_quotes_keeps_its_zero(stored):
+    stored.write_text("[use]\nkubernetes = 1.30\n")
+    assert Settings.load({}).use == {"kubernetes": "1.30"}
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import typer
 from abeyance.cli.console import complain, say
 from abeyance.cli.extension import ExtensionOption, use_extension
 from abeyance.errors import InputError
+from abeyance.settings import Settings
 
 
 def check(
@@ -24,6 +25,7 @@ def check(
     from abeyance.reporting.runs import judge_file
 
     use_extension(extension)
+    strict = Settings.load({"strict": strict}).strict
     verdicts, unreadable = [], False
     for path in _histories(places):
         try:

@@ -9,7 +9,7 @@ import typer
 from abeyance.cli.console import say, table
 from abeyance.cli.extension import ExtensionOption, use_extension
 from abeyance.cli.launch import all_suites, launch
-from abeyance.errors import Inconclusive
+from abeyance.errors import InputError
 
 if TYPE_CHECKING:
     import pytest
@@ -20,6 +20,11 @@ if TYPE_CHECKING:
 class _Collector:
     def __init__(self) -> None:
         self.rows: dict[str, list[tuple[str, str, str]]] = defaultdict(list)
+        self.errors: list[str] = []
+
+    def pytest_collectreport(self, report: "pytest.CollectReport") -> None:
+        if report.failed:
+            self.errors.append(f"{report.nodeid} could not be collected:\n{report.longreprtext}")
 
     def pytest_collection_finish(self, session: "pytest.Session") -> None:
         from abeyance.plugin.selection import PLAN
@@ -40,10 +45,11 @@ def list_(
 
     use_extension(extension)
     collector = _Collector()
-    if launch(suites or all_suites(), ["--collect-only", "-pno:terminal"], collector):
-        raise Inconclusive("the scenarios could not be collected; `abeyance run` shows why")
+    chosen = suites or all_suites()
+    if launch(chosen, ["--collect-only", "-pno:terminal"], collector):
+        raise InputError("\n".join(collector.errors) or f"{', '.join(chosen)}: holds no scenario that can be collected")
     for suite, rows in collector.rows.items():
-        say(f"{suite}: {len(rows)} scenarios")
+        say(f"{suite}: {len(rows)} scenario{'s' if len(rows) > 1 else ''}")
         table(rows)
         say("")
     say(f"{len(INVARIANTS)} invariants, each checked after every scenario that it applies to")

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from abeyance.scenario.session import Session
 
 
-@with_settings(without=("profile", "seed"))
+@with_settings(without=("profile", "seed", "kubeconfig", "context", "allow_install", "allow_nodes", "allow_faults"))
 def watch(
     settings: Settings,
     command: Annotated[list[str], typer.Argument(metavar="COMMAND", help="Any program that reads KUBECONFIG.")],

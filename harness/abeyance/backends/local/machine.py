@@ -9,13 +9,13 @@ import psutil
 
 from abeyance import paths
 from abeyance.backends.base import Diagnosis
-from abeyance.supply import cache, go
+from abeyance.supply import Source, cache, go
 from abeyance.supply.pins import pins
 from abeyance.supply.supply import conda_entry, tool_entry
 
 _GIB = 1024**3
 #: Go's downloads and compiled packages make up most of it.
-_FIRST_RUN_DISK = 6 * _GIB
+_FIRST_RUN_DISK = 7 * _GIB
 _MEMORY = 2 * _GIB
 _SYSTEMS = ("Linux", "Darwin")
 #: The kernel settings that deny user namespaces: the value that does, and one that does not.
@@ -26,9 +26,11 @@ _DENIALS = {
 }
 
 
-def diagnose(kubernetes: str) -> list[Diagnosis]:
+def diagnose(kubernetes: str, kueue: Source) -> list[Diagnosis]:
     entries = {f"Kubernetes {kubernetes}": conda_entry("kubernetes-server", kubernetes)}
-    entries |= {f"{name} {tool.default}": tool_entry(name, tool.default) for name, tool in pins().go.items()}
+    for name, tool in pins().go.items():
+        release = tool.nearest(kueue.release, kueue.version) if name in ("kueue", "kueuectl") else tool.default
+        entries[f"{name} {release}"] = tool_entry(name, release)
     cached = {subject: cache.is_whole(entry) for subject, entry in entries.items()}
     compiler = go.on_path()
     return [

@@ -20,6 +20,7 @@ from abeyance.history import ComponentInfo
 from abeyance.kube import Kube, Ref
 from abeyance.recorder import SCENARIO_USER
 from abeyance.settings import Settings
+from abeyance.supply import Source
 from abeyance.supply.pins import pins
 from abeyance.waiting import poll, side_by_side
 
@@ -29,7 +30,7 @@ class LocalSite(Site):
 
     @classmethod
     def diagnose(cls, settings: Settings) -> list[Diagnosis]:
-        return machine.diagnose(_kubernetes_version(settings))
+        return machine.diagnose(_kubernetes_version(settings), Source.parse("kueue", settings.use))
 
     @classmethod
     def destroy(cls, folder: Path) -> None:
