@@ -1,18 +1,18 @@
 """What a run's page costs to write, and how it answers in Chromium with one history of 10,000 events.
 
-python benchmarks/page.py RUN_FOLDER
+    python benchmarks/page.py RUN
+
+The long history is the run's own changes, end to end. It needs Chromium on PATH, and `pip install '.[browser]'`.
 """
 
+import argparse
 import json
 import shutil
 import statistics
-import sys
 import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
-
-from playwright.sync_api import sync_playwright
 
 from abeyance.history import Change, End, History, read, write
 from abeyance.reporting.page import write_page
@@ -55,6 +55,8 @@ def joined(run: SavedRun, folder: Path) -> SavedRun:
 
 
 def main(source: Path, scratch: Path) -> None:
+    from playwright.sync_api import sync_playwright  # Deferred, so that --help works without it.
+
     run = read_run(source)
     timed_write(f"{len(run.results)} scenarios", run, scratch)
     big = timed_write(f"{EVENTS} events", joined(run, scratch), scratch)
@@ -73,5 +75,7 @@ def main(source: Path, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("run", type=Path, metavar="RUN")
     with tempfile.TemporaryDirectory() as temporary:
-        main(Path(sys.argv[1]), Path(temporary))
+        main(parser.parse_args().run, Path(temporary))
