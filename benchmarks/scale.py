@@ -28,18 +28,18 @@ def measure(jobs: int, out: Path) -> int:
     command = [sys.executable, "-m", "abeyance", "run", str(SCENARIO), "-n0", "--out", str(out)]
     begun, run = time.monotonic(), subprocess.Popen(command, env=os.environ | {"ABEYANCE_SCALE": str(jobs)})
     harness, memory = psutil.Process(run.pid), 0
-    seconds: dict[tuple[int, str], float] = {}
+    seconds: dict[int, tuple[str, float]] = {}  # By id alone: a process's name is cut short once it has ended.
     while run.poll() is None:
         with suppress(psutil.NoSuchProcess):
             memory = max(memory, harness.memory_info().rss)
             for each in (harness, *harness.children(recursive=True)):
                 name = "harness" if each.name() == harness.name() else each.name()
-                seconds[each.pid, name] = sum(each.cpu_times()[:2])
+                seconds[each.pid] = name, sum(each.cpu_times()[:2])
         time.sleep(_SAMPLE_EVERY)
     if run.returncode:
         return run.returncode
     shares: Counter[str] = Counter()
-    for (_, name), used in seconds.items():
+    for name, used in seconds.values():
         shares[name] += round(used * 1000)
     with next(out.glob("histories/**/*.jsonl")).open("rb") as history:
         events = sum(line.startswith(b'{"type":"change"') for line in history)
