@@ -24,8 +24,8 @@ def check(
     from abeyance.reporting.result import notices
     from abeyance.reporting.runs import judge_file
 
-    use_extension(extension)
-    strict = Settings.load({"strict": strict}).strict
+    settings = Settings.load({"extension": extension, "strict": strict})
+    use_extension(settings)
     verdicts, unreadable = [], False
     for path in _histories(places):
         try:
@@ -45,7 +45,7 @@ def check(
             say(f"  notice: {notice}")
     if verdicts:
         say(f"histories: {tally(verdicts)}")
-    raise typer.Exit(2 if unreadable else exit_status(verdicts, strict=strict))
+    raise typer.Exit(2 if unreadable else exit_status(verdicts, strict=settings.strict))
 
 
 def _histories(places: list[Path]) -> list[Path]:

@@ -1,4 +1,4 @@
-"""`--extension`, for the commands that take no other setting."""
+"""`--extension`, for the commands that start no cluster."""
 
 from pathlib import Path
 from typing import Annotated
@@ -12,9 +12,9 @@ ExtensionOption = Annotated[
 ]
 
 
-def use_extension(option: Path | None) -> None:
+def use_extension(settings: Settings) -> None:
     """Load the one that the option or abeyance.toml names, if any."""
-    if file := Settings.load({"extension": option}).extension:
+    if file := settings.extension:
         from abeyance.environments.extension import load_extension
 
         load_extension(file)

@@ -10,6 +10,7 @@ from abeyance.cli.console import say, table
 from abeyance.cli.extension import ExtensionOption, use_extension
 from abeyance.cli.launch import all_suites, launch
 from abeyance.errors import InputError
+from abeyance.settings import Settings
 
 if TYPE_CHECKING:
     import pytest
@@ -43,7 +44,7 @@ def list_(
     """Show the scenarios and the invariants."""
     from abeyance.invariants import INVARIANTS
 
-    use_extension(extension)
+    use_extension(Settings.load({"extension": extension}))
     collector = _Collector()
     chosen = suites or all_suites()
     if launch(chosen, ["--collect-only", "-pno:terminal"], collector):

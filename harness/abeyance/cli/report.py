@@ -8,6 +8,7 @@ import typer
 
 from abeyance.cli.console import complain, say
 from abeyance.cli.extension import ExtensionOption, use_extension
+from abeyance.settings import Settings
 
 if TYPE_CHECKING:
     from abeyance.reporting.runs import SavedRun
@@ -26,7 +27,7 @@ def report(
     from abeyance.reporting.page.document import write_page
     from abeyance.reporting.runs import find_runs, missing_from
 
-    use_extension(extension)
+    use_extension(Settings.load({"extension": extension}))
     runs = find_runs(places)
     out = out or (runs[0].folder if len(runs) == 1 else output.choose(None))
     say(f"scenarios: {tally(result.verdict for run in runs for result in run.results)}")
