@@ -35,6 +35,8 @@ class Invariant:
         self.judged = 0
         #: What the report should say although it changes no verdict, such as which rule applied.
         self.notices: list[str] = []
+        #: Why it could not judge a subject, such as a message that it cannot read. Any makes the verdict inconclusive.
+        self.doubts: list[str] = []
         #: What became of its subjects, as lines that failures and reports show.
         self.account: list[str] = []
 

@@ -85,6 +85,7 @@ def _judge(history: History, invariants: Iterable[type[Invariant]], defects: Ite
 
     result.judged = {checker.id: checker.judged for checker in checkers}
     result.notices = list(dict.fromkeys(notice for checker in checkers for notice in checker.notices))
+    result.doubts += dict.fromkeys(f"{checker.id}: {doubt}" for checker in checkers for doubt in checker.doubts)
     result.account = [line for checker in checkers for line in checker.account]
     if not ended:
         derived = []  # The records of an unfinished history are in arrival order, which proves nothing.
