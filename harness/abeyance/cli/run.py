@@ -72,6 +72,7 @@ def run(
 
 
 def _compare(summary: "Summary", ending: "Ending", baseline: "Baseline", given: list[str]) -> "Answer":
+    from abeyance.reporting.conformance import store_answer
     from abeyance.reporting.markdown import write_summary
 
     options = shlex.join(word for each in given for word in ("--baseline", each))
@@ -83,6 +84,7 @@ def _compare(summary: "Summary", ending: "Ending", baseline: "Baseline", given: 
     except (KeyboardInterrupt, Inconclusive) as error:
         ending = replace(ending, problems=[*ending.problems, (3, str(error) or "the baseline's run was interrupted")])
     answer = ending.answer(before)
+    store_answer(summary.out, answer)
     write_summary(summary.out, answer)
     say(f"\ntested:   {answer.facts['Tested']}\nbaseline: {answer.facts['Baseline']}")
     for item in answer.items:

@@ -10,7 +10,7 @@ from abeyance import paths
 from abeyance.invariants import Verdict
 from abeyance.plugin.options import EXTENT, OUT, SETTINGS
 from abeyance.reporting import Result, tally
-from abeyance.reporting.answer import Ending
+from abeyance.reporting.answer import CUT_SHORT, Ending
 from abeyance.reporting.conformance import FILE, write_conformance
 from abeyance.reporting.markdown import write_summary
 from abeyance.reporting.shards import Shard
@@ -68,6 +68,7 @@ class Summary:
         self._command = settings.command("hunt" if extent else "run", *self._targets(), after=(*selection, *ends))
         ended = exitstatus in (*_GREEN, pytest.ExitCode.TESTS_FAILED)
         self.complete = ended and not (self._uncollected or self._lost or session.shouldfail or session.shouldstop)
+        answer = self.ending(exitstatus).answer()
         write_conformance(
             self.out / FILE,
             self.results,
@@ -77,8 +78,9 @@ class Summary:
             seed=settings.seed,
             complete=self.complete,
             shard=self._shard,
+            answer=answer,
         )
-        write_summary(self.out, self.ending(exitstatus).answer())
+        write_summary(self.out, answer)
 
     def _targets(self) -> list[str]:
         """Our suites by name, and the user's files as they were given."""
@@ -106,7 +108,7 @@ class Summary:
             ours = (self._config.rootpath / nodeid).is_relative_to(paths.SUITES)
             yield 3 if ours else 2, f"{nodeid} could not be collected"
         if not self.complete:
-            yield 3, "the run ended before every scenario had a verdict"
+            yield 3, CUT_SHORT
         elif of_pytest not in _GREEN and not (of_pytest == pytest.ExitCode.TESTS_FAILED and self._has_red()):
             yield 3, "pytest failed for a reason of its own; the log says which"
 

@@ -1,14 +1,17 @@
-"""A run's answer to "may this be merged?", which the terminal, summary.md and GitHub's annotations all give."""
+"""A run's answer to "may this be merged?", which conformance.json stores and every other report gives."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from abeyance.invariants import Verdict, exit_status
 from abeyance.reporting.comparison import Change, compare
 from abeyance.reporting.result import Result
 from abeyance.reporting.text import tally
+
+CUT_SHORT = "the run ended before every scenario had a verdict"
+Status = Literal[0, 1, 2, 3]
 
 _WORDS = {0: "passed", 1: "failed", 2: "bad input", 3: "inconclusive"}
 _SHOWN = {Verdict.FAILED: 1, Verdict.INCONCLUSIVE: 3, Verdict.KNOWN_DEFECT: 0, Verdict.NOT_RUN: 0}
@@ -28,19 +31,35 @@ class Item:
 
 
 @dataclass(frozen=True)
-class Answer:
-    status: int
+class Conclusion:
+    """The part of an answer that is stored."""
+
+    status: Status
     #: The counts.
     totals: str
-    items: list[Item]
-    #: What ran, by caption.
-    facts: dict[str, str]
     #: What bears on the status and belongs to no one scenario.
     problems: list[str]
 
     @property
     def word(self) -> str:
         return _WORDS[self.status]
+
+    @property
+    def line(self) -> str:
+        return f"{self.word}: {self.totals}"
+
+
+@dataclass(frozen=True)
+class Answer(Conclusion):
+    items: list[Item]
+    #: What ran, by caption.
+    facts: dict[str, str]
+
+
+def worst(statuses: Iterable[int]) -> Status:
+    """Bad input outweighs a failure, which outweighs a doubt."""
+    present = set(statuses)
+    return 2 if 2 in present else 1 if 1 in present else 3 if 3 in present else 0
 
 
 @dataclass(frozen=True)
@@ -69,8 +88,8 @@ class Ending:
             same = _builds(baseline) == _builds(self.results)
             facts["Baseline"] = describe(baseline) + (" (the very same builds)" if same else "")
         statuses |= {each.status for each in items} | {status for status, _ in self.problems}
-        status = next((each for each in (2, 1, 3) if each in statuses), 0)
-        return Answer(status, totals, items, facts | {"Command": self.command}, [text for _, text in self.problems])
+        problems = [text for _, text in self.problems]
+        return Answer(worst(statuses), totals, problems, items, facts | {"Command": self.command})
 
     def _verdicts(self) -> Iterator[Item]:
         weights = _SHOWN | {Verdict.KNOWN_DEFECT: 1 if self.strict else 0, Verdict.NOT_RUN: 3 if self.required else 0}

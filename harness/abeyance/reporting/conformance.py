@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -13,6 +14,7 @@ from abeyance.errors import InputError
 from abeyance.files import read_text, replacing, validate
 from abeyance.history import ClusterInfo
 from abeyance.invariants import Verdict
+from abeyance.reporting.answer import CUT_SHORT, Conclusion, Ending
 from abeyance.reporting.result import Result
 from abeyance.reporting.shards import Shard
 
@@ -22,9 +24,7 @@ VERSION = 1
 
 
 @dataclass(frozen=True)
-class Report:
-    """A conformance.json, read back."""
-
+class _Stored:
     command: str
     backend: str
     date: str
@@ -34,6 +34,14 @@ class Report:
     #: Whether every scenario that was selected has a verdict.
     complete: bool = True
     shard: Shard | None = None
+    answer: Conclusion | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report(_Stored):
+    """A conformance.json, read back."""
+
+    answer: Conclusion
 
 
 def write_conformance(
@@ -46,8 +54,12 @@ def write_conformance(
     seed: int | None = None,
     complete: bool = True,
     shard: Shard | None = None,
+    answer: Conclusion | None = None,
 ) -> None:
-    """`totals` is how many scenarios each suite and profile has, where all of the suite was collected."""
+    """`totals` is how many scenarios each suite and profile has, where all of the suite was collected.
+
+    With no `answer`, it is the one that the results earn under `command`.
+    """
     environments: list[Any] = []
 
     def index(clusters: dict[str, Any]) -> int | None:
@@ -74,11 +86,21 @@ def write_conformance(
         "backend": backend,
         "seed": seed,
         "complete": complete,
+        "answer": _fields(answer or _earned(results, command, complete)),
         "shard": shard and asdict(shard),
         "suites": suites,
         "environments": environments,
         "scenarios": scenarios,
     }
+    _write(path, report)
+
+
+def store_answer(folder: Path, answer: Conclusion) -> None:
+    """Replace the answer of the run in `folder`, as a comparison with a baseline does."""
+    _write(folder / FILE, json.loads(read_text(folder / FILE)) | {"answer": _fields(answer)})
+
+
+def _write(path: Path, report: dict[str, Any]) -> None:
     with replacing(path, mode=0o644) as file:
         file.write(json.dumps(report, indent=1) + "\n")
 
@@ -101,7 +123,19 @@ def read_conformance(place: Path) -> Report:
         scenarios = [_scenario(each, stored["environments"]) for each in stored["scenarios"]]
     except (LookupError, TypeError, ValueError) as error:
         raise InputError(f"{path}: damaged: {error!r}") from None
-    return validate(stored | {"scenarios": scenarios}, Report, path)
+    report = validate(stored | {"scenarios": scenarios}, _Stored, path)
+    answer = report.answer or _earned(report.scenarios, report.command, report.complete)
+    return Report(**vars(report) | {"answer": answer})
+
+
+def _earned(results: Sequence[Result], command: str, complete: bool) -> Conclusion:
+    """Where no answer is stored, the command still says how the verdicts were weighed."""
+    strict, required = (bool(re.search(rf" --{flag}\b", command)) for flag in ("strict", "profile"))
+    return Ending(results, command, strict, required, [] if complete else [(3, CUT_SHORT)]).answer()
+
+
+def _fields(answer: Conclusion) -> dict[str, Any]:
+    return {"status": answer.status, "word": answer.word, "totals": answer.totals, "problems": answer.problems}
 
 
 def _scenario(stored: dict[str, Any], environments: list[Any]) -> dict[str, Any]:
