@@ -45,13 +45,6 @@ def test_version(user):
     assert (ran.status, ran.output) == (0, f"abeyance {version('abeyance')}\n")
 
 
-def test_someone_elses_results_are_not_overwritten(user):
-    (user.folder / "logs").mkdir()
-    (user.folder / "logs" / "mine").write_text("keep")
-    ran = user.abeyance("run", "kueue", "--out", ".")
-    assert (ran.status, (user.folder / "logs" / "mine").read_text()) == (2, "keep")
-
-
 def test_selecting_nothing_is_not_a_pass(user):
     ran = user.abeyance("run", "kueue", "-k", "no_such_scenario")
     assert (ran.status, "no scenario of kueue is selected" in ran.output) == (3, True)

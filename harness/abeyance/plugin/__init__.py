@@ -5,6 +5,7 @@ Ask with `-p abeyance.plugin`, or `pytest_plugins = ["abeyance.plugin"]` in a to
 
 pytest_plugins = [
     "abeyance.plugin.options",
+    "abeyance.plugin.results",
     "abeyance.plugin.selection",
     "abeyance.plugin.progress",
     "abeyance.plugin.page",

@@ -64,7 +64,7 @@ def pytest_configure(config: pytest.Config) -> None:
             out = Path(worker["abeyance_out"])
         else:
             out = output.choose(settings.out).absolute()
-            output.prepare(out)
+            output.check(out, [name for name in output.OF_RUN if not (option.xmlpath and name == "junit.xml")])
     except InputError as error:
         raise pytest.UsageError(str(error)) from None
     except SetupError as error:

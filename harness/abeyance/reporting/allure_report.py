@@ -9,13 +9,11 @@ from pathlib import Path
 
 from abeyance.errors import Inconclusive, InputError
 from abeyance.files import read_text
-from abeyance.reporting.output import STAMP
+from abeyance.reporting.output import replace_tree
 
 
 def render(program: str, results: Mapping[str, Path], target: Path) -> None:
     """Replace `target` with a report of these results, given by the name of their run."""
-    if target.exists() and not (target / STAMP).exists():
-        raise InputError(f"{target}: Abeyance did not write it; name another folder with --out")
     with tempfile.TemporaryDirectory() as folder:
         gathered, report = Path(folder, "allure-results"), Path(folder, "report")
         for name, source in results.items():
@@ -26,9 +24,7 @@ def render(program: str, results: Mapping[str, Path], target: Path) -> None:
         done = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
         if done.returncode or not (report / "index.html").exists():
             raise Inconclusive(f"{program} rendered no report:\n{(done.stdout + done.stderr).strip()[-2000:]}")
-        (report / STAMP).touch()
-        shutil.rmtree(target, ignore_errors=True)
-        shutil.move(report, target)
+        replace_tree(target, report)
 
 
 def _of_run(path: Path, run: str) -> str:
@@ -37,6 +33,6 @@ def _of_run(path: Path, run: str) -> str:
         result = json.loads(read_text(path))
         result["parameters"] = [*result.get("parameters", ()), {"name": "run", "value": run}]
         result["historyId"] = f"{result.get('historyId')}-{run}"
-    except (ValueError, TypeError, AttributeError) as error:
+    except (ValueError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"{path}: not an Allure result: {error}") from None
     return json.dumps(result)

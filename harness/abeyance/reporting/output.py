@@ -1,43 +1,105 @@
-"""The folder that a run writes."""
+"""The folder that a run writes. Only what Abeyance wrote there is ever replaced, and only once the next run starts."""
 
 import datetime
+import hashlib
+import os
 import re
 import secrets
 import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
-from abeyance.errors import InputError
+from abeyance.errors import InputError, full_disk
+from abeyance.files import replacing
+from abeyance.reporting.ownership import PAGE, STAMP, Ledger, candidates, digest
 
-#: Its presence says that the folder's results are ours to replace.
-STAMP = ".abeyance-run"
-_OURS = (
-    "junit.xml",
-    "conformance.json",
-    "summary.md",
-    "index.html",
-    "allure-results",
-    "allure-report",
-    "histories",
-    "logs",
-)
+#: The files that every run writes, and those that `watch` does.
+OF_RUN = ("junit.xml", "conformance.json", "summary.md", PAGE)
+OF_WATCH = ("conformance.json", PAGE, "histories/watch.jsonl")
+#: Where a gate keeps the further runs that it makes.
+PARTS = ("baseline", "repeats")
+#: In bytes. File systems take 255, and a screenshot adds its own name to its history's.
+_LONGEST_NAME = 200
 
 
 def choose(asked: Path | None) -> Path:
     return asked or Path("reports/runs") / f"{datetime.datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
 
 
-def prepare(folder: Path) -> None:
-    """Make the folder, and clear an earlier run's results from it so that none is mistaken for this run's."""
-    try:
+def check(folder: Path, names: Iterable[str]) -> None:
+    """Make the folder. Raises InputError if someone else's file has one of the `names` that are to be written."""
+    with _named(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        present = [folder / name for name in _OURS if (folder / name).exists()]
-        if present and not (folder / STAMP).exists():
-            raise InputError(f"--out {folder}: it holds a {present[0].name} that Abeyance did not write; name another")
-        for path in present:
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
-        (folder / STAMP).touch()
-    except OSError as error:
-        raise InputError(f"--out {folder}: {error.strerror}") from None
+        _require_free(folder, names)
+
+
+def prepare(folder: Path, names: Iterable[str] = OF_WATCH) -> None:
+    """A run starts: `check`, and clear an earlier run's results so that none is mistaken for this run's."""
+    check(folder, names)
+    clear(folder)
+    with _named(folder):
+        Ledger(others=list(candidates(folder))).write(folder)
+
+
+def seal(folder: Path) -> None:
+    """The run has ended: whatever comes into the folder later, but for through `writing`, is someone else's."""
+    ledger = Ledger.read(folder)
+    ledger.files |= {name: digest(folder / name) for name in _own(folder, ledger)}
+    ledger.sealed, ledger.others = True, []
+    ledger.write(folder)
+
+
+def results_in(folder: Path) -> list[Path]:
+    """The files that the next run in this folder would remove."""
+    with _named(folder):
+        runs = [folder, *_parts(folder)]
+        return [run / name for run in runs for name in _own(run, Ledger.read(run))]
+
+
+def clear(folder: Path) -> None:
+    with _named(folder):
+        for path in [*results_in(folder), *(run / STAMP for run in [*_parts(folder), folder])]:
+            _remove(path, folder)
+
+
+def part(folder: Path, name: str) -> Path:
+    """The folder, one of PARTS, for further runs that belong to this one and are replaced with it."""
+    ledger = Ledger.read(folder)
+    ledger.parts = sorted({*ledger.parts, name})
+    ledger.write(folder)
+    return folder / name
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[IO[str]]:
+    """Write one of a run's own files, such as summary.md. Raises InputError if someone else's is in its place."""
+    folder = path.parent
+    check(folder, [path.name])
+    with replacing(path, mode=0o644) as file:
+        yield file
+    ledger = Ledger.read(folder)
+    ledger.files[path.name] = digest(path)
+    ledger.write(folder)
+
+
+def replace_tree(target: Path, source: Path) -> None:
+    """Move the files of `source` into `target`, a folder within a run's, in place of those that we put there before."""
+    folder = target.parent
+    new = {str(target.name / each.relative_to(source)): each for each in source.rglob("*") if each.is_file()}
+    check(folder, new)
+    with _named(folder):
+        ledger = Ledger.read(folder)
+        for name in _own(folder, ledger):
+            if name.startswith(f"{target.name}/"):
+                _remove(folder / name, folder)
+                ledger.files.pop(name, None)
+        for name, file in new.items():
+            ledger.files[name] = digest(file)
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(file, folder / name)
+        ledger.write(folder)
 
 
 def history_path(scenario: str) -> str:
@@ -46,4 +108,46 @@ def history_path(scenario: str) -> str:
     parts = [*Path(file).with_suffix("").parts[-2:], name] if name else [file]
     # Escaped, not replaced, so that two parameters never share a file.
     safe = [re.sub(r"[^\w.\[\]-]|^\.", lambda match: f"%{ord(match[0]):02x}", part) for part in parts]
-    return f"histories/{'/'.join(safe)}.jsonl"
+    return f"histories/{'/'.join(map(_short, safe))}.jsonl"
+
+
+def _short(name: str) -> str:
+    if len(whole := name.encode()) <= _LONGEST_NAME:
+        return name
+    return f"{whole[: _LONGEST_NAME - 13].decode(errors='ignore')}-{hashlib.sha256(whole).hexdigest()[:12]}"
+
+
+def _parts(folder: Path) -> list[Path]:
+    named = (folder / name for name in PARTS if name in Ledger.read(folder).parts)
+    return [each.parent for part in named if not part.is_symlink() for each in part.rglob(STAMP)]
+
+
+def _own(folder: Path, ledger: Ledger) -> list[str]:
+    return [name for name in candidates(folder) if ledger.owns(folder, name)]
+
+
+def _require_free(folder: Path, names: Iterable[str]) -> None:
+    ledger = Ledger.read(folder)
+    for name in names:
+        if os.path.lexists(folder / name) and not ledger.owns(folder, name):
+            how = "it has been changed since Abeyance wrote it" if name in ledger.files else "Abeyance did not write it"
+            raise InputError(f"{folder / name}: {how}; move it, or name another folder with --out")
+
+
+def _remove(path: Path, folder: Path) -> None:
+    """And the folders within `folder` that this leaves empty."""
+    path.unlink(missing_ok=True)
+    with suppress(OSError):
+        for parent in path.relative_to(folder).parents[:-1]:
+            if parent != Path("allure-results"):  # Allure's plugin has made it for the next run already.
+                (folder / parent).rmdir()
+
+
+@contextmanager
+def _named(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if full_disk(error):
+            raise
+        raise InputError(f"--out {folder}: {error.strerror}") from None

@@ -7,6 +7,7 @@ from pathlib import Path
 from abeyance.errors import InputError
 from abeyance.history import History, read
 from abeyance.invariants import Judgement, judge
+from abeyance.reporting.answer import Conclusion, Ending
 from abeyance.reporting.conformance import FILE, read_conformance
 from abeyance.reporting.result import Result
 from abeyance.reporting.saved_workflow import is_history, read_workflows
@@ -25,6 +26,12 @@ class SavedRun:
     shard: Shard | None = None
     #: The histories that have no result, by their place in the folder, and why.
     unreadable: dict[str, str] = field(default_factory=dict)
+    #: What its conformance.json says, if it has one.
+    stored: Conclusion | None = None
+
+    @property
+    def answer(self) -> Conclusion:
+        return self.stored or Ending(self.results, self.command).answer()
 
 
 def find_runs(places: Sequence[Path]) -> list[SavedRun]:
@@ -67,7 +74,14 @@ def judge_file(path: Path) -> tuple[History, Judgement]:
 def _reported(folder: Path) -> SavedRun:
     report = read_conformance(folder)
     return SavedRun(
-        folder, report.scenarios, report.command, report.backend, report.date, report.complete, report.shard
+        folder,
+        report.scenarios,
+        report.command,
+        report.backend,
+        report.date,
+        report.complete,
+        report.shard,
+        stored=report.answer,
     )
 
 
