@@ -10,6 +10,8 @@ RELAYED = 10.0
 PIPELINE = 300.0
 #: For one API request. Longer than a webhook's 10 s, so that the server's own error arrives.
 REQUEST = 20.0
+#: For an API server that answers 429 to take a request.
+THROTTLED = 20.0
 #: For every watch to show that it is complete.
 FENCE = 20.0
 #: The server ends each watch after this long, so a connection that stays silent for longer is dead.

@@ -19,6 +19,8 @@ class StandInApi(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         #: What a list answers, the answers to coming watches, and the version that each watch asked for.
         self.version, self.script, self.asked = 0, queue.Queue(), queue.Queue()
+        #: The Retry-After of each watch that is to be answered 429 first.
+        self.busy = []
         self.closing = threading.Event()
         self.kubeconfig = folder / "kubeconfig"
         cluster = {"name": "c", "cluster": {"server": f"http://127.0.0.1:{self.server_port}"}}
@@ -38,6 +40,13 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         url = urlsplit(self.path)
         query = parse_qs(url.query)
+        if "watch" in query and self.server.busy:
+            self.server.asked.put(int(query["resourceVersion"][0]))
+            self.send_response(429)
+            self.send_header("Retry-After", self.server.busy.pop(0))
+            self.send_header("Content-Length", "0")
+            self.end_headers()
+            return
         self.send_response(200)
         self.send_header("Transfer-Encoding", "chunked")
         self.send_header("Connection", "close")

@@ -1,6 +1,7 @@
 """A watch loses nothing, or says that it has."""
 
 import json
+import threading
 
 import pytest
 from recorder.stand_in_api import DROP, StandInApi, event
@@ -90,3 +91,43 @@ def test_error_in_the_thread_is_raised_in_the_caller(follow):
     stream, _ = follow([event("ADDED", 11)], on_event=lambda *_: 1 / 0)
     with pytest.raises(Inconclusive, match="ZeroDivisionError"):
         stream.reach(11)
+
+
+def busy(seconds):
+    status = {"code": 429, "message": "storage is (re)initializing", "details": {"retryAfterSeconds": seconds}}
+    return [json.dumps({"type": "ERROR", "object": status}).encode() + b"\n"]
+
+
+@pytest.mark.parametrize(("headers", "answers"), [(["7", "3600"], []), ([], [busy(7), busy(3600)])])
+def test_busy_server_is_left_alone_as_long_as_it_asks_up_to_a_limit(api, follow, monkeypatch, headers, answers):
+    pauses, wait = [], threading.Event.wait
+
+    def note(event, timeout=None):
+        return wait(event) if timeout is None else pauses.append(timeout)
+
+    monkeypatch.setattr(threading.Event, "wait", note)
+    api.busy = list(headers)
+    stream, seen = follow(*answers, [event("ADDED", 11)])
+    stream.reach(11)
+    assert (pauses, seen) == ([7, timeouts.WATCH], [11])
+
+
+def test_watch_that_is_waiting_its_turn_is_inconclusive_and_stops(api, follow, monkeypatch):
+    monkeypatch.setattr(timeouts, "FENCE", 0.3)
+    api.busy = ["3600"]
+    stream, _ = follow([event("ADDED", 11)])
+    api.asked.get()
+    with pytest.raises(Inconclusive, match="did not catch up"):
+        stream.reach(11)
+    stream.stop()
+    assert api.asked.empty()
+
+
+def test_fence_outlasts_a_busy_moment(api, follow):
+    stream, seen = follow()
+    api.asked.get()
+    api.version, api.busy = 11, ["1"]
+    api.script.put(busy(1))
+    api.script.put([event("ADDED", 11)])
+    stream.catch_up()
+    assert seen == [11]

@@ -3,6 +3,6 @@
 from abeyance.kube.apply import apply_all
 from abeyance.kube.client import Kube
 from abeyance.kube.ref import Ref
-from abeyance.kube.transport import ApiError, Unreachable, Watch
+from abeyance.kube.transport import ApiError, Throttled, Unreachable, Watch
 
-__all__ = ["ApiError", "Kube", "Ref", "Unreachable", "Watch", "apply_all"]
+__all__ = ["ApiError", "Kube", "Ref", "Throttled", "Unreachable", "Watch", "apply_all"]

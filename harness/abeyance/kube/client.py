@@ -69,10 +69,10 @@ class Kube:
             if error.code != 404:
                 raise
 
-    def watch(self, ref: Ref, *, after: int, seconds: int = timeouts.WATCH) -> Watch:
+    def watch(self, ref: Ref, *, after: int, seconds: int = timeouts.WATCH, patient: bool = True) -> Watch:
         query = {"watch": "true", "resourceVersion": after, "allowWatchBookmarks": "true", "timeoutSeconds": seconds}
-        timeout = seconds + timeouts.STOP
-        return Watch(self.transport.open("GET", self.path(ref), query=query, timeout=timeout, stream=True))
+        path, timeout = self.path(ref), seconds + timeouts.STOP
+        return Watch(self.transport.open("GET", path, query=query, timeout=timeout, stream=True, patient=patient))
 
     def token(self, namespace: str, service_account: str) -> str:
         """A token that outlasts any run or kept cluster."""

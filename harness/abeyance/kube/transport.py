@@ -1,24 +1,29 @@
 """HTTP to one API server.
 
-The `kubernetes` client reads the kubeconfig, refreshes credentials and owns the connections. Its generated API and its
-watch are left out: their signatures differ between its versions, building models costs most of a watcher's CPU, and
-its watch hides lost events.
+The `kubernetes` client reads the kubeconfig and refreshes credentials. Its generated API and its watch are left out:
+their signatures differ between its versions, building models costs most of a watcher's CPU, and its watch hides lost
+events.
 """
 
 import json
 import socket
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 import urllib3
 
 from abeyance import timeouts
 from abeyance.errors import AbeyanceError, Inconclusive, InputError
-from abeyance.history import Obj
+from abeyance.history import Obj, dig
 from abeyance.history.objects import parse_json
+from abeyance.kube import route
+
+#: After a 429, in seconds.
+_SHORTEST_PAUSE = 1.0
 
 
 class ApiError(AbeyanceError):
@@ -38,10 +43,17 @@ class Unreachable(Inconclusive):
     """The server did not answer."""
 
 
+class Throttled(Unreachable):
+    """The server is too busy to answer, and did nothing. It asks to be left alone for `retry_after` seconds."""
+
+    def __init__(self, message: str, retry_after: float | None) -> None:
+        super().__init__(f"the API server is too busy: 429 {message.strip()}")
+        self.retry_after = max(retry_after or 0, _SHORTEST_PAUSE)
+
+
 class Transport:
     def __init__(self, kubeconfig: Path, context: str | None) -> None:
         from kubernetes import client, config  # Deferred: it takes a third of a second.
-        from kubernetes.client.rest import RESTClientObject
 
         self._configuration = configuration = client.Configuration()
         try:
@@ -49,10 +61,7 @@ class Transport:
         except config.ConfigException as error:
             raise InputError(f"{kubeconfig}: {error}") from None
         self.server: str = configuration.host.rstrip("/")
-        if urlsplit(self.server).hostname in ("127.0.0.1", "::1", "localhost"):
-            configuration.proxy = None
-        configuration.connection_pool_maxsize = 64  # A watch keeps its connection.
-        self._pool: urllib3.PoolManager = RESTClientObject(configuration).pool_manager
+        self._pool = route.connections(configuration, kubeconfig, context)
 
     def open(
         self,
@@ -64,52 +73,64 @@ class Transport:
         content_type: str = "application/json",
         timeout: float = timeouts.REQUEST,
         stream: bool = False,
+        patient: bool = True,
     ) -> urllib3.BaseHTTPResponse:
-        """Send one request. Raises ApiError or Unreachable, and never repeats a write."""
+        """Make one request. Raises ApiError or Unreachable.
+
+        It is sent again only after a 429, which says that nothing was done, and only if `patient`.
+        """
         headers = {"Accept": "application/json, */*", "Content-Type": content_type, "User-Agent": "abeyance"}
-        headers |= {
-            each["key"]: each["value"] for each in self._configuration.auth_settings().values() if each["value"]
-        }
-        try:
-            response = self._pool.request(
-                method,
-                f"{self.server}{path}?{urlencode(query or {})}",
-                body=None if body is None else json.dumps(body),
-                headers=headers,
-                timeout=timeout,
-                retries=False,
-                preload_content=not stream,
-            )
-            if response.status < 300:
-                return response
-            message = response.data.decode(errors="replace")
-        except urllib3.exceptions.HTTPError as error:
-            raise Unreachable(f"no answer from the API server at {self.server}: {error}") from None
-        with suppress(ValueError, KeyError, TypeError):
-            message = json.loads(message)["message"]
-        raise ApiError(response.status, message, f"{method} {path}")
+        deadline = time.monotonic() + min(timeout, timeouts.THROTTLED)
+        while True:
+            try:
+                response = self._pool.request(
+                    method,
+                    f"{self.server}{path}?{urlencode(query or {})}",
+                    body=None if body is None else json.dumps(body),
+                    headers=headers | self._login(),
+                    timeout=timeout,
+                    retries=False,
+                    preload_content=not stream,
+                )
+                if response.status < 300:
+                    return response
+                message = response.data.decode(errors="replace")
+            except urllib3.exceptions.HTTPError as error:
+                raise Unreachable(f"no answer from the API server at {self.server}: {error}") from None
+            with suppress(ValueError, KeyError, TypeError):
+                message = json.loads(message)["message"]
+            if response.status != 429:
+                raise ApiError(response.status, message, f"{method} {path}")
+            throttled = Throttled(message, _retry_after(response))
+            if not patient or time.monotonic() + throttled.retry_after > deadline:
+                raise throttled
+            time.sleep(throttled.retry_after)
 
     def forward(self, pod_path: str, port: int) -> socket.socket:
         """A connection to a pod's port, as `kubectl port-forward` makes. Raises OSError."""
-        from kubernetes.client import ApiException
-        from kubernetes.stream.ws_client import portforward_call
+        from kubernetes.stream.ws_client import PortForward
+        from websocket import WebSocket, WebSocketException
 
-        headers = {each["key"].lower(): each["value"] for each in self._configuration.auth_settings().values()}
-        headers["sec-websocket-protocol"] = "v4.channel.k8s.io"
-        url, query = f"{self.server}{pod_path}/portforward", [("ports", str(port))]
+        url = f"ws{self.server.removeprefix('http')}{pod_path}/portforward?ports={port}"
+        headers = self._login() | {"Sec-WebSocket-Protocol": "v4.channel.k8s.io"}
+        websocket = WebSocket()
         try:
-            tunnel = portforward_call(self._configuration, "GET", url, query_params=query, headers=headers)
-        except ApiException as error:
-            raise OSError(error.reason) from None
-        connection: socket.socket = tunnel.socket(port)
+            websocket.connect(url, header=headers, socket=route.dial(self._pool, self.server))
+        except (WebSocketException, urllib3.exceptions.HTTPError) as error:
+            raise OSError(str(error)) from None
+        websocket.settimeout(None)
+        connection: socket.socket = PortForward(websocket, [port]).socket(port)
         return connection
 
     def close(self) -> None:
         self._pool.clear()
 
+    def _login(self) -> dict[str, str]:
+        return {each["key"]: each["value"] for each in self._configuration.auth_settings().values() if each["value"]}
+
 
 class Watch:
-    """The events of one watch request. Iterating raises ApiError for an error event or a line that is not JSON."""
+    """The events of one watch request. Iterating raises Unreachable, or ApiError for an error or a corrupt line."""
 
     def __init__(self, response: urllib3.BaseHTTPResponse) -> None:
         self._response = response
@@ -131,6 +152,13 @@ class Watch:
             self._response.shutdown()
 
 
+def _retry_after(response: urllib3.BaseHTTPResponse) -> float | None:
+    try:
+        return urllib3.Retry().get_retry_after(response)
+    except urllib3.exceptions.InvalidHeader:
+        return None
+
+
 def _event(line: bytes) -> tuple[str, Obj]:
     try:
         event: dict[str, Any] = parse_json(line)
@@ -138,6 +166,8 @@ def _event(line: bytes) -> tuple[str, Obj]:
     except (ValueError, KeyError, TypeError):
         # The stream cannot be trusted from here, which is what 410 means to a watcher.
         raise ApiError(410, "the watch sent a line that is not an event") from None
+    if type_ == "ERROR" and obj.get("code") == 429:
+        raise Throttled(obj.get("message", ""), dig(obj, "details", "retryAfterSeconds"))
     if type_ == "ERROR":
         raise ApiError(obj.get("code", 500), obj.get("message", ""))
     return type_, obj

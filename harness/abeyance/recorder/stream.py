@@ -10,7 +10,7 @@ from collections.abc import Callable
 from abeyance import timeouts
 from abeyance.errors import Inconclusive
 from abeyance.history import Obj
-from abeyance.kube import ApiError, Kube, Ref, Unreachable, Watch
+from abeyance.kube import ApiError, Kube, Ref, Throttled, Unreachable, Watch
 from abeyance.recorder.replay import replay
 
 #: The server sends a bookmark two seconds before a watch is due to end, so this is the shortest watch that gets one.
@@ -58,10 +58,16 @@ class Stream:
             if self.cursor >= present:
                 break
             # This second watch starts at the cursor too, so whichever of the two is ahead may deliver.
-            for type_, obj in self.kube.watch(self.ref, after=self.cursor, seconds=_BOOKMARK_WATCH):
-                self._deliver(type_, obj)
-                if self.cursor >= present:
-                    break
+            watch = self.kube.watch(self.ref, after=self.cursor, seconds=_BOOKMARK_WATCH)
+            try:
+                for type_, obj in watch:
+                    self._deliver(type_, obj)
+                    if self.cursor >= present:
+                        break
+            except Throttled as error:
+                if error.retry_after > _BOOKMARK_WATCH:
+                    raise
+                self._stopping.wait(error.retry_after)
         self._require(present)
 
     def check(self) -> None:
@@ -73,7 +79,7 @@ class Stream:
         self._stopping.set()
         if self._watch:
             self._watch.interrupt()
-        self._thread.join(timeouts.REQUEST + timeouts.STOP)
+        self._thread.join(timeouts.THROTTLED + timeouts.REQUEST + timeouts.STOP)
         if self._thread.is_alive():
             raise RuntimeError(f"the watch of {self.ref} would not stop")
 
@@ -89,7 +95,8 @@ class Stream:
                     self._follow()
                 except (ApiError, Unreachable) as error:
                     self._trouble = f": {error}"
-                    self._stopping.wait(_RECONNECT_PAUSE)
+                    asked = error.retry_after if isinstance(error, Throttled) else _RECONNECT_PAUSE
+                    self._stopping.wait(min(asked, timeouts.WATCH))
         except Exception as error:
             with self._moved:
                 self._error = error
@@ -97,7 +104,7 @@ class Stream:
 
     def _follow(self) -> None:
         try:
-            self._watch = self.kube.watch(self.ref, after=self.cursor)
+            self._watch = self.kube.watch(self.ref, after=self.cursor, patient=False)  # `stop` must end the pause.
             if self._stopping.is_set():
                 self._watch.interrupt()
             for type_, obj in self._watch:

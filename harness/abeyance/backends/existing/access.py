@@ -9,7 +9,7 @@ from abeyance.backends.contexts import context_names, read_context
 from abeyance.errors import InputError, NotRun, SetupError
 from abeyance.files import parse_yaml
 from abeyance.history import Obj
-from abeyance.kube import ApiError, Kube, Unreachable
+from abeyance.kube import ApiError, Kube, Throttled, Unreachable
 from abeyance.paths import CLUSTERS
 from abeyance.settings import MAIN, Settings
 from abeyance.waiting import side_by_side
@@ -69,10 +69,14 @@ def require_entry(kube: Kube, context: str) -> None:
     try:
         kube.request("GET", "/api", timeout=timeouts.STOP)
         denied = list(filter(None, side_by_side(lacking, rules)))
+    except Throttled as error:
+        raise SetupError(f"the cluster of context {context} is too busy; try again later\n  {error}") from None
     except Unreachable as error:
         remedy = "check --context, and that the cluster is up"
         raise SetupError(f"context {context} does not lead to a cluster; {remedy}\n  {error}") from None
     except ApiError as error:
+        if error.code >= 500:
+            raise SetupError(f"the cluster of context {context} is failing; try again later\n  {error}") from None
         remedy = "log in again, or check --context"
         raise SetupError(f"the cluster of context {context} does not let us in; {remedy}\n  {error}") from None
     if denied:

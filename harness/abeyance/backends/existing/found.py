@@ -67,7 +67,9 @@ def _differences(kube: Kube, deployment: Obj, package: Package) -> list[str]:
     def data(wanted: Obj) -> Obj | None:
         try:
             return kube.get(Ref.of(wanted)).get("data")
-        except ApiError:
+        except ApiError as error:
+            if error.code != 404:
+                raise
             return None
 
     ours, theirs = (container_of(each, package.container) for each in (deployment_of(package.objects), deployment))

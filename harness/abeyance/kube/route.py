@@ -1,0 +1,96 @@
+"""The way to an API server: through which proxy, and trusting whom.
+
+It is kubectl's way. The `kubernetes` client's own differs from one of its versions to the next.
+"""
+
+import socket
+import ssl
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import urllib3
+
+from abeyance import timeouts
+from abeyance.errors import InputError
+from abeyance.files import parse_yaml, read_text
+from abeyance.history import Obj
+from abeyance.network.tls import trusting
+
+#: A watch keeps its connection.
+_CONNECTIONS = 64
+
+
+def connections(configuration: Any, kubeconfig: Path, context: str | None) -> urllib3.PoolManager:
+    """For the client's `configuration`, which was loaded from that context. Raises InputError."""
+    options: dict[str, Any] = {"maxsize": _CONNECTIONS}
+    if configuration.host.startswith("https"):
+        try:
+            options |= {"ssl_context": _tls(configuration), "server_hostname": configuration.tls_server_name}
+        except OSError as error:
+            raise InputError(f"{kubeconfig}: its certificates or its key cannot be read: {error}") from None
+    named = _cluster(kubeconfig, context).get("proxy-url")
+    if not (proxy := named or _proxy_of_environment(configuration.host)):
+        return urllib3.PoolManager(**options)
+    try:
+        return _through(str(proxy), options)
+    except ValueError:  # Its text may hold the proxy's password.
+        origin = f"{kubeconfig}: proxy-url" if named else "the proxy in HTTPS_PROXY or HTTP_PROXY"
+        raise InputError(f"{origin}: expected http://, https:// or socks5://, and then HOST:PORT") from None
+
+
+def dial(manager: urllib3.PoolManager, server: str) -> socket.socket:
+    """A connection of the caller's own, made as those for requests are. Raises OSError or urllib3's HTTPError."""
+    pool: Any = manager.connection_from_url(server)
+    connection = pool._new_conn()
+    connection.timeout = timeouts.REQUEST
+    if pool.proxy:
+        pool._prepare_proxy(connection)
+    if connection.is_closed:
+        connection.connect()
+    opened: socket.socket = connection.sock
+    return opened
+
+
+def _tls(configuration: Any) -> ssl.SSLContext:
+    context = trusting(configuration.ssl_ca_cert and read_text(Path(configuration.ssl_ca_cert)))
+    if not configuration.verify_ssl:
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    if configuration.cert_file:
+        context.load_cert_chain(configuration.cert_file, configuration.key_file)
+    return context
+
+
+def _cluster(kubeconfig: Path, context: str | None) -> Obj:
+    config = parse_yaml(read_text(kubeconfig), kubeconfig)[0]
+
+    def entry(section: str, name: str) -> Obj:
+        return next(dict(each[section]) for each in config[f"{section}s"] if each["name"] == name)
+
+    return entry("cluster", entry("context", context or config["current-context"])["cluster"])
+
+
+def _proxy_of_environment(server: str) -> str | None:
+    from requests.utils import get_environ_proxies  # Unlike urllib, it reads the address ranges in NO_PROXY.
+
+    parts = urlsplit(server)
+    if parts.hostname in ("127.0.0.1", "::1", "localhost"):
+        return None
+    proxy: str | None = get_environ_proxies(server).get(parts.scheme)
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
+
+
+def _through(proxy: str, options: dict[str, Any]) -> urllib3.PoolManager:
+    """Raises ValueError."""
+    parts = urlsplit(proxy)
+    address = parts.netloc.rpartition("@")[2]
+    user, password = unquote(parts.username or ""), unquote(parts.password or "")
+    if not parts.hostname:
+        raise ValueError("no host")
+    if parts.scheme in ("socks5", "socks5h"):
+        from urllib3.contrib.socks import SOCKSProxyManager
+
+        # With either scheme, kubectl has the proxy look the server's name up.
+        return SOCKSProxyManager(f"socks5h://{address}", user or None, password or None, **options)
+    login = urllib3.make_headers(proxy_basic_auth=f"{user}:{password}") if user else None
+    return urllib3.ProxyManager(f"{parts.scheme}://{address}", proxy_headers=login, **options)
