@@ -81,12 +81,49 @@ def test_file_that_is_no_kubeconfig_is_named(tmp_path, text):
             ["managedJobsNamespaceSelector"],
         ),
         ({"integrations": {"frameworks": ["deployment"]}}, ["integrations"]),
-        ({"waitForPodsReady": {"timeout": "5m"}, "fairSharing": {}}, ["fairSharing", "waitForPodsReady"]),
+        ({"waitForPodsReady": {"timeout": "1m"}, "fairSharing": {}}, ["fairSharing", "waitForPodsReady"]),
         ({"featureGates": {"PartialAdmission": False}}, ["featureGates"]),
     ],
 )
 def test_only_settings_that_decide_make_a_difference(found, differences):
     assert kueue_config.differences(SHIPPED, SHIPPED | found) == differences
+
+
+RED_HAT = SHIPPED | {
+    "apiVersion": "config.kueue.x-k8s.io/v1beta2",
+    "metrics": {"bindAddress": ":8443", "enableClusterQueueResources": True},
+    "managedJobsNamespaceSelector": {"matchLabels": {"kueue.openshift.io/managed": "true"}},
+    "featureGates": {"ShortWorkloadNames": True},
+}
+OLD = {"apiVersion": "config.kueue.x-k8s.io/v1beta1"}
+
+
+@pytest.mark.parametrize(
+    ("version", "settings", "harmless"),
+    [
+        ({}, None, True),
+        ({}, {"timeout": "5m0s", "blockAdmission": False}, True),
+        ({}, {"timeout": "8760h0m0s", "blockAdmission": False}, True),
+        ({}, {"timeout": "0s", "requeuingStrategy": {"backoffLimitCount": 3}}, True),
+        ({}, {"timeout": "4m59s"}, False),
+        ({}, {"timeout": "500ms"}, False),
+        ({}, {"timeout": "1h", "recoveryTimeout": "3s"}, False),
+        ({}, {"timeout": "1h", "blockAdmission": True}, False),
+        (OLD, {"enable": False, "timeout": "1s"}, True),
+        (OLD, {"enable": True, "blockAdmission": False}, True),
+        (OLD, {"enable": True}, False),
+    ],
+)
+def test_red_hats_kueue_is_judged_unless_it_would_disturb_a_scenario(version, settings, harmless):
+    found = RED_HAT | version | {"waitForPodsReady": settings}
+    assert kueue_config.differences(SHIPPED, found) == ([] if harmless else ["waitForPodsReady"])
+
+
+def test_setting_that_a_scenario_asks_for_must_be_so():
+    found = RED_HAT | {"waitForPodsReady": {"timeout": "5m0s"}}
+    asked = {"waitForPodsReady": {"timeout": "2s"}, "metrics": {"enableClusterQueueResources": False}}
+    assert kueue_config.differences(SHIPPED | asked, found) == ["metrics", "waitForPodsReady"]
+    assert kueue_config.differences(RED_HAT, SHIPPED) == ["featureGates", "metrics"]
 
 
 def test_external_frameworks_matter_only_to_a_scenario_that_asks_for_one():

@@ -1,5 +1,8 @@
 """The Configuration of a Kueue that someone else installed, and what it means for scenarios."""
 
+import re
+
+from abeyance import timeouts
 from abeyance.errors import NotRun
 from abeyance.files import parse_yaml
 from abeyance.history import Obj, dig
@@ -15,6 +18,17 @@ _OPERATIONAL = (
 _FITTED = ("integrations.frameworks", "managedJobsNamespaceSelector.matchLabels")
 #: Only those that a scenario asks for must be there.
 _EXTERNAL = "integrations.externalFrameworks"
+#: These decide nothing about a scenario that does not set them. Red Hat's operator sets them unasked.
+_IF_ASKED = (
+    "metrics.enableClusterQueueResources",
+    "integrations.labelKeysToCopy",
+    *(f"featureGates.{gate}" for gate in ("VisibilityOnDemand", "ShortWorkloadNames", "SparkApplicationIntegration")),
+    # They concern real devices, which no scenario's pod may ask for.
+    "resources.deviceClassMappings",
+    *(f"featureGates.KueueDRAIntegration{part}" for part in ("ExtendedResource", "PartitionableDevices")),
+)
+_PODS_READY = "waitForPodsReady"
+_SECONDS = {"h": 3600, "m": 60, "s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9}
 #: A scenario may rely on one of these being off, since its kind is on every cluster.
 _BUILT_IN = {"batch/job", "pod", "deployment", "statefulset"}
 
@@ -40,6 +54,9 @@ def differences(wanted: Obj, found: Obj) -> list[str]:
     """The settings in which they differ, by their top keys."""
     ours, theirs = _flat(wanted), _flat(found)
     keys = {key for key in {*ours, *theirs} if ours.get(key) != theirs.get(key)}
+    keys -= {key for key in _IF_ASKED if dig(wanted, *key.split(".")) is None}
+    if _PODS_READY not in wanted and _lets_unready_pods_be(found):
+        keys = {key for key in keys if key.partition(".")[0] != _PODS_READY}
     if not _only_excludes(dig(found, "managedJobsNamespaceSelector", "matchExpressions", default=())):
         keys.add("managedJobsNamespaceSelector")
     elif "managedJobsNamespaceSelector" not in wanted:
@@ -64,6 +81,22 @@ def fit(obj: Obj, found: Obj) -> None:
 
 def _frameworks(config: Obj) -> set[str]:
     return set(dig(config, "integrations", "frameworks", default=()))
+
+
+def _lets_unready_pods_be(config: Obj) -> bool:
+    """Whether waitForPodsReady holds up no other job, and evicts none within a scenario's longest wait."""
+    settings = config.get(_PODS_READY) or {}
+    old = config.get("apiVersion", "").endswith("v1beta1")  # There it has a switch, and blocks by default.
+    if old and not settings.get("enable"):
+        return True
+    # Zero stands for Kueue's default, which is five minutes or more, or for no limit.
+    limits = [_seconds(settings.get(name) or "0s") for name in ("timeout", "recoveryTimeout")]
+    return not settings.get("blockAdmission", old) and all(not each or each >= timeouts.PIPELINE for each in limits)
+
+
+def _seconds(duration: str) -> float:
+    """Of a duration as Go writes it."""
+    return sum(float(number) * _SECONDS[unit] for number, unit in re.findall(r"([\d.]+)([mnuµ]?s|h|m)", duration))
 
 
 def _only_excludes(expressions: list[Obj]) -> bool:
