@@ -1,12 +1,16 @@
 """Kubeflow's training operator, for PyTorchJobs, and its MPI operator."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from abeyance.backends import Package
 from abeyance.backends.host_pod import HostPod
+from abeyance.backends.in_cluster.site import container_of, deployment_of
 from abeyance.components.go_operator import GoOperator
 from abeyance.history import Obj, dig
 from abeyance.kube import Kube, Ref
 from abeyance.recorder import Watched, inert_template
+from abeyance.supply import Supply
+from abeyance.supply.images import parse_reference
 
 TRAINING_API = "kubeflow.org/v1"
 MPI_API = "kubeflow.org/v2beta1"
@@ -29,7 +33,21 @@ def _add_arguments(objects: list[Obj], arguments: list[str]) -> str:
 
 
 @dataclass(frozen=True)
-class TrainingOperator(GoOperator):
+class _TaggedInManifests(GoOperator):
+    """Its images are not tagged with its releases' names. A release's own manifests have the tag."""
+
+    def package(self, supply: Supply) -> Package:
+        package = super().package(supply)
+        if not package.image or supply.source(self.name).image:
+            return package
+        release = package.image.rpartition(":")[2]
+        shipped = deployment_of(supply.tool_manifests(self.name, release, self.overlay))
+        tag = parse_reference(container_of(shipped, self.container)["image"]).tag
+        return replace(package, image=f"{self.repository}:{tag}")
+
+
+@dataclass(frozen=True)
+class TrainingOperator(_TaggedInManifests):
     name = container = "training-operator"
     overlay = "manifests/overlays/standalone"
     built_at = "bin/manager"
@@ -55,7 +73,7 @@ class TrainingOperator(GoOperator):
 
 
 @dataclass(frozen=True)
-class MPIOperator(GoOperator):
+class MPIOperator(_TaggedInManifests):
     name = container = "mpi-operator"
     overlay = "manifests/overlays/standalone"
     built_at = "_output/cmd/bin/mpi-operator.v2"

@@ -1,6 +1,7 @@
 """Docker or Podman, through its command line."""
 
 import os
+import re
 import shutil
 import subprocess
 from contextlib import nullcontext
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from abeyance import timeouts
 from abeyance.errors import SetupError
+from abeyance.supply.images import oci
 
 #: kind's own variable for choosing an engine.
 PROVIDER = "KIND_EXPERIMENTAL_PROVIDER"
@@ -19,6 +21,7 @@ _START = {
 _CLUSTER_LABEL = "io.x-k8s.kind.cluster"
 _TRANSFER = 1800.0
 _TAIL_LINES = 4
+_SNAPSHOTTER = re.compile(r"""^\s*snapshotter\s*=\s*["']([\w.-]+)["']""", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -89,8 +92,11 @@ class Engine:
 
     def import_on_node(self, node: str, archive: Path) -> None:
         """Unlike `kind load`, this accepts an archive that lists other platforms without holding them."""
-        config = self.on_node(node, "cat", "/etc/containerd/config.toml")
-        snapshotter = next((each for each in ("fuse-overlayfs", "native") if f'snapshotter = "{each}"' in config), "")
-        unpack = f"gzip -dcf | ctr --namespace=k8s.io images import --snapshotter={snapshotter or 'overlayfs'} -"
+        named = _SNAPSHOTTER.search(self.on_node(node, "cat", "/etc/containerd/config.toml"))
+        flags = f"--snapshotter={named[1] if named else 'overlayfs'}"
+        # Without --local, containerd 2 unpacks only for its default snapshotter. 1.6 has no such flag.
+        if "--local" in self.on_node(node, "ctr", "images", "import", "--help"):
+            flags += f" --local --platform=linux/{oci.host_architecture()}"  # Else amd64 asks for 386 too.
+        unpack = f"gzip -dcf | ctr --namespace=k8s.io images import {flags} -"
         words = "exec", "--interactive", node, "sh", "-c", unpack
         self.run(f"load {archive} into node {node}", *words, stdin=archive, timeout=_TRANSFER)

@@ -114,7 +114,12 @@ class Images:
         """`docker save` keeps an image's tag and loses its digest."""
         reference = parse_reference(name)
         names = {str(reference), *([str(replace(reference, digest=None))] if reference.tag else [])}
-        return [image for image in self._preloads if names & set(image.names)]
+        named = [image for image in self._preloads if names & set(image.names)]
+        platform = f"linux/{oci.host_architecture()}"
+        fitting = [image for image in named if image.platform == platform]
+        if named and not fitting:  # Its pod would crash, and that would be blamed on the component.
+            raise SetupError(f"{named[0].archive} holds {name} for {named[0].platform}, and the nodes are {platform}")
+        return fitting
 
     def _find(self, name: str, *, pinned: bool) -> Loadable:
         if name not in self._found:
