@@ -4,6 +4,7 @@ import json
 import tarfile
 
 import pytest
+from backends.stand_ins import bare_certificate
 
 from abeyance.backends.in_cluster.images import rename_images
 from abeyance.components.kfp import KFP
@@ -122,3 +123,21 @@ def test_local_backend_runs_nothing_and_says_why(user):
     assert ran.status == 3
     assert {each["verdict"] for each in ran.results.values()} == {"not run"}
     assert "use --backend kind or existing" in ran.output
+
+
+def test_hint_for_a_token_names_its_audience(tmp_path):
+    (tmp_path / "token").write_text("")
+    with pytest.raises(InputError, match=r"--audience=pipelines\.kubeflow\.org"):
+        Access.of(Source(extra={"token-file": str(tmp_path / "token")}))
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "utf-8-sig", "utf-16"])
+def test_ca_is_read_as_people_save_it_and_checked_before_the_run(tmp_path, encoding):
+    file, pem = tmp_path / "ca.pem", bare_certificate("ca").certificate_pem
+    source = Source.parse("kfp", {"kfp.ca-file": str(file)})
+    for wrong in ("", "not a certificate"):
+        file.write_text(wrong)
+        with pytest.raises(InputError, match=r"ca\.pem: expected a CA's certificates"):
+            KFP.check(source)
+    file.write_text(f"# Café's CA\n{pem}" if encoding != "ascii" else pem, encoding=encoding, newline="\r\n")
+    assert pem.splitlines()[1] in Access.of(source).ca

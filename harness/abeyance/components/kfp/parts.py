@@ -1,5 +1,6 @@
 """What `--use` may replace in KFP, and how it names the API of an install that is there already."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -7,6 +8,7 @@ from urllib.parse import urlsplit
 from abeyance.backends import ImageChoice
 from abeyance.errors import InputError
 from abeyance.files import read_text
+from abeyance.network.tls import trusting
 from abeyance.supply import Source
 from abeyance.supply.sources import executable
 
@@ -25,8 +27,10 @@ _IN_RUNS = ("driver", "launcher", "argoexec")
 PARTS = (
     *_PROGRAMS,
     *(f"{each}-image" for each in _IMAGES),
-    *("argo", "namespace", "run-namespace", "endpoint", "token-file"),
+    *("argo", "namespace", "run-namespace", "endpoint", "token-file", "ca-file"),
 )
+#: KFP refuses a token that is meant for the API server.
+TOKEN_COMMAND = "kubectl create token SERVICEACCOUNT --audience=pipelines.kubeflow.org"
 
 
 def replacements(source: Source) -> dict[str, tuple[str | None, Path | None]]:
@@ -60,6 +64,8 @@ class Access:
     endpoint: str | None
     token: str | None
     namespace: str | None
+    #: The CA of the endpoint's certificate, as PEM.
+    ca: str | None = None
 
     @classmethod
     def of(cls, source: Source) -> "Access":
@@ -69,5 +75,15 @@ class Access:
             raise InputError("--use kfp.endpoint: expected http://HOST/PATH or https://HOST/PATH, with no login in it")
         token = read_text(Path(file).expanduser()).strip().removeprefix("Bearer ") if file else None
         if file and not (token and token.isascii() and len(token.split()) == 1):
-            raise InputError(f"{file}: expected one token, such as `kubectl create token` prints")
-        return cls(endpoint, token, source.extra.get("run-namespace"))
+            raise InputError(f"{file}: expected one token, such as `{TOKEN_COMMAND}` prints")
+        return cls(endpoint, token, source.extra.get("run-namespace"), _ca(source))
+
+
+def _ca(source: Source) -> str | None:
+    if not (given := source.extra.get("ca-file")):
+        return None
+    if ca := read_text(Path(given).expanduser()):
+        with suppress(OSError, ValueError):
+            trusting(ca)
+            return ca
+    raise InputError(f"{given}: expected a CA's certificates, as PEM")

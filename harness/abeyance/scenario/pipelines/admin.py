@@ -40,7 +40,7 @@ class KFPAdmin:
         host = access.endpoint
         if not host:
             host = f"http://127.0.0.1:{session.held.enter_context(site.operator(cluster.name, 'kfp').reach(_PORT))}"
-        self._api = PipelinesApi(host, access.token, access.namespace, session.tag)
+        self._api = PipelinesApi(host, access.token, access.namespace, session.tag, access.ca)
         if site.borrowed:
             session.held.callback(self._api.remove)
         self._count = 0
