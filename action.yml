@@ -27,7 +27,7 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v6
+      uses: actions/setup-python@ece7cb06caefa5fff74198d8649806c4678c61a1 # v6.3.0
       with:
         python-version: "3.12"
         update-environment: false
@@ -38,6 +38,8 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        # setup-python leaves the job's own Python as it is, and so does not say where this one's library is.
+        export LD_LIBRARY_PATH=${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
         "$PYTHON" -m venv "$RUNNER_TEMP/abeyance"
         "$RUNNER_TEMP/abeyance/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
         pins=$(cat "$GITHUB_ACTION_PATH"/clusters/pins.yaml "$GITHUB_ACTION_PATH"/clusters/tools/*/go.sum | sha256sum)
@@ -45,7 +47,7 @@ runs:
 
     # The finished programs and manifests. Go's build cache is most of the rest, and is not needed again.
     - id: restore
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
       with:
         key: ${{ steps.install.outputs.key }}
         restore-keys: ${{ steps.install.outputs.key }}
@@ -60,12 +62,14 @@ runs:
       # Inputs reach the script as variables, so that none is ever read as a command.
       env:
         ABEYANCE_CACHE: ${{ runner.temp }}/abeyance-cache
+        PYTHON: ${{ steps.python.outputs.python-path }}
         SUITES: ${{ inputs.suites }}
         PROFILE: ${{ inputs.profile }}
         USE: ${{ inputs.use }}
         BASELINE: ${{ inputs.baseline }}
         OUT: ${{ inputs.out }}
       run: |
+        export LD_LIBRARY_PATH=${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
         read -rd '' -a words <<< "$SUITES" || true
         each_line() {
           while read -r line; do
@@ -88,7 +92,7 @@ runs:
     - if: >-
         !cancelled() && steps.run.outputs.contents &&
         steps.restore.outputs.cache-matched-key != format('{0}{1}', steps.install.outputs.key, steps.run.outputs.contents)
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
       with:
         key: ${{ steps.install.outputs.key }}${{ steps.run.outputs.contents }}
         path: |

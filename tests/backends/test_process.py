@@ -28,3 +28,11 @@ def test_kill_returns_once_the_ports_are_free(tmp_path):
     process.kill()
     socket.create_server(("127.0.0.1", int(process.log.read_text()))).close()
     assert process.incarnation() is None
+
+
+def test_our_python_keeps_the_path_of_its_library(tmp_path, monkeypatch):
+    monkeypatch.setenv("LD_LIBRARY_PATH", "/moved/lib")
+    process = Process(tmp_path)
+    process.launch([sys.executable, "-c", "import os; print(os.environ.get('LD_LIBRARY_PATH'))"])
+    poll("it to end", lambda: not process.incarnation())
+    assert process.log.read_text() == "/moved/lib\n"

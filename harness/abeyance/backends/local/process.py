@@ -1,7 +1,9 @@
 """A server that outlives the process that started it, and that any process can find again by its folder."""
 
 import json
+import os
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -33,6 +35,8 @@ class Process(Operator):
         """Start it, in place of any earlier one. It inherits nothing of the user's: no proxy, no kubeconfig."""
         self.kill()
         own = {"HOME": str(self.folder), "TMPDIR": str(self.folder), "PATH": "/usr/bin:/bin"}
+        if command[0] == sys.executable and (libraries := os.environ.get("LD_LIBRARY_PATH")):
+            own["LD_LIBRARY_PATH"] = libraries  # On a self-hosted runner, Python may not start without it.
         write_private(self.folder / "command.json", {"args": list(map(str, command)), "env": {**own, **(env or {})}})
         self.start()
 
