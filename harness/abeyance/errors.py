@@ -33,6 +33,13 @@ def unknown(what: str, given: str, known: Iterable[str]) -> str:
     return f"unknown {what} {given!r}; {advice}"
 
 
+def bad_path(error: BaseException) -> str:
+    """What to tell the user, if the error comes of a name that no file can have; else the empty string."""
+    if isinstance(error, OSError) and error.errno in (errno.ENAMETOOLONG, errno.ELOOP):
+        return f"{error.filename}: {error.strerror}"
+    return ""
+
+
 def full_disk(error: BaseException) -> str:
     """What to tell the user, if that is the error's cause; else the empty string."""
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):

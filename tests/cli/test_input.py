@@ -40,6 +40,15 @@ def test_bad_usage(user, words, message):
     assert (ran.status, message in ran.output, "Traceback" in ran.output) == (2, True, False), ran.output
 
 
+@pytest.mark.parametrize(
+    "words",
+    ["check @", "report @", "run @", "run --baseline @", "run --use kueue=@", "run --extension @", "up --topology @"],
+)
+def test_name_that_is_too_long(user, words):
+    ran = user.abeyance(*words.replace("@", "x" * 300).split())
+    assert (ran.status, "name too long" in ran.output, "Traceback" in ran.output) == (2, True, False), ran.output
+
+
 def test_version(user):
     ran = user.abeyance("--version")
     assert (ran.status, ran.output) == (0, f"abeyance {version('abeyance')}\n")

@@ -7,7 +7,7 @@ import typer
 
 from abeyance.cli import check, clusters, doctor, hunt, listing, qualify, report, run, watch
 from abeyance.cli.console import complain, say
-from abeyance.errors import AbeyanceError, InputError, full_disk
+from abeyance.errors import AbeyanceError, InputError, bad_path, full_disk
 
 app = typer.Typer(
     help="Test that work held in abeyance stays there, and that released work runs.\n\n"
@@ -52,6 +52,9 @@ def main() -> None:
         complain(str(error))
         sys.exit(2 if isinstance(error, InputError) else 3)
     except Exception as error:
+        if mistake := bad_path(error):
+            complain(mistake)
+            sys.exit(2)
         if remedy := full_disk(error):
             complain(remedy)
         else:

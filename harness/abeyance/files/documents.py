@@ -1,9 +1,10 @@
-"""YAML as Kubernetes reads it, within limits."""
+"""YAML as Kubernetes reads it, and JSON, within limits."""
 
+import json
 from typing import Any
 
 from ruamel.yaml import YAML
-from ruamel.yaml.constructor import SafeConstructor
+from ruamel.yaml.constructor import ConstructorError, SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
@@ -61,7 +62,7 @@ def parse_yaml(text: str, origin: object, *, as_kubectl: bool = False) -> list[A
     except MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"{origin}{line}: not valid YAML: {error.problem}") from None
-    except (YAMLError, ValueError) as error:
+    except (YAMLError, ValueError, TypeError, KeyError) as error:
         raise InputError(f"{origin}: not valid YAML: {error}") from None
     except RecursionError:
         raise InputError(f"{origin}: nested more than {MAX_DEPTH} levels deep") from None
@@ -69,11 +70,28 @@ def parse_yaml(text: str, origin: object, *, as_kubectl: bool = False) -> list[A
         raise InputError(f"{origin}: a document has more than {MAX_VALUES:,} values, its aliases expanded") from None
 
 
+def load_json(text: str) -> Any:
+    """As `json.loads`, but what is nested too deeply for the code that walks it is a ValueError too."""
+    try:
+        level = [document := json.loads(text)]
+        for _ in range(MAX_DEPTH + 1):
+            level = [each for each in level if isinstance(each, dict | list)]
+            if not level:
+                return document
+            level = [child for each in level for child in (each.values() if isinstance(each, dict) else each)]
+    except RecursionError:
+        pass
+    raise ValueError(f"nested more than {MAX_DEPTH} levels deep")
+
+
 def _measure(node: Node, depth: int, known: dict[int, tuple[int, int]]) -> tuple[int, int]:
     """Its values and its levels. An alias is the very node that it names, so nothing is expanded to count it."""
     if isinstance(node, ScalarNode):
         return 1, 0
     if id(node) not in known and depth <= MAX_DEPTH:
+        for key, _ in node.value if isinstance(node, MappingNode) else ():
+            if not isinstance(key, ScalarNode):
+                raise ConstructorError(None, None, "a key must be text, not a mapping or a list", key.start_mark)
         children = [each for pair in node.value for each in pair] if isinstance(node, MappingNode) else node.value
         sizes = [_measure(each, depth + 1, known) for each in children]
         known[id(node)] = 1 + sum(values for values, _ in sizes), 1 + max((levels for _, levels in sizes), default=0)

@@ -1,10 +1,16 @@
 """Text files, however they were saved or pasted."""
 
 import codecs
+import gzip
 import io
 import re
+import shutil
+import sys
+import tempfile
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import cache
 from pathlib import Path
 from typing import IO
 
@@ -13,6 +19,8 @@ from abeyance.errors import InputError
 #: The most characters that are held at once: a whole file, or one line of a file that is read by lines.
 MAX_TEXT = 256 * 1024**2
 
+_STANDARD_INPUT = (Path("-"), Path("/dev/stdin"))
+_GZIP = b"\x1f\x8b"
 _FENCED = re.compile(r"\A(\s*)```\w*[ \t]*(\n.*\n)[ \t]*```\s*\Z", re.DOTALL)
 #: A line's indentation and its key. Web pages put no-break spaces there; further on, one may be meant.
 _LAYOUT = re.compile(r"""^[ \xa0-]*(?:[\w./"'-]+[ \xa0]*[:=][ \xa0]*)?""", re.MULTILINE)
@@ -21,6 +29,11 @@ _LAYOUT = re.compile(r"""^[ \xa0-]*(?:[\w./"'-]+[ \xa0]*[:=][ \xa0]*)?""", re.MU
 def read_text(path: Path) -> str:
     with _open(path) as file:
         return _bounded(file.read(MAX_TEXT + 1), path)
+
+
+def read_head(path: Path, characters: int) -> str:
+    with _open(path) as file:
+        return file.read(characters)
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -39,15 +52,29 @@ def read_pasted(path: Path) -> str:
 
 @contextmanager
 def _open(path: Path) -> Iterator[IO[str]]:
-    """UTF-8, or the UTF-16 that PowerShell's `>` writes, with any line endings."""
+    """UTF-8, or the UTF-16 that PowerShell's `>` writes, with any line endings. It may be gzipped, or a pipe."""
     try:
-        with path.open("rb") as raw:
+        source = Path(_drained(path).name) if path in _STANDARD_INPUT or path.is_fifo() else path
+        with source.open("rb") as stored:
+            raw = gzip.GzipFile(fileobj=stored) if stored.peek(2)[:2] == _GZIP else stored
             wide = raw.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
             yield io.TextIOWrapper(raw, encoding="utf-16" if wide else "utf-8-sig")
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: a damaged gzip file: {error}") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except UnicodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+
+
+@cache
+def _drained(pipe: Path) -> IO[bytes]:
+    """A pipe gives its bytes once, and a file is opened several times. The copy goes with the process."""
+    copy = tempfile.NamedTemporaryFile(prefix="abeyance-")  # noqa: SIM115
+    with nullcontext(sys.stdin.buffer) if pipe in _STANDARD_INPUT else pipe.open("rb") as source:
+        shutil.copyfileobj(source, copy)
+    copy.flush()
+    return copy
 
 
 def _bounded(text: str, path: Path, line: int = 0) -> str:

@@ -6,9 +6,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import from_json
+
 from abeyance.errors import InputError
-from abeyance.files import read_lines, replacing
-from abeyance.history.objects import parse_json
+from abeyance.files import load_json, read_lines, replacing
 from abeyance.history.records import (
     Change,
     ClusterInfo,
@@ -27,7 +28,7 @@ VERSION = 1
 
 _TYPES: dict[str, type[Record]] = {"change": Change, "note": Note, "gap": Gap, "violation": Violation, "end": End}
 _NAMES = {type_: name for name, type_ in _TYPES.items()}
-_DAMAGE = ValueError, KeyError, TypeError, AttributeError, RecursionError
+_DAMAGE = ValueError, KeyError, TypeError, AttributeError, OverflowError
 
 
 @dataclass(frozen=True)
@@ -60,9 +61,11 @@ def read(path: Path) -> History:
     """Open a history. Its records are read as they are iterated; either step raises InputError on damage."""
     _, first = next(read_lines(path), (0, ""))
     try:
-        fields = json.loads(first)
+        fields = load_json(first)
         known = fields.pop("format") == FORMAT
-    except _DAMAGE:
+    except _DAMAGE as error:
+        if FORMAT in first[:100]:
+            raise InputError(f"{path}: damaged header: {_cause(error)}") from None
         known = False
     if not known:
         cause = "its first line is not a history's header" if first else "the file is empty"
@@ -84,7 +87,10 @@ def _header(fields: dict[str, Any]) -> Header:
 
 
 def _record(line: str) -> Record:
-    fields = parse_json(line)
+    try:
+        fields = from_json(line)
+    except ValueError:  # It is quicker, but refuses lone surrogates, and its errors say less.
+        fields = load_json(line)
     type_ = _TYPES[fields.pop("type")]
     fields["t"] = float(fields["t"])
     if type_ is Violation:

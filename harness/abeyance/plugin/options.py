@@ -7,7 +7,7 @@ import pytest
 
 from abeyance.environments import Run
 from abeyance.environments.checks import check_settings
-from abeyance.errors import InputError, SetupError
+from abeyance.errors import InputError, SetupError, bad_path
 from abeyance.plugin.extent import Extent
 from abeyance.plugin.shard import Share
 from abeyance.reporting import output
@@ -67,6 +67,10 @@ def pytest_configure(config: pytest.Config) -> None:
             output.check(out, [name for name in output.OF_RUN if not (option.xmlpath and name == "junit.xml")])
     except InputError as error:
         raise pytest.UsageError(str(error)) from None
+    except OSError as error:
+        if mistake := bad_path(error):
+            raise pytest.UsageError(mistake) from None
+        raise
     except SetupError as error:
         pytest.exit(str(error), returncode=3)
     config.stash[OUT] = out
