@@ -1,5 +1,7 @@
 """Multiplying a matrix out, resuming it, and its exit status. A stand-in takes the place of each cell's run."""
 
+import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,7 @@ from abeyance.cli.matrix import read_cells
 from abeyance.errors import InputError
 from abeyance.locks import locked
 from abeyance.reporting import output
+from abeyance.reporting.answer import Conclusion
 from abeyance.reporting.conformance import write_conformance
 from abeyance.settings import Settings
 
@@ -32,7 +35,7 @@ def _elsewhere(tmp_path, monkeypatch):
 def qualify(monkeypatch):
     """Each of `outcomes` says how the next run ends. Returns the exit status and the releases that were run."""
 
-    def start(*outcomes, matrix=TWO):
+    def start(*outcomes, matrix=TWO, **chosen):
         left, ran = list(outcomes), []
 
         def stand_in_run(settings, _):
@@ -42,16 +45,18 @@ def qualify(monkeypatch):
             if outcome.pop("killed", False):
                 return -9
             interrupted = outcome.pop("interrupted", False)
+            problem = outcome.pop("problem", None)
             results = [result(*outcome.pop("violations", ()), **{"version": release} | outcome)]
             results += [] if interrupted else [result(name="test_b", version=release)]
             facts = {"totals": {("kueue", "core"): 2}, "command": "", "backend": "local", "complete": not interrupted}
+            facts |= {"answer": Conclusion(3, "", [problem])} if problem else {}
             write_conformance(settings.out / "conformance.json", results, **facts)
             if interrupted:
                 raise KeyboardInterrupt
             return 0
 
         monkeypatch.setattr(qualification, "run_child", stand_in_run)
-        return qualification.run_qualification(cells(matrix), Path("out"), []), ran
+        return qualification.run_qualification(cells(matrix, **chosen), Path("out"), []), ran
 
     return start
 
@@ -67,6 +72,7 @@ BROKEN = {"violations": [violation(claim="<script> | x")]}
         (BROKEN | {"defect": "kueue-11140"}, 1, "does not conform", False),
         ({"not_run": "the backend lacks it"}, 3, "incomplete", False),
         ({"doubt": "no witness"}, 3, "inconclusive", True),
+        ({"problem": "a file was skipped"}, 3, "a file was skipped", True),
         ({"killed": True}, 3, "inconclusive", True),
         ({"kubernetes": "v1.34.30"}, 3, "it ran on Kubernetes v1.34.30, not v1.34.3", True),
         ({"version": "v0.17.8"}, 3, "it ran on kueue v0.17.8, not v0.17.0", True),
@@ -111,6 +117,72 @@ def test_a_rebuilt_program_is_qualified_afresh(qualify):
     assert qualify({}, matrix=matrix) == (0, ["v0.17.8"])
 
 
+ONE = "use: [{kueue: v0.17.8}]"
+RAN, REUSED = (0, ["v0.17.8"]), (0, [])
+
+
+def test_changed_pins_are_qualified_afresh(qualify, monkeypatch):
+    monkeypatch.setattr(paths, "CLUSTERS", Path(shutil.copytree(paths.CLUSTERS, "clusters")).absolute())
+    assert [qualify({}, matrix=ONE), qualify(matrix=ONE)] == [RAN, REUSED]
+    pins = paths.CLUSTERS / "pins.yaml"
+    pins.write_text(pins.read_text().replace("1.34.3", "1.34.4"))
+    assert qualify({}, matrix=ONE) == RAN
+
+
+def test_changed_harness_is_qualified_afresh(user):
+    shutil.copytree(Path(paths.__file__).parent, "copy/harness/abeyance")
+    for name in ("suites", "fixtures", "clusters"):
+        Path("copy", name).symlink_to(paths.DATA / name)
+    Path("m.yaml").write_text(ONE)
+    script = (
+        "from pathlib import Path; from abeyance.cli import matrix, qualification as q, qualify;"
+        "print(q.inputs(matrix.read_cells(Path('m.yaml'), qualify.Settings())[0]))"
+    )
+    user.env["PYTHONPATH"] = "copy/harness"
+    digests = [user.execute([sys.executable, "-c", script], None).output for _ in range(2)]
+    Path("copy/harness/abeyance/invariants/new_rule.py").write_text("")
+    assert digests[0] == digests[1] != user.execute([sys.executable, "-c", script], None).output
+
+
+@pytest.mark.parametrize("changed", ["extension", "helper"])
+def test_changed_extension_is_qualified_afresh(qualify, monkeypatch, tmp_path, changed):
+    monkeypatch.syspath_prepend(tmp_path)
+    files = {each: tmp_path / f"{each}_of_{changed}.py" for each in ("extension", "helper")}
+    files["helper"].write_text("")
+    files["extension"].write_text(f"import {files['helper'].stem}\n")
+    given = {"matrix": ONE, "extension": files["extension"]}
+    assert [qualify({}, **given), qualify(**given)] == [RAN, REUSED]
+    files[changed].write_text("LIMIT = 2\n")
+    assert qualify({}, **given) == RAN
+
+
+@pytest.mark.parametrize(
+    ("image", "second"), [("example.com/kueue:dev", RAN), (f"example.com/kueue@sha256:{'0' * 64}", REUSED)]
+)
+def test_image_is_taken_for_the_same_only_by_its_digest(qualify, image, second):
+    Path("all.yaml").write_text(STAND_IN_MANIFESTS)
+    matrix = f"use: [{{kueue: v0.17.8, kueue.image: '{image}', kueue.manifests: all.yaml}}]"
+    assert [qualify({}, matrix=matrix), qualify({}, matrix=matrix)] == [RAN, second]
+
+
+def test_rebuilt_archive_is_qualified_afresh(qualify):
+    Path("pod.tar").write_text("one")
+    given = {"matrix": ONE, "pod_image": "pod.tar"}
+    assert [qualify({}, **given), qualify(**given)] == [RAN, REUSED]
+    Path("pod.tar").write_text("two")
+    assert qualify({}, **given) == RAN
+
+
+def test_starting_afresh_keeps_what_someone_has_added(qualify):
+    qualify(BROKEN | {"interrupted": True}, matrix=ONE)
+    mine = Path("out") / cells(ONE)[0].name / "notes.txt"
+    mine.write_text("keep")
+    assert qualify({}, matrix=ONE)[0] == 1
+    assert mine.read_text() == "keep"
+    assert qualify({}, matrix=ONE, seed=1) == RAN
+    assert mine.read_text() == "keep"
+
+
 def test_someone_elses_files_are_left_alone(qualify):
     mine = Path("out") / cells(TWO)[0].name / "mine"
     mine.parent.mkdir(parents=True)
@@ -146,9 +218,12 @@ def test_matrix_multiplies_out(encoding):
         ("backends: [locl]", "did you mean 'local'"),
         ("upgrades: [{to: {kueue: v0.17.8}}]", "from: Field required"),
         ("upgrades: [{from: {kueue: nowhere}}]", "neither a release"),
+        ("use: [{{kueue: {a: b}}: c}]", "a key must be text"),
+        ("use:\n- kueue: {{ version }}", "a key must be text"),
+        ("? [a, [b]]\n: c", "a key must be text"),
         ("", "expected one YAML document"),
     ],
 )
 def test_bad_matrix_is_named(text, message):
-    with pytest.raises(InputError, match=f"m.yaml: .*{message}"):
+    with pytest.raises(InputError, match=f"m.yaml(, line .)?: .*{message}"):
         cells(text)

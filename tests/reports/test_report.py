@@ -48,7 +48,7 @@ def test_run_writes_its_page_and_plain_lines(user):
     assert names == ["test_it[<script>alert(1)</script>]", "test_it[plain]"]
 
     (ran.out / "index.html").unlink()
-    assert user.abeyance("report", ran.out).status == 0
+    assert user.abeyance("report", ran.out).status == ran.status == 3
     assert (ran.out / "index.html").read_text() == page
 
 
@@ -72,7 +72,7 @@ def test_terminal_has_one_line_that_is_redrawn_and_then_erased(user):
 def test_runs_are_found_below_a_folder_and_merged_into_another(user, save, good, bad):
     first, _ = save({"test_it": bad}, "runs/a"), save({"test_it": good}, "runs/b")
     ran = user.abeyance("report", "runs", first, "--out", "both")
-    assert ran.status == 0, ran.output
+    assert ran.status == 1, ran.output
     assert "<title>1 passed, 1 failed" in (user.folder / "both/index.html").read_text()
     assert not (first / "index.html").exists()
 
@@ -118,7 +118,7 @@ def test_file_is_refused_as_the_pages_folder(save, good, tmp_path):
 
 
 def test_folder_with_no_run_is_refused(tmp_path):
-    with pytest.raises(InputError, match="holds no conformance"):
+    with pytest.raises(InputError, match="holds no history"):
         find_runs([tmp_path])
     with pytest.raises(InputError, match="no such folder"):
         find_runs([tmp_path / "absent"])
@@ -144,7 +144,7 @@ def test_allure_shows_each_runs_result_and_takes_none_for_a_retry(user):
     (user.folder / "test_own.py").write_text(NOT_RUN)
     runs = [user.abeyance("run", "test_own.py", "-n", "1").out for _ in range(2)]
     ran = user.abeyance("report", *runs, "--out", "both")
-    assert ran.status == 0, ran.output
+    assert ran.status == 3, ran.output
     statistics = json.loads((user.folder / "both/allure-report/widgets/statistic.json").read_text())
     assert (statistics["total"], statistics["skipped"]) == (4, 4)
 

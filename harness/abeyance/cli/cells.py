@@ -1,23 +1,20 @@
 """A cell's folder: what it has shown so far, and whether it has to be run."""
 
-import hashlib
-import shutil
+import os
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from importlib.metadata import version
+from itertools import count
 from pathlib import Path
 
-from abeyance import paths
-from abeyance.cli.console import complain
 from abeyance.cli.matrix import Cell
-from abeyance.components.catalogue import COMPONENTS
 from abeyance.errors import InputError
 from abeyance.invariants import Verdict
-from abeyance.reporting import Result, tally
+from abeyance.reporting import Result, output, tally
 from abeyance.reporting.conformance import FILE, Report, read_conformance
-from abeyance.settings import Settings
-from abeyance.supply import Source, Supply, cache
+from abeyance.reporting.ownership import STAMP
+from abeyance.supply import Source
 
 #: Holds the digest of what the cell's results are results of. Its presence says that the folder is ours.
 _INPUTS = ".inputs"
@@ -33,24 +30,6 @@ class Standing:
     finished: bool = False
     scenarios: str = ""
     reasons: list[str] = field(default_factory=list)
-
-
-def inputs(cell: Cell) -> str:
-    """A digest of its settings, its scenarios and the builds that the user supplies. Raises SetupError."""
-    settings = cell.settings
-    files = sorted([*(paths.SUITES / cell.suite).glob("*.py"), *(paths.FIXTURES / "known-defects").glob("*.yaml")])
-    files += [settings.topology] if settings.topology else []
-    builds = [*_builds(settings), *(_builds(settings.using(settings.upgrade_from)) if settings.upgrade_from else ())]
-    facts = [version("abeyance"), settings.arguments(without=("out",)), cache.digest(*files), builds]
-    return hashlib.sha256(repr(facts).encode()).hexdigest()
-
-
-def _builds(settings: Settings) -> Iterator[str]:
-    """A release is what its name says; a path may hold another build tomorrow."""
-    for name, component in COMPONENTS.items():
-        source = Source.parse(name, settings.use)
-        if source.supplied or source.manifests or source.extra:
-            yield component().package(Supply(settings.use, complain, settings)).info.digest
 
 
 class CellFolder:
@@ -71,9 +50,9 @@ class CellFolder:
         sound = not doubts and all(each.verdict != Verdict.INCONCLUSIVE for each in results)
         if seen_before or any(each.verdict in _BROKEN for each in results):
             status, word = 1, "does not conform"
-        elif not sound:
+        elif not (sound and report):
             status, word = 3, "inconclusive"
-        elif report and report.suites[self._cell.suite][self._cell.profile]["result"] == "success":
+        elif not report.answer.status and report.suites[self._cell.suite][self._cell.profile]["result"] == "success":
             status, word = 0, "conforms"
         else:
             status, word = 3, "incomplete"
@@ -83,14 +62,19 @@ class CellFolder:
         """Make way for a run. What an unfinished one found broken is kept: running again never turns it green."""
         if self.path.exists() and any(self.path.iterdir()) and not (self.path / _INPUTS).exists():
             raise InputError(f"{self.path}: it holds files that this qualification did not write; name another --out")
+        output.check(self.path, output.OF_RUN)
+        attempts = sorted(self.path.glob(f"{_EARLIER}-*/"))
         if not self._current():
-            shutil.rmtree(self.path, ignore_errors=True)
+            for folder in attempts:
+                output.check(folder, [FILE])
+            for folder in (*attempts, self.path):
+                output.clear(folder)
+                with suppress(OSError):  # It holds someone else's files.
+                    folder.rmdir()
         elif (report := _read(self.path)) and any(each.verdict in _BROKEN for each in report.scenarios):
-            entries = [each for each in self.path.iterdir() if not each.name.startswith((_INPUTS, _EARLIER))]
-            aside = self.path / f"{_EARLIER}-{len(list(self.path.glob(f'{_EARLIER}-*'))) + 1}"
-            aside.mkdir()
-            for each in entries:
-                each.rename(aside / each.name)
+            aside = next(each for n in count(1) if not (each := self.path / f"{_EARLIER}-{n}").exists())
+            for each in (*output.results_in(self.path), self.path / STAMP):
+                os.renames(each, aside / each.relative_to(self.path))
         self.path.mkdir(parents=True, exist_ok=True)
         (self.path / _INPUTS).write_text(self._digest)
 
@@ -102,6 +86,7 @@ class CellFolder:
         if not (report and report.complete):
             yield "the run ended before every scenario had a verdict"
             return
+        yield from report.answer.problems
         if cell.profile not in report.suites.get(cell.suite, {}):
             yield f"the suite has no {cell.profile} scenario"
         # A node image or someone's own cluster can hold other versions than the matrix names.
@@ -125,6 +110,6 @@ def _reasons(results: list[Result]) -> list[str]:
     counts = Counter((each.verdict, each.headline) for each in results)
     first = {(each.verdict, each.headline): each.name for each in reversed(results)}
     return [
-        f"{verdict}: {first[verdict, why]}" + (f" and {count - 1} more" if count > 1 else "") + f": {why}"
-        for (verdict, why), count in counts.items()
+        f"{verdict}: {first[verdict, why]}" + (f" and {number - 1} more" if number > 1 else "") + f": {why}"
+        for (verdict, why), number in counts.items()
     ]

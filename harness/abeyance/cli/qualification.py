@@ -5,20 +5,18 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from abeyance.cli.cells import CellFolder, Standing, inputs
+from abeyance.cli.cell_inputs import inputs
+from abeyance.cli.cells import CellFolder, Standing
 from abeyance.cli.child import run_child
 from abeyance.cli.console import complain, say, table
 from abeyance.cli.matrix import UPGRADE_SUITE, Cell
 from abeyance.errors import InputError, SetupError
-from abeyance.files import replacing
 from abeyance.locks import locked
-from abeyance.reporting import conformance
+from abeyance.reporting import conformance, output
 from abeyance.reporting.markdown import code
+from abeyance.reporting.qualified import FILE, HEADING, WORDS
 
-FILE = "qualification.md"
-_HEADING = "## Abeyance qualification: "
 _COLUMNS = ("Suite", "Profile", "Components", "Kubernetes", "Backend", "Result", "Scenarios")
-_WORDS = {0: "conforms", 1: "does not conform", 3: "inconclusive"}
 
 
 def run_qualification(cells: Sequence[Cell], out: Path, words: Sequence[str]) -> int:
@@ -26,8 +24,7 @@ def run_qualification(cells: Sequence[Cell], out: Path, words: Sequence[str]) ->
     with ExitStack() as held:
         try:
             held.enter_context(locked(out / ".lock", wait=False))
-            if (out / FILE).exists() and not (out / FILE).read_bytes().startswith(_HEADING.encode()):
-                raise InputError(f"--out {out}: it holds a {FILE} that Abeyance did not write; name another")
+            output.check(out, [FILE])
         except BlockingIOError:
             raise InputError(f"--out {out}: another qualification is running there") from None
         except OSError as error:
@@ -44,7 +41,7 @@ def run_qualification(cells: Sequence[Cell], out: Path, words: Sequence[str]) ->
     for cell, standing in zip(cells, standings, strict=True):
         if standing.reasons:
             say("\n  ".join([cell.name, *standing.reasons]))
-    say(f"{_WORDS[_status(standings)]}: {_count(standings)}; results: {out}")
+    say(f"{WORDS[_status(standings)]}: {_count(standings)}; results: {out}")
     return _status(standings)
 
 
@@ -52,7 +49,10 @@ def _advance(cells: Sequence[Cell], standings: list[Standing], out: Path, words:
     folders = {}
     for at, cell in enumerate(cells):
         try:
-            folders[at] = CellFolder(out, cell, inputs(cell))
+            given = inputs(cell)
+            folders[at] = CellFolder(out, cell, given.digest)
+            if given.unsettled and folders[at].path.exists():
+                complain(f"{cell.name} starts afresh, since {given.unsettled[0]} may have changed")
             standings[at] = folders[at].standing()
         except SetupError as error:
             standings[at] = Standing(3, "inconclusive", reasons=[str(error)])
@@ -88,7 +88,7 @@ def _row(cell: Cell, standing: Standing) -> tuple[str, ...]:
 
 
 def _write(cells: Sequence[Cell], standings: Sequence[Standing], out: Path) -> None:
-    lines = [f"{_HEADING}{_WORDS[_status(standings)]}", "", f"{_count(standings)}.", ""]
+    lines = [f"{HEADING}{WORDS[_status(standings)]}", "", f"{_count(standings)}.", ""]
     lines += [f"| {' | '.join(_COLUMNS)} |", "|---" * len(_COLUMNS) + "|"]
     notes = []
     for cell, standing in zip(cells, standings, strict=True):
@@ -99,5 +99,5 @@ def _write(cells: Sequence[Cell], standings: Sequence[Standing], out: Path) -> N
         lines.append(f"| {' | '.join([suite, profile, *texts, backend, word, scenarios])} |")
         if standing.reasons:
             notes += ["", f"### {code(cell.name)}", "", *(f"- {code(each)}" for each in standing.reasons)]
-    with replacing(out / FILE, mode=0o644) as file:
+    with output.writing(out / FILE) as file:
         file.write("\n".join([*lines, *notes, ""]))

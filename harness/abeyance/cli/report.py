@@ -8,6 +8,7 @@ import typer
 
 from abeyance.cli.console import complain, say
 from abeyance.cli.extension import ExtensionOption, use_extension
+from abeyance.errors import Inconclusive
 from abeyance.settings import Settings
 
 if TYPE_CHECKING:
@@ -22,22 +23,37 @@ def report(
     ] = None,
     extension: ExtensionOption = None,
 ) -> None:
-    """Rebuild a run's page, or merge runs into one. Renders Allure too, where it is installed."""
+    """Rebuild a run's page, or merge runs into one, and give their answer. Renders Allure where it is installed."""
     from abeyance.reporting import output, tally
+    from abeyance.reporting.answer import Conclusion, worst
+    from abeyance.reporting.finding import survey
     from abeyance.reporting.page.document import write_page
-    from abeyance.reporting.runs import find_runs, missing_from
+    from abeyance.reporting.runs import history_of, ignored_in, missing_from, runs_of
 
     use_extension(Settings.load({"extension": extension}))
-    runs = find_runs(places)
-    out = out or (runs[0].folder if len(runs) == 1 else output.choose(None))
+    runs = runs_of(finds := survey(places))
+    out = out or (runs[0].folder if len({each.folder for each in runs}) == 1 else output.choose(None))
     say(f"scenarios: {tally(result.verdict for run in runs for result in run.results)}")
     missing = missing_from(runs)
     say(f"page: {write_page(runs, out, missing)}")
-    _render_allure(runs, out)
+    for sentence in ignored_in(finds):
+        say(f"notice: {sentence}")
+    for run in runs:
+        if lost := sum(not path.exists() for each in run.results if (path := history_of(run.folder, each))):
+            say(f"notice: {run.folder} lacks {lost} of its histories, so the page has only their verdicts")
+        say("\n  ".join([f"{run.folder}: {run.answer.line}", *run.answer.problems]))
+    causes = [cause for run in runs for cause in run.unreadable.values()]
+    statuses = [*(run.answer.status for run in runs), 2 if causes else 3 if missing else 0]
     if missing:
-        causes = [cause for run in runs for cause in run.unreadable.values()]
         complain("\n".join([*missing, *causes]))
-        raise typer.Exit(2 if causes else 3)
+    try:
+        _render_allure(runs, out)
+    except Inconclusive as error:
+        complain(str(error))
+        statuses.append(3)
+    overall = Conclusion(worst(statuses), "", [])
+    say(f"in all: {overall.word}")
+    raise typer.Exit(overall.status)
 
 
 def _render_allure(runs: "list[SavedRun]", out: Path) -> None:
@@ -45,7 +61,7 @@ def _render_allure(runs: "list[SavedRun]", out: Path) -> None:
     from abeyance.reporting.page.document import run_names
 
     named = zip(run_names(runs), (run.folder / "allure-results" for run in runs), strict=True)
-    if not (results := {name: folder for name, folder in named if folder.is_dir()}):
+    if not (results := {name: folder for name, folder in named if any(folder.glob("*-result.json"))}):
         return
     if program := shutil.which("allure"):
         complain("rendering with Allure")

@@ -1,16 +1,25 @@
-"""What the user's own programs and manifests are at this moment."""
+"""What the user's own programs and manifests are at this moment: a path may hold another build tomorrow."""
 
+from collections.abc import Iterator
+
+from abeyance.backends import Package
 from abeyance.components import COMPONENTS
 from abeyance.settings import Settings
 from abeyance.supply import Source, Supply
 
 
-def supplied_builds(settings: Settings) -> list[str]:
-    """A digest of each: a path may hold another build tomorrow. Raises InputError and SetupError."""
-    digests = []
-    for each in (settings, *([settings.using(settings.upgrade_from)] if settings.upgrade_from else ())):
-        for name, component in COMPONENTS.items():
-            source = Source.parse(name, each.use)
-            if source.supplied or source.manifests or source.extra:
-                digests.append(component().package(Supply(each.use, lambda _: None, each)).info.digest)
-    return digests
+def both_ends(settings: Settings) -> list[Settings]:
+    """With them, those that an upgrade starts on."""
+    return [settings, *([settings.using(settings.upgrade_from)] if settings.upgrade_from else ())]
+
+
+def supplied_builds(settings: Settings) -> list[Package]:
+    """Those that `--use` and `--upgrade-from` name. Raises InputError and SetupError."""
+    return [package for each in both_ends(settings) for package in _supplied(each)]
+
+
+def _supplied(settings: Settings) -> Iterator[Package]:
+    for name, component in COMPONENTS.items():
+        source = Source.parse(name, settings.use)
+        if source.supplied or source.manifests or source.extra:
+            yield component().package(Supply(settings.use, lambda _: None, settings))

@@ -23,6 +23,7 @@ _FOLDERS = ("histories", "logs", "allure-results", "allure-report")
 _SHAPES = {
     r"conformance\.json": rb'\{\s*"format": "abeyance-conformance"',
     r"summary\.md": rb"## Abeyance: ",
+    r"qualification\.md": rb"## Abeyance qualification: ",
     r"index\.html": rb'(?s).*<meta name="generator" content="Abeyance">',
     r"histories/(watch|([^/]+/)?[^/]+/[^/]+)\.jsonl": rb'\{"format":"abeyance-history"|\Z',
     r"histories/([^/]+/)?[^/]+/[^/]+\.[^/]+\.png": rb"\x89PNG",
@@ -68,8 +69,8 @@ class Ledger:
             return False
         if name in self.files and name != PAGE:
             return self.files[name] == digest(path)
-        # What `abeyance report` renders is made from the rest, and an earlier release's listed it nowhere.
-        rendered = name == PAGE or name.startswith("allure-report/")
+        # These are made from the rest, outside any run, and an earlier release listed them nowhere.
+        rendered = name in (PAGE, "qualification.md") or name.startswith("allure-report/")
         return (rendered or not (self.sealed or name in self.others)) and _recognised(folder, name)
 
 

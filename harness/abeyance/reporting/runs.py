@@ -1,17 +1,21 @@
 """Reading back what a run wrote."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from abeyance.errors import InputError
 from abeyance.history import History, read
 from abeyance.invariants import Judgement, judge
-from abeyance.reporting.answer import Conclusion, Ending
-from abeyance.reporting.conformance import FILE, read_conformance
+from abeyance.reporting.answer import CUT_SHORT, Conclusion, Ending
+from abeyance.reporting.conformance import FILE, Report, read_conformance
+from abeyance.reporting.finding import Find, survey
+from abeyance.reporting.qualified import read_qualified
 from abeyance.reporting.result import Result
 from abeyance.reporting.saved_workflow import is_history, read_workflows
 from abeyance.reporting.shards import Shard, missing_shards
+
+_LISTED = 5
 
 
 @dataclass(frozen=True)
@@ -26,29 +30,36 @@ class SavedRun:
     shard: Shard | None = None
     #: The histories that have no result, by their place in the folder, and why.
     unreadable: dict[str, str] = field(default_factory=dict)
-    #: What its conformance.json says, if it has one.
+    #: The answer that it gave, if it gave one.
     stored: Conclusion | None = None
+    #: Whether it was killed before it could answer.
+    killed: bool = False
 
     @property
     def answer(self) -> Conclusion:
-        return self.stored or Ending(self.results, self.command).answer()
+        problems = [(3, CUT_SHORT)] if self.killed else []
+        return self.stored or Ending(self.results, self.command, problems=problems).answer()
 
 
 def find_runs(places: Sequence[Path]) -> list[SavedRun]:
-    """Each place is a run's folder, a folder with runs somewhere in it, or a folder of histories."""
-    folders: dict[Path, Path] = {}
-    for place in places:
-        if not place.is_dir():
-            raise InputError(f"{place}: {'not a folder' if place.exists() else 'no such folder'}")
-        marks = [*place.rglob(FILE), *(each for each in place.rglob("histories") if any(each.rglob("*.jsonl")))]
-        for folder in sorted({each.parent for each in marks}) or [place]:
-            folders.setdefault(folder.resolve(), folder)
-    return [read_run(folder) for folder in folders.values()]
+    """Each place is a run's folder, a folder of histories, or a folder with any of those somewhere in it."""
+    return runs_of(survey(places))
+
+
+def runs_of(finds: Sequence[Find]) -> list[SavedRun]:
+    """The verdicts that runs gave, and those that all other histories earn now."""
+    for find in finds:
+        if damage := find.unreadable.get(find.folder / FILE):
+            raise InputError(damage)
+    runs = [run for find in finds for run in (*_answered(find), *_judged(find))]
+    if not any(each.stored or each.results or each.killed for each in runs):
+        raise InputError("\n".join(cause for each in runs for cause in each.unreadable.values()))
+    return runs
 
 
 def read_run(folder: Path) -> SavedRun:
-    """The verdicts that the run gave or, if it gave none, those that its histories earn now."""
-    return _reported(folder) if (folder / FILE).exists() else _judged(folder)
+    """The run that has written its conformance.json in `folder`."""
+    return _reported(folder, read_conformance(folder))
 
 
 def missing_from(runs: Sequence[SavedRun]) -> list[str]:
@@ -57,9 +68,17 @@ def missing_from(runs: Sequence[SavedRun]) -> list[str]:
     return [*shards, *(f"{place} cannot be read" for run in runs for place in run.unreadable)]
 
 
-def histories_in(folder: Path) -> list[Path]:
-    # A run's folder has copies of failing histories among its Allure results.
-    return sorted((folder / "histories" if (folder / "histories").is_dir() else folder).rglob("*.jsonl"))
+def ignored_in(finds: Sequence[Find]) -> list[str]:
+    """A sentence on the files that were not judged, if there are any."""
+    names = [str(path) for each in finds for path in each.ignored]
+    more = f" and {len(names) - _LISTED} more" if len(names) > _LISTED else ""
+    return [f"not judged, being no history and no Workflow: {', '.join(names[:_LISTED])}{more}"] if names else []
+
+
+def history_of(folder: Path, result: Result) -> Path | None:
+    """Where the run's history of that scenario is now, compressed or not; else where it should be."""
+    path, packed = folder / result.history, folder / f"{result.history}.gz"
+    return None if not result.history else packed if packed.exists() and not path.exists() else path
 
 
 def judge_file(path: Path) -> tuple[History, Judgement]:
@@ -67,27 +86,33 @@ def judge_file(path: Path) -> tuple[History, Judgement]:
     try:
         history = read(path) if is_history(path) else read_workflows(path)
         return history, judge(history)
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
+    except (KeyError, TypeError, ValueError, AttributeError) as error:  # Never an invariant's: those are doubts.
         raise InputError(f"{path}: holds a record that cannot be judged: {error!r}") from None
 
 
-def _reported(folder: Path) -> SavedRun:
-    report = read_conformance(folder)
-    return SavedRun(
-        folder,
-        report.scenarios,
-        report.command,
-        report.backend,
-        report.date,
-        report.complete,
-        report.shard,
-        stored=report.answer,
-    )
+def _reported(folder: Path, report: Report) -> SavedRun:
+    results = [
+        replace(each, history=f"{each.history}.gz")
+        if history_of(folder, each) == folder / f"{each.history}.gz"
+        else each
+        for each in report.scenarios
+    ]
+    facts = report.command, report.backend, report.date, report.complete, report.shard
+    return SavedRun(folder, results, *facts, stored=report.answer)
 
 
-def _judged(folder: Path) -> SavedRun:
-    results, headers, unreadable = [], [], {}
-    for path in histories_in(folder):
+def _answered(find: Find) -> Iterator[SavedRun]:
+    if find.report:
+        yield _reported(find.folder, find.report)
+    if qualified := read_qualified(find.folder):
+        yield SavedRun(find.folder, [], "abeyance qualify", stored=qualified)
+
+
+def _judged(find: Find) -> Iterator[SavedRun]:
+    folder, results, headers = find.folder, [], []
+    unreadable = {str(path.relative_to(folder)): cause for path, cause in find.unreadable.items()}
+    reported = {history_of(folder, each) for each in find.report.scenarios} if find.report else set()
+    for path in (each for each in find.files if each not in reported):
         place = str(path.relative_to(folder))
         try:
             history, judgement = judge_file(path)
@@ -96,7 +121,7 @@ def _judged(folder: Path) -> SavedRun:
             continue
         headers.append(history.header)
         results.append(Result.of(judgement, history.header, suite=path.parent.name, profile="", history=place))
-    if not results:
-        raise InputError("\n".join(unreadable.values()) or f"{folder}: holds no {FILE} and no history (*.jsonl)")
-    backends = ", ".join(sorted({each.backend for each in headers}))
-    return SavedRun(folder, results, backend=backends, date=headers[0].started, complete=None, unreadable=unreadable)
+    if (killed := find.killed) or results or unreadable:
+        backends = ", ".join(sorted({each.backend for each in headers}))
+        date = headers[0].started if headers else ""
+        yield SavedRun(folder, results, "", backends, date, complete=None, unreadable=unreadable, killed=killed)

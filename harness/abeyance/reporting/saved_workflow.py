@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from abeyance.errors import InputError
-from abeyance.files import parse_yaml, read_lines, read_pasted
+from abeyance.files import load_json, parse_yaml, read_head, read_lines, read_pasted
 from abeyance.history import Change, ClusterInfo, ComponentInfo, End, Header, History, Obj, dig
 from abeyance.history.format import FORMAT
 from abeyance.kinds.pipeline.workflow import RUN_ID, is_run
@@ -14,10 +14,27 @@ from abeyance.recorder.scrub import scrub
 
 _CLUSTER = "saved"
 _REMEDY = "save it with `kubectl get workflow NAME -o yaml`"
+_HEAD = 4096
+_KUBERNETES = re.compile(r"apiVersion|API Version|metadata")
+_KIND = re.compile(r"""\bkind["']?\s*:\s*["']?Workflow\b""", re.IGNORECASE)
+
+
+def has_header(path: Path) -> bool:
+    return FORMAT in read_head(path, _HEAD).lstrip().partition("\n")[0]
 
 
 def is_history(path: Path) -> bool:
-    return path.suffix == ".jsonl" or FORMAT in next(read_lines(path), (0, ""))[1][:100]
+    return ".jsonl" in path.suffixes or has_header(path)
+
+
+def holds_workflows(path: Path) -> bool:
+    """Whether a file that nobody has named is worth `read_workflows`. One that is too damaged to tell is."""
+    if not (_KUBERNETES.search(read_head(path, _HEAD)) and any(_KIND.search(line) for _, line in read_lines(path))):
+        return False
+    try:
+        return any(each.get("kind") == "Workflow" for each in _objects(path))
+    except InputError:
+        return True
 
 
 def read_workflows(path: Path) -> History:
@@ -49,9 +66,11 @@ def _objects(path: Path) -> list[Obj]:
         raise InputError(f"{path}: `kubectl describe` cuts values short; {_REMEDY}")
     documents: list[Any]
     try:
-        documents = [json.loads(text)]
-    except (ValueError, RecursionError):
+        documents = [load_json(text)]
+    except json.JSONDecodeError:
         documents = parse_yaml(text, path)
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from None
     listed = [dig(each, "items", default=each) for each in documents]
     found = [item for each in listed for item in (each if isinstance(each, list) else [each])]
     return [each for each in found if isinstance(each, dict)]
