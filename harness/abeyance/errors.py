@@ -13,12 +13,24 @@ class InputError(AbeyanceError):
     """An option or a file is wrong. Exit status 2."""
 
 
+class Failed(AbeyanceError):
+    """The system under test failed before there was anything to record. Exit status 1."""
+
+
 class Inconclusive(AbeyanceError):
     """Nothing can be said about the system under test. Exit status 3."""
 
 
 class SetupError(Inconclusive):
     """A program, a cluster or a component could not be made ready."""
+
+
+class Exited(SetupError):
+    """An operator ended of its own accord while it was starting."""
+
+    def __init__(self, text: str, program: str, log: str) -> None:
+        super().__init__(text)
+        self.program, self.log = program, log
 
 
 class NotRun(AbeyanceError):

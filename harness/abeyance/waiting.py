@@ -12,7 +12,9 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-def poll(what: str, ready: Callable[[], object], *, problem: Callable[[], str | None] = lambda: None) -> None:
+def poll(
+    what: str, ready: Callable[[], object], *, problem: Callable[[], str | SetupError | None] = lambda: None
+) -> None:
     """Ask `ready` until it is true; an AbeyanceError from it means "not yet".
 
     Raises SetupError as soon as `problem` names one, or when the start-up time is over.
@@ -25,7 +27,7 @@ def poll(what: str, ready: Callable[[], object], *, problem: Callable[[], str | 
         except AbeyanceError as error:
             last = f"; the last answer was: {error}"
         if cause := problem():
-            raise SetupError(cause)
+            raise SetupError(cause) if isinstance(cause, str) else cause
         time.sleep(min(0.05 + waited / 100, 0.5))
     raise SetupError(f"waited {timeouts.STARTUP:.0f} s for {what}{last}")
 

@@ -78,6 +78,18 @@ class Package:
     images: Mapping[str, ImageChoice] = field(default_factory=dict)
     #: The companions that must be up before the operator starts.
     stores: tuple[str, ...] = ()
+    #: Whether the operator's program is the user's, and not a release.
+    supplied: bool = False
+
+    def is_supplied(self, program: str) -> bool:
+        """Whether this one of its programs, as `Site.programs` names them, is the user's."""
+        image, companion = self.image, program.partition(".")[2]
+        for each in self.objects:
+            if (each["kind"], each["metadata"]["name"]) == ("Deployment", companion):
+                image = each["spec"]["template"]["spec"]["containers"][0]["image"]
+        if choice := self.images.get(image or ""):
+            return bool(choice.programs) or choice.source != image
+        return self.supplied and not companion
 
 
 @dataclass(frozen=True)

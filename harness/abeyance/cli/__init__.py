@@ -7,7 +7,7 @@ import typer
 
 from abeyance.cli import check, clusters, doctor, hunt, listing, qualify, report, run, watch
 from abeyance.cli.console import complain, say
-from abeyance.errors import AbeyanceError, InputError, bad_path, full_disk
+from abeyance.errors import AbeyanceError, Failed, InputError, bad_path, full_disk
 
 app = typer.Typer(
     help="Test that work held in abeyance stays there, and that released work runs.\n\n"
@@ -50,7 +50,7 @@ def main() -> None:
         app(prog_name="abeyance")
     except AbeyanceError as error:
         complain(str(error))
-        sys.exit(2 if isinstance(error, InputError) else 3)
+        sys.exit(2 if isinstance(error, InputError) else 1 if isinstance(error, Failed) else 3)
     except Exception as error:
         if mistake := bad_path(error):
             complain(mistake)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from abeyance.backends import backend
 from abeyance.components.base import Component
 from abeyance.components.jobset import JobSetOperator
 from abeyance.components.kfp import KFP
@@ -10,7 +11,8 @@ from abeyance.components.kueue import Kueue
 from abeyance.components.kueueviz import KueueViz, KueueVizFrontend
 from abeyance.components.trustyai import TrustyAI
 from abeyance.errors import InputError, unknown
-from abeyance.supply import PARTS, Source
+from abeyance.settings import Settings
+from abeyance.supply import PARTS, Source, Supply
 
 COMPONENTS: dict[str, type[Component]] = {
     each.name: each
@@ -31,3 +33,12 @@ def check_use(use: Mapping[str, str]) -> None:
         raise InputError(f"--use kubernetes={use['kubernetes']}: not a version, such as 1.33.4")
     for name, component in COMPONENTS.items():
         component.check(Source.parse(name, use))
+
+
+def check_versions(settings: Settings) -> None:
+    """Raise InputError for a version that contradicts what would be installed."""
+    supply = Supply(settings.use, lambda _: None, settings)
+    for name, component in COMPONENTS.items():
+        # On someone's own cluster, a version with no build describes the operator that is there.
+        if component.is_supplied(supply.source(name)) or not backend(settings.backend).borrowed:
+            component.check_version(supply)

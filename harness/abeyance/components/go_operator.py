@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from abc import abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,12 +10,13 @@ from typing import ClassVar
 
 from abeyance.backends import Package
 from abeyance.backends.host_pod import HostPod
-from abeyance.components.base import Component
+from abeyance.components.base import Component, runs_image
 from abeyance.errors import InputError, SetupError
 from abeyance.history import ComponentInfo, Obj
 from abeyance.kube import Kube
 from abeyance.supply import Source, Supply, cache
 from abeyance.supply.pins import pins
+from abeyance.supply.sources import same_release
 
 
 @dataclass(frozen=True)
@@ -60,12 +62,14 @@ class GoOperator(Component):
         release = source.release or pins().go[self.name].default
         objects = self.manifests(supply)
         self._check_deployment(objects, source.manifests or source.checkout or release)
+        self._check_named_release(objects, source)
         config, changes = self.configure(objects)
 
-        program = source.binary or (source.checkout / self.built_at if source.checkout and not source.image else None)
+        built = source.checkout / self.built_at if source.checkout else None
+        program = None if runs_image(source, supply) else source.binary or built
         identity = cache.digest(program) if program else source.image or release
         info = ComponentInfo(
-            version=source.version or (None if source.supplied else release),
+            version=source.version if source.supplied else release,
             source=f"a supplied build ({identity})" if source.supplied else f"{pins().go[self.name].module} {release}",
             digest=hashlib.sha256(json.dumps([identity, source.version, objects]).encode()).hexdigest(),
             config=config,
@@ -84,3 +88,16 @@ class GoOperator(Component):
         specs = [each["spec"]["template"]["spec"] for each in objects if each["kind"] == "Deployment"]
         if len(specs) != 1 or self.container not in [each["name"] for each in specs[0]["containers"]]:
             raise InputError(f"{origin}: expected one Deployment, with a container named {self.container}")
+
+    def _check_named_release(self, objects: list[Obj], source: Source) -> None:
+        """A release's published manifests say which it is, in the tag of its image."""
+        if not (source.manifests and source.version):
+            return
+        spec = next(each["spec"]["template"]["spec"] for each in objects if each["kind"] == "Deployment")
+        image = next(each.get("image", "") for each in spec["containers"] if each["name"] == self.container)
+        tag = re.fullmatch(rf"{re.escape(self.repository)}:(v\d+\.\d+\.\d+)", image)
+        if tag and not same_release(source.version, tag[1]):
+            raise InputError(
+                f"--use {self.name}.version={source.version}: {source.manifests} holds {tag[1]}'s manifests; "
+                f"give the build's own with --use {self.name}.manifests=PLACE"
+            )

@@ -53,6 +53,19 @@ class Half(Component):
         return "url" in source.extra or source.checkout is not None
 
     @classmethod
+    def given_manifests(cls, supply: Supply) -> str | None:
+        return supply.source(cls.name).manifests or supply.source(KueueViz.name).manifests
+
+    @classmethod
+    def has_release(cls, version: str) -> bool:
+        return Kueue.has_release(version)
+
+    @classmethod
+    def check_version(cls, supply: Supply) -> None:
+        if not cls.external(supply.source(cls.name)):
+            super().check_version(supply)
+
+    @classmethod
     def info(cls, supply: Supply) -> ComponentInfo:
         source = supply.source(cls.name)
         version = source.version or supply.source(KueueViz.name).version
@@ -61,11 +74,11 @@ class Half(Component):
         if built := source.binary or source.checkout:
             linked = _linked_kueue(source.binary) if source.binary else ""
             return ComponentInfo(version, f"a supplied build ({cache.digest(built)}){linked}")
-        return ComponentInfo(version if source.image else cls._release(supply), cls._image(supply))
+        return ComponentInfo(version if source.image else cls.release(supply), cls._image(supply))
 
     def package(self, supply: Supply) -> Package:
-        source, release = supply.source(self.name), self._release(supply)
-        place = source.manifests or supply.source(KueueViz.name).manifests
+        source, release = supply.source(self.name), self.release(supply)
+        place = self.given_manifests(supply)
         shipped = supply.manifests(place, _OVERLAY) if place else supply.tool_manifests("kueue", release, _OVERLAY)
         objects = [each for each in shipped if self.container in each["metadata"]["name"] and each["kind"] != "Ingress"]
         kinds = [each["kind"] for each in objects]
@@ -92,13 +105,13 @@ class Half(Component):
         return []
 
     @classmethod
-    def _release(cls, supply: Supply) -> str:
+    def release(cls, supply: Supply) -> str:
         sources = [supply.source(name) for name in (cls.name, KueueViz.name, Kueue.name)]
         return pins().go["kueue"].nearest(*(each.release or each.version for each in sources))
 
     @classmethod
     def _image(cls, supply: Supply) -> str:
-        published = f"registry.k8s.io/kueue/kueueviz-{cls.container}:{cls._release(supply)}"
+        published = f"registry.k8s.io/kueue/kueueviz-{cls.container}:{cls.release(supply)}"
         return supply.source(cls.name).image or published
 
 

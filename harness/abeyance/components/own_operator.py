@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from abeyance.backends import Package
 from abeyance.backends.host_pod import HostPod
-from abeyance.components.base import Component
+from abeyance.components.base import Component, runs_image
 from abeyance.errors import InputError, SetupError
 from abeyance.history import ComponentInfo, Obj, dig
 from abeyance.kube import Kube
@@ -39,12 +39,16 @@ class Operator(Component):
         if source.release or source.checkout:
             raise InputError(f"--use {cls.name}: name a part: {cls.name}.binary, .image, .manifests or .version")
 
+    @classmethod
+    def is_supplied(cls, source: Source) -> bool:
+        return True
+
     def package(self, supply: Supply) -> Package:
         source = supply.source(self.name)
         place = source.manifests or str(self.manifests)
         objects = supply.manifests(place, "config/default")
         self._check_deployment(objects, place)
-        program = source.binary or (None if source.image else self.program)
+        program = None if runs_image(source, supply) else source.binary or self.program
         if program and not program.is_file():
             raise InputError(f"{program}: no such program; build it, or add --use {self.name}.binary=FILE")
         identity = cache.digest(program) if program else source.image

@@ -1,7 +1,7 @@
 """Finding mistakes in the settings before anything starts."""
 
 from abeyance.backends import Topology, backend
-from abeyance.components import check_use
+from abeyance.components import check_use, check_versions
 from abeyance.environments.extension import load_extension
 from abeyance.environments.upgrade import check_upgrade
 from abeyance.settings import Settings
@@ -12,6 +12,7 @@ def check_settings(settings: Settings) -> None:
     if settings.extension:
         load_extension(settings.extension)
     check_use(settings.use)
+    check_versions(settings)
     check_upgrade(settings.upgrade_from)
     backend(settings.backend).check(settings)
     if settings.topology:

@@ -4,7 +4,6 @@ A scenario holds its site's `use` lock: shared, or exclusive if it must be alone
 that lock exclusively and provides it. A turnstile in front lets one process decide at a time, so none is starved.
 """
 
-import hashlib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -12,21 +11,18 @@ from pathlib import Path
 
 from abeyance import paths
 from abeyance.backends import Package, Site, Topology, backend
+from abeyance.environments.crashes import CrashedAtStart
 from abeyance.environments.environment import Environment
+from abeyance.environments.failures import Failures
 from abeyance.environments.provider import NoClusters, Provider
 from abeyance.environments.state import SiteState, remove_site, sites_under
 from abeyance.environments.upgrade import BeforeUpgrade
 from abeyance.errors import InputError, NotRun, SetupError
-from abeyance.files import write_private
 from abeyance.history import ClusterInfo
 from abeyance.locks import locked
 from abeyance.recorder import Recorder
 from abeyance.settings import Settings
 from abeyance.supply import Supply
-
-
-class AlreadyReported(SetupError):
-    """The same set-up failed for an earlier scenario of this run."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +50,7 @@ class Pool:
     def __init__(self, run: Path, settings: Settings, progress: Callable[[str], None], logs: Path | None) -> None:
         self._run, self._settings, self._logs = run, settings, logs
         self._supply = Supply(settings.use, progress, settings)
+        self._failures = Failures(run / "failures")
         self._providers: dict[str, Provider] = {}
         self._packages: dict[Environment, list[Package]] = {}
         self._successors: dict[Environment, tuple[Package, ...]] = {}
@@ -61,7 +58,7 @@ class Pool:
 
     @contextmanager
     def lease(self, environment: Environment, *, alone: bool = False, markers: bool = True) -> Iterator[Stage]:
-        """Raises SetupError; for an environment that has failed before in this run, at once."""
+        """Raises SetupError or CrashedAtStart; for an environment that has failed before in this run, at once."""
         if upgrading := isinstance(environment, BeforeUpgrade):
             self._require_upgrade(environment)
             alone = True
@@ -70,10 +67,8 @@ class Pool:
         with ExitStack() as held:
             try:
                 state = self._enter(environment, provider, held, alone)
-            except SetupError as error:
-                if self._reported_before(error):
-                    raise AlreadyReported(str(error)) from None
-                raise
+            except (SetupError, CrashedAtStart) as error:
+                raise self._failures.to_report(error) from None
             if upgrading:
                 held.callback(provider.spoil)
             names = [each.name for each in environment.components]
@@ -135,9 +130,8 @@ class Pool:
     def _enter(self, environment: Environment, provider: Provider, held: ExitStack, alone: bool) -> SiteState:
         folder = provider.site.folder
         with locked(_lock(folder, "turnstile")):
-            for failure in map(self._failure, (environment, environment.site)):
-                if failure.exists():
-                    raise SetupError(failure.read_text())
+            self._failures.repeat(environment)
+            self._failures.repeat(environment.site)
             try:
                 if environment not in self._packages:
                     self._packages[environment] = self._prepare(environment, provider.site)
@@ -147,9 +141,8 @@ class Pool:
                 if not state:
                     with locked(_lock(folder, "use")):
                         state = provider.provide(packages)
-            except SetupError as error:
-                key = environment.site if isinstance(error, NoClusters) else environment
-                write_private(self._failure(key), str(error))
+            except (SetupError, CrashedAtStart) as error:
+                self._failures.remember(environment.site if isinstance(error, NoClusters) else environment, error)
                 raise
             held.enter_context(locked(_lock(folder, "use"), shared=not alone))
         return state
@@ -158,7 +151,7 @@ class Pool:
         """The packages that the environment starts with."""
 
         def of(supply: Supply) -> list[Package]:
-            return site.prepare([each.package(supply) for each in environment.components], environment.without)
+            return site.prepare([each.as_asked(supply) for each in environment.components], environment.without)
 
         wanted = of(self._supply)
         if not isinstance(environment, BeforeUpgrade):
@@ -177,16 +170,6 @@ class Pool:
             raise NotRun(f"it needs a release to start on: --upgrade-from {names[0]}=RELEASE")
         if backend(self._settings.backend).borrowed:
             raise NotRun("the operators of someone's own cluster are not ours to upgrade")
-
-    def _reported_before(self, error: SetupError) -> bool:
-        try:
-            self._failure(str(error)).touch(exist_ok=False)
-        except FileExistsError:
-            return True
-        return False
-
-    def _failure(self, key: object) -> Path:
-        return self._run / "failures" / hashlib.sha256(repr(key).encode()).hexdigest()
 
     def _recorder_for(self, environment: Environment, site: Site, state: SiteState, markers: bool) -> Recorder:
         key = state.generation, environment.watches, markers

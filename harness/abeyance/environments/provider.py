@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from abeyance.backends import Package, Site
+from abeyance.environments.crashes import blame
 from abeyance.environments.state import SiteState, is_spoiled, remove_site, spoil
-from abeyance.errors import SetupError
+from abeyance.errors import Exited, SetupError
 from abeyance.kube import ApiError
 from abeyance.waiting import side_by_side
 
@@ -31,7 +32,10 @@ class Provider:
         return None
 
     def provide(self, packages: Sequence[Package]) -> SiteState:
-        """Make the clusters if they are absent or unsound, and install what differs. Nobody else may be using them."""
+        """Make the clusters if they are absent or unsound, and install what differs. Nobody else may be using them.
+
+        Raises SetupError, or CrashedAtStart.
+        """
         site = self.site
         try:
             state = self._sound_state() or self._create()
@@ -41,6 +45,8 @@ class Provider:
             state.ready = False
             state.write(site.folder)
             installed = side_by_side(lambda cluster: site.install(cluster, stale[cluster]), site.clusters)
+        except Exited as error:
+            raise blame(error, site, state, packages) from None
         except ApiError as error:
             raise SetupError(f"setting up {site.topology.name} failed: {error}") from None
         for cluster, infos in zip(site.clusters, installed, strict=True):

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from abeyance.components import check_use
+from abeyance.components import check_use, check_versions
 from abeyance.environments.environment import Environment
 from abeyance.errors import InputError
+from abeyance.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -30,5 +31,6 @@ def check_sources(option: str, sources: Mapping[str, str]) -> None:
     """Raise InputError, in the name of `option`, for a mistake in what it gives in the manner of `--use`."""
     try:
         check_use(sources)
+        check_versions(Settings(use=dict(sources)))
     except InputError as error:
-        raise InputError(f"{option} {str(error).removeprefix('--use ')}") from None
+        raise InputError(f"{option} {str(error).removeprefix('--use ').replace('--use ', f'{option} ')}") from None

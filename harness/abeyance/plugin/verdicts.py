@@ -15,9 +15,10 @@ import allure
 import pytest
 
 from abeyance import paths
-from abeyance.environments.pool import AlreadyReported
+from abeyance.environments.crashes import CrashedAtStart
+from abeyance.environments.failures import AlreadyReported
 from abeyance.errors import AbeyanceError, Inconclusive, InputError, NotRun
-from abeyance.history import Header
+from abeyance.history import ClusterInfo, Header
 from abeyance.invariants import Judgement, Verdict
 from abeyance.plugin.options import SETTINGS
 from abeyance.plugin.rounds import round_of
@@ -43,6 +44,8 @@ class Attempt:
     bad_input: bool = False
     #: Its set-up failed as an earlier scenario's did.
     repeated: bool = False
+    #: What was being installed when an operator crashed in set-up.
+    clusters: dict[str, ClusterInfo] = field(default_factory=dict)
     logs: dict[str, str] = field(default_factory=dict)
     seconds: float = 0
 
@@ -94,6 +97,9 @@ def pytest_runtest_setup(item: pytest.Item) -> Generator[None, None, None]:
     judgement = attempt.conclude(cause)
     if not attempt.session and isinstance(cause, NotRun):
         judgement.not_run = str(cause)
+    elif isinstance(cause, CrashedAtStart):
+        attempt.repeated, attempt.clusters = cause.repeated, cause.clusters
+        judgement.violations.append(cause.violation)
     elif not attempt.session:
         attempt.repeated = isinstance(cause, AlreadyReported)
         judgement.doubts.append(str(cause))
@@ -166,7 +172,7 @@ def pytest_report_teststatus(report: pytest.TestReport) -> tuple[str, str, str] 
 
 def _result(item: pytest.Item, attempt: Attempt) -> Result:
     plan, session = item.stash[PLAN], attempt.session
-    header = session.recording.header if session else Header(item.nodeid, {}, again=again(item))
+    header = session.recording.header if session else Header(item.nodeid, attempt.clusters, again=again(item))
     history = history_path(item.nodeid) if session else ""
     result = Result.of(attempt.conclude(None), header, suite=plan.suite, profile=plan.profile, history=history)
     # A round's header names its scenario.

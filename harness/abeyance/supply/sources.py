@@ -59,5 +59,11 @@ def executable(option: str, given: str) -> Path:
     return program
 
 
+def same_release(version: str, release: str) -> bool:
+    """A suffix, as in v1.2.3-patched, names a build of that release; v1.2 is v1.2.0."""
+    numbers = ([*each.removeprefix("v").partition("-")[0].split("."), "0"][:3] for each in (version, release))
+    return next(numbers) == next(numbers)
+
+
 def _with_v(version: str | None) -> str | None:
     return f"v{version}" if version and version[0].isdigit() else version

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from abeyance.backends.base import Operator
 from abeyance.backends.in_cluster.recent import Recent
-from abeyance.errors import NotRun, SetupError
+from abeyance.errors import Exited, NotRun, SetupError
 from abeyance.files import write_private
 from abeyance.history import Obj, condition, dig
 from abeyance.kube import ApiError, Kube, Ref, Unreachable
@@ -124,7 +124,7 @@ class DeployedOperator(Operator):
             and not pod["metadata"].get("deletionTimestamp")
         ]
 
-    def problem(self) -> str | None:
+    def problem(self) -> str | SetupError | None:
         """Why it will not start, once that is plain."""
         for pod in self.pods():
             statuses = (dig(pod, "status", key, default=()) for key in ("initContainerStatuses", "containerStatuses"))
@@ -134,9 +134,11 @@ class DeployedOperator(Operator):
                     remedy = "check its name, or give --pull-secret; on kind, --mirror or --preload"
                     return f"the cluster cannot pull {status['image']}; {remedy}\n  {message}"
                 if reason in _START_FAILURES:
-                    lines = [line.partition(" ")[2] for line in self._lines(pod)[-_TAIL_LINES:]]
-                    tail = "".join(f"\n  {line[:_TAIL_WIDTH]}" for line in lines or [message])
-                    return f"{self.place.deployment} does not start ({reason}):{tail}"
+                    lines = [line.partition(" ")[2] for line in self._lines(pod)]
+                    tail = "".join(f"\n  {line[:_TAIL_WIDTH]}" for line in lines[-_TAIL_LINES:] or [message])
+                    text = f"{self.place.deployment} does not start ({reason}):{tail}"
+                    own = status["name"] == self.place.container and _exited(status)
+                    return Exited(text, self.folder.name, "\n".join(lines)) if own else text
         return None
 
     def _end(self, pods: list[Obj]) -> None:
@@ -185,6 +187,12 @@ class DeployedOperator(Operator):
             if since and any(line.partition(" ")[0] > since for line in lines):
                 break  # After a crash, the successor's first words would bury the last ones.
         return list(dict.fromkeys(filter(None, lines)))
+
+
+def _exited(status: Obj) -> bool:
+    """Whether a container's program ran and ended by itself: not killed, as for its memory, and not failing to run."""
+    last = dig(status, "lastState", "terminated", default={})
+    return last.get("reason") in ("Error", "Completed") and last["exitCode"] not in (126, 127, 137, 143)
 
 
 def _delay(pod: Obj) -> str:

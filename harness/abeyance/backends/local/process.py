@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -15,17 +16,21 @@ import psutil
 from abeyance import timeouts
 from abeyance.backends import ports
 from abeyance.backends.base import Operator
-from abeyance.errors import SetupError
+from abeyance.errors import Exited, SetupError
 from abeyance.files import write_private
 
 _TAIL_LINES = 12
 _TAIL_WIDTH = 400
+#: Ended from outside, as when memory runs out; a sandbox adds 128. And a shell's or a loader's "cannot be executed".
+_NOT_ITS_DOING = {-signal.SIGKILL, -signal.SIGTERM, 128 + signal.SIGKILL, 128 + signal.SIGTERM, 126, 127}
 
 
 class Process(Operator):
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.log = folder / "output.log"
+        #: If this object started it: the child, and where its part of the log begins.
+        self._started: tuple[subprocess.Popen[bytes], int] | None = None
 
     @classmethod
     def all_under(cls, folder: Path) -> list["Process"]:
@@ -43,12 +48,14 @@ class Process(Operator):
     def start(self) -> None:
         command = json.loads((self.folder / "command.json").read_text())
         with self.log.open("ab") as log:
+            offset = log.tell()
             try:
                 child = subprocess.Popen(
                     **command, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
                 )
             except OSError as error:
                 raise SetupError(f"could not start {command['args'][0]}: {error.strerror}") from None
+        self._started = child, offset
         # The start time tells this process from a later one that is given the same id.
         write_private(self.folder / "pid.json", [child.pid, _age(psutil.Process(child.pid))])
         threading.Thread(target=child.wait, name=f"reap {self.folder.name}", daemon=True).start()
@@ -85,6 +92,15 @@ class Process(Operator):
         lines = self._read(max(0, self.log.stat().st_size - 65536)).splitlines() if self.log.exists() else []
         tail = "".join(f"\n  {line[:_TAIL_WIDTH]}" for line in lines[-_TAIL_LINES:]) or " (it is empty)"
         return f"{self.folder.name} on cluster {self.folder.parent.name} has exited. The end of its log:{tail}"
+
+    def start_failure(self) -> SetupError | None:
+        """If what this object started is down: why."""
+        if not (self._started and (text := self.obituary())):
+            return None
+        child, offset = self._started
+        return (
+            SetupError(text) if child.wait() in _NOT_ITS_DOING else Exited(text, self.folder.name, self._read(offset))
+        )
 
     def _read(self, offset: int) -> str:
         with self.log.open("rb") as log:

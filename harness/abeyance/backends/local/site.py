@@ -15,6 +15,7 @@ from abeyance.backends.local.control_plane import GO_ENV, ControlPlane, Programs
 from abeyance.backends.local.nodes import fresh_nodes, standing_nodes
 from abeyance.backends.local.process import Process
 from abeyance.backends.topology import Node
+from abeyance.errors import SetupError
 from abeyance.files import write_private
 from abeyance.history import ComponentInfo
 from abeyance.kube import Kube, Ref
@@ -60,23 +61,26 @@ class LocalSite(Site):
             package.on_host(pods[package.name])
         self._withdraw(cluster, [obj for pod in pods.values() for obj in pod.left_out])
         applied = self._apply_changed(cluster, [obj for pod in pods.values() for obj in pod.objects])
+        processes = {name: Process(pod.folder) for name, pod in pods.items()}
         for package in packages:
             pod = pods[package.name]
             token = kube.token(pod.namespace, pod.service_account)
             env = GO_ENV | pod.env | {"KUBECONFIG": str(write_private(pod.kubeconfig, plane.credentials(token)))}
-            Process(pod.folder).launch([*pod.launcher, package.binary(), *pod.args], env)
+            processes[package.name].launch([*pod.launcher, package.binary(), *pod.args], env)
         new_kinds = any(each["kind"] == "CustomResourceDefinition" for each in applied)
         if new_kinds or not Process(plane.folder / "kube-controller-manager").incarnation():
             plane.start_controller_manager(self._programs)
 
-        def problem() -> str | None:
-            return next(filter(None, (Process(pod.folder).obituary() for pod in pods.values())), plane.problem())
+        def problem() -> str | SetupError | None:
+            return plane.problem() or next(filter(None, map(Process.start_failure, processes.values())), None)
 
         for package in packages:
             for ready in pods[package.name].probes or [package.ready]:
                 poll(f"{package.name} on cluster {cluster} to answer", partial(ready, kube), problem=problem)
         default_account = Ref("v1", "ServiceAccount", "default", "default")
         poll(f"the controller manager of cluster {cluster}", partial(kube.get, default_account), problem=problem)
+        for failure in filter(None, map(Process.start_failure, processes.values())):
+            raise failure  # It answered, or its predecessor's traces did, and it has exited since.
         return {each.name: replace(each.info, changes=each.info.changes + pods[each.name].changes) for each in packages}
 
     def operator(self, cluster: str, component: str) -> Process:

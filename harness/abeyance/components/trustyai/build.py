@@ -47,7 +47,11 @@ class Build:
     def of(cls, source: Source) -> "Build":
         """Fetches nothing. Raises InputError. What `--use` names wins over the devFlags file."""
         pin, extra, checkout = pins().published["trustyai"], source.extra, source.checkout
-        flags = read_dev_flags(Path(extra["dev-flags"]).expanduser()) if "dev-flags" in extra else None
+        flags = (
+            read_dev_flags(Path(extra["dev-flags"]).expanduser())
+            if "dev-flags" in extra and not source.release
+            else None
+        )
         pasted = flags.manifests if flags and not source.manifests else None
         tag = source.release or pin.default
         release = None if source.supplied or flags else tag
@@ -68,7 +72,7 @@ class Build:
         # The overlay with Kueue names `latest` even in a release, so a release's images are named here.
         return cls(
             release=release,
-            version=source.version or release,
+            version=release or source.version,
             manifests=place or None,
             context=pasted.context_dir if pasted else "config",
             overlay=pasted.source_path if pasted else "",

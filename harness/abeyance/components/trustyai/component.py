@@ -46,6 +46,16 @@ class TrustyAI(Component):
     def check(cls, source: Source) -> None:
         Build.of(source)
 
+    @classmethod
+    def is_supplied(cls, source: Source) -> bool:
+        return not Build.of(source).release
+
+    @classmethod
+    def given_manifests(cls, supply: Supply) -> str | None:
+        source = supply.source(cls.name)
+        place = Build.of(source).manifests
+        return supply.use[cls.name] if place == str(source.checkout) else place
+
     def package(self, supply: Supply) -> Package:
         source, settings = supply.source(self.name), supply.settings
         borrowed = settings.backend == "existing"

@@ -1,0 +1,56 @@
+"""The set-ups that have failed in a run, so that each is tried once and shown once."""
+
+import hashlib
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+from abeyance.environments.crashes import CrashedAtStart
+from abeyance.errors import SetupError
+from abeyance.files import write_private
+from abeyance.history import ClusterInfo, ComponentInfo
+from abeyance.locks import locked
+
+
+class AlreadyReported(SetupError):
+    """The same set-up failed for an earlier scenario of this run."""
+
+
+class Failures:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def remember(self, key: object, error: SetupError | CrashedAtStart) -> None:
+        stored: dict[str, object] = {"text": str(error)}
+        if isinstance(error, CrashedAtStart):
+            clusters = {name: asdict(each) for name, each in error.clusters.items()}
+            stored = {"text": error.summary, "identity": error.identity, "clusters": clusters}
+        write_private(self._file(key), stored)
+
+    def repeat(self, key: object) -> None:
+        """Raise what is remembered under `key`, if anything is."""
+        if not self._file(key).exists():
+            return
+        stored = json.loads(self._file(key).read_text())
+        if "identity" not in stored:
+            raise SetupError(stored["text"])
+        clusters = {}
+        for name, each in stored["clusters"].items():
+            components = {component: ComponentInfo(**info) for component, info in each.pop("components").items()}
+            clusters[name] = ClusterInfo(**each, components=components)
+        raise CrashedAtStart(stored["text"], stored["identity"], clusters)
+
+    def to_report(self, error: SetupError | CrashedAtStart) -> SetupError | CrashedAtStart:
+        """The error as it is the first time; after that, marked as a repeat and in the first one's words."""
+        crashed = error if isinstance(error, CrashedAtStart) else None
+        first = self._file(("shown", crashed.identity if crashed else str(error)))
+        with locked(self._folder / "shown.lock"):
+            if not first.exists():
+                write_private(first, crashed.summary if crashed else "")
+                return error
+        if crashed:
+            return CrashedAtStart(first.read_text(), crashed.identity, crashed.clusters, repeated=True)
+        return AlreadyReported(str(error))
+
+    def _file(self, key: object) -> Path:
+        return self._folder / hashlib.sha256(repr(key).encode()).hexdigest()
