@@ -4,6 +4,7 @@ Each field here is a key in that file, an option of `abeyance`, and an option of
 """
 
 import os
+import re
 import shlex
 import tomllib
 from collections.abc import Mapping
@@ -22,6 +23,17 @@ FILE = Path(_NAMED or "abeyance.toml")
 MAIN = "main"
 #: How many scenarios run side by side by default. They mostly wait on controllers, so more than there are cores pay.
 WORKERS = 4
+RELEASE = re.compile(r"v?\d+\.\d+(\.\d+)?(-[\w.]+)?")
+
+#: The parts of `use` that give a whole build: a release or a checkout, which has no part's name, and pasted text.
+_WHOLE = {"", "dev-flags"}
+#: Those that each give the component's main program. KFP has two names for it.
+_PROGRAM = {"binary", "image", "url", "api-server", "api-server-image"}
+#: Those that hold for any build: where it is found and reached, and the images that run beside it.
+_SURROUNDINGS = {
+    *("version", "namespace", "run-namespace", "archives", "argo", "endpoint", "token-file"),
+    *("job-image", "mysql-image", "seaweedfs-image", "metadata-image", "wait-image"),
+}
 
 
 class Settings(Model):
@@ -93,14 +105,17 @@ class Settings(Model):
     def load(cls, options: Mapping[str, Any]) -> "Settings":
         """Read abeyance.toml from the working directory, if it is there, and lay `options` over it."""
         stored = validate(_read(FILE), cls, FILE) if _NAMED or FILE.exists() else cls()
-        values = stored.model_dump(exclude_defaults=True)
-        for name, value in options.items():
-            if value and cls.repeatable(name):
-                values[name] = values.get(name, {}) | dict(_pair(name, each) for each in value)
-            elif value:
-                values[name] = value
-        if file := values.pop("dev_flags", None):
-            values["use"] = values.get("use", {}) | {"trustyai.dev-flags": str(file)}
+        values = _with_dev_flags(stored.model_dump(exclude_defaults=True))
+        given = {
+            name: dict(_pair(name, each) for each in value) if cls.repeatable(name) else value
+            for name, value in options.items()
+            if value
+        }
+        for name, value in _with_dev_flags(given).items():
+            if name in ("use", "upgrade_from"):
+                values[name] = _standing(values.get(name, {}), value) | value
+            else:
+                values[name] = values.get(name, {}) | value if cls.repeatable(name) else value
         return validate(values, cls, "options")
 
     @classmethod
@@ -128,6 +143,34 @@ class Settings(Model):
     def command(self, *words: str, after: tuple[str, ...] = ()) -> str:
         """An `abeyance` command with these settings, safe to paste into a shell."""
         return shlex.join(["abeyance", *words, *self.arguments(without=("out", "profile")), *after])
+
+
+def _with_dev_flags(values: dict[str, Any]) -> dict[str, Any]:
+    if file := values.pop("dev_flags", None):
+        values["use"] = values.get("use", {}) | {"trustyai.dev-flags": str(file)}
+    return values
+
+
+def _standing(stored: Mapping[str, str], given: Mapping[str, str]) -> dict[str, str]:
+    """What the file says of sources, less all that would run in place of what the options give."""
+    kept = dict(stored)
+    for key, value in given.items():
+        name, _, part = key.partition(".")
+        own = {each.partition(".")[2]: each for each in stored if each.partition(".")[0] == name}
+        lost = {each for each in own if _replaces(part, each) and (own[each], stored[own[each]]) != (key, value)}
+        # The file's version describes the file's build, if it has one, and never a release that an option names.
+        if lost & {*_WHOLE, *_PROGRAM} or (not part and RELEASE.fullmatch(value)):
+            lost.add("version")
+        for each in lost & own.keys():
+            kept.pop(own[each], None)
+    return kept
+
+
+def _replaces(given: str, stored: str) -> bool:
+    """Whether one part of a component, given as an option, replaces another in the file."""
+    if given in _WHOLE:
+        return stored not in _SURROUNDINGS
+    return given in (stored, f"{stored}-image") or {given, stored} <= _PROGRAM
 
 
 def _read(path: Path) -> dict[str, Any]:

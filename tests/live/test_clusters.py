@@ -1,5 +1,6 @@
 """The local backend's clusters: private, on loopback, and gone when the run is."""
 
+import json
 import shlex
 import signal
 import ssl
@@ -15,13 +16,16 @@ import urllib3
 from running import COMMAND
 
 from abeyance import paths
+from abeyance.components import Kueue
 from abeyance.history import dig, is_true
 from abeyance.kube import Kube, Ref
+from abeyance.supply import Supply
 from abeyance.waiting import poll
 
 pytestmark = pytest.mark.live
 
 QUICK = "test_job_without_quota_starts_no_pod"
+PANICS = "#!/bin/sh\necho 'panic: at once'\nexit 2\n"
 
 
 @pytest.fixture
@@ -80,16 +84,48 @@ def test_plain_pytest_works_from_the_checkout(keeper):
     assert ran.results[QUICK]["id"] == f"suites/kueue/test_suspension.py::{QUICK}"
 
 
-def test_failed_setup_is_reported_once_with_its_log(user):
+def test_build_that_exits_at_start_has_failed_and_is_shown_once(user):
     stand_in = user.folder / "stand-in-manager"
     stand_in.write_text("#!/bin/sh\necho 'unknown field in the configuration'\nexit 1\n")
     stand_in.chmod(0o755)
     ran = user.abeyance("run", "kueue", "--profile", "core", "--use", f"kueue.binary={stand_in}", "-n", "2")
-    assert ran.status == 3
-    assert {each["verdict"] for each in ran.results.values()} == {"inconclusive"}
+    assert ran.status == 1
+    for result in ran.results.values():
+        assert (result["verdict"], [each["check"] for each in result["violations"]]) == ("failed", ["no-crash"])
+        assert result["clusters"]["main"]["components"]["kueue"]["source"].endswith("with v0.17.8's manifests")
     assert ran.output.count("unknown field in the configuration") == 1
     assert ran.output.count("starting main") == 1
     assert user.servers() == []
+
+
+@pytest.mark.parametrize(
+    ("command", "program", "status"),
+    [(["up"], PANICS, 1), (["watch", "true"], PANICS, 1), (["up"], "not a program", 3)],
+)
+def test_other_commands_judge_a_start_alike(user, command, program, status):
+    stand_in = user.folder / "stand-in-manager"
+    stand_in.write_text(program)
+    stand_in.chmod(0o755)
+    ran = user.abeyance(command[0], "--use", f"kueue.binary={stand_in}", *command[1:])
+    assert (ran.status, ran.output.count("panic: at once")) == (status, int(status == 1)), ran.output
+    assert user.servers() == []
+
+
+def test_kept_cluster_holds_only_the_manifests_that_are_asked_for(keeper, kubeconfig):
+    shipped = Kueue.manifests(Supply({}, print))
+    webhook = next(each for each in shipped if each["kind"] == "ValidatingWebhookConfiguration")
+    added = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "added", "namespace": "kueue-system"}}
+    file = keeper.folder / "edited.json"
+    file.write_text(json.dumps({"kind": "List", "items": [added, *(each for each in shipped if each is not webhook)]}))
+
+    def present_after(*options):
+        ran = keeper.abeyance("up", *options)
+        assert ran.status == 0, ran.output
+        found = (Kube(kubeconfig).list(Ref(each["apiVersion"], each["kind"]))[0] for each in (webhook, added))
+        return {each["metadata"]["name"] for objects in found for each in objects} & {"added", Ref.of(webhook).name}
+
+    assert present_after("--use", f"kueue.manifests={file}") == {"added"}
+    assert present_after() == {Ref.of(webhook).name}
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])

@@ -20,7 +20,7 @@ from abeyance.backends.topology import Node, Topology
 from abeyance.errors import NotRun
 from abeyance.files import write_private
 from abeyance.history import ComponentInfo, Obj
-from abeyance.kube import ApiError, Kube, Ref, apply_all
+from abeyance.kube import ApiError, Kube, Ref, apply_all, delete_all
 from abeyance.settings import Settings
 from abeyance.supply import Supply
 
@@ -28,6 +28,7 @@ from abeyance.supply import Supply
 SCENARIO_LABEL = "abeyance.dev/scenario"
 #: The image of scenarios' pods, which need only a shell, sed and grep.
 POD_IMAGE = "registry.k8s.io/e2e-test-images/busybox:1.36.1-1"
+_APPLIED = "applied.json"
 
 
 class Need(StrEnum):
@@ -211,24 +212,40 @@ class Site(ABC):
         """The output of a command, run as root on the Node of that name. Raises SetupError if it fails."""
         raise NotRun(f"the {self.settings.backend} backend cannot run commands on nodes")
 
+    def applied(self, cluster: str, refs: Sequence[Ref]) -> list[Ref]:
+        """Those of `refs` that an earlier install applied."""
+        known = self._digests(cluster)
+        return [ref for ref in refs if repr(ref) in known]
+
+    def withdraw(self, cluster: str, refs: Sequence[Ref]) -> list[Ref]:
+        """Delete those of `refs` that an earlier install applied, and return them once they have gone."""
+        if ours := self.applied(cluster, refs):
+            delete_all(self.kube(cluster), ours)
+            gone = set(map(repr, ours))
+            left = {key: digest for key, digest in self._digests(cluster).items() if key not in gone}
+            write_private(self.folder / cluster / _APPLIED, left)
+        return ours
+
+    def stop(self, cluster: str, component: str) -> None:
+        """End its programs, until it is installed again."""
+        for name in self.programs(cluster, component):
+            self.operator(cluster, name).kill()
+
+    def forget(self, cluster: str, component: str) -> None:  # noqa: B027
+        """Called before a Deployment of an installed component is deleted."""
+
     def _apply_changed(self, cluster: str, objects: list[Obj]) -> list[Obj]:
         """Apply those that differ from what was applied before, so that a new configuration costs only a restart."""
-        record = self.folder / cluster / "applied.json"
-        known = json.loads(record.read_text()) if record.exists() else {}
+        known = self._digests(cluster)
         digests = {repr(Ref.of(each)): hashlib.sha256(json.dumps(each).encode()).hexdigest() for each in objects}
         changed = [each for each in objects if known.get(key := repr(Ref.of(each))) != digests[key]]
         apply_all(self.kube(cluster), changed)
-        write_private(record, known | digests)
+        write_private(self.folder / cluster / _APPLIED, known | digests)
         return changed
 
-    def _withdraw(self, cluster: str, objects: list[Obj]) -> None:
-        """Delete those of `objects` that an earlier install applied."""
-        record = self.folder / cluster / "applied.json"
-        known = json.loads(record.read_text()) if record.exists() else {}
-        for ref in map(Ref.of, objects):
-            if known.pop(repr(ref), None):
-                self.kube(cluster).delete(ref)
-                write_private(record, known)
+    def _digests(self, cluster: str) -> dict[str, str]:
+        record = self.folder / cluster / _APPLIED
+        return json.loads(record.read_text()) if record.exists() else {}
 
     @abstractmethod
     def _connect(self, cluster: str) -> Kube: ...
@@ -257,7 +274,7 @@ class Site(ABC):
 
     @abstractmethod
     def install(self, cluster: str, packages: Sequence[Package]) -> dict[str, ComponentInfo]:
-        """Install or replace components, wait until they are ready, and say how each runs. Raises SetupError."""
+        """Apply components over what is there, wait until they are ready, and say how each runs. Raises SetupError."""
 
     @abstractmethod
     def operator(self, cluster: str, component: str) -> Operator: ...

@@ -7,6 +7,7 @@ move to free loopback ones; what a program keeps in its own configuration, its c
 import base64
 import copy
 import json
+import shutil
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -43,6 +44,7 @@ class HostPod:
         self.launcher: list[str] = []
         self.args: list[str] = [*self._container.get("command", ())[1:], *self._container.get("args", ())]
         self.env = {each["name"]: self._value(each) for each in self._container.get("env", ())}
+        shutil.rmtree(self.path("/"), ignore_errors=True)  # Earlier manifests may have mounted other files.
         for mount in self._container.get("volumeMounts", ()):
             self._mount(mount)
 

@@ -4,10 +4,9 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from abeyance.backends.base import SCENARIO_LABEL
-from abeyance.errors import SetupError
 from abeyance.history import Obj
-from abeyance.kube import ApiError, Kube, Ref
-from abeyance.waiting import poll, side_by_side
+from abeyance.kube import ApiError, Kube, Ref, delete_all
+from abeyance.waiting import side_by_side
 
 #: On each object of a component that we installed, with the site's id as its value.
 INSTALLED_LABEL = "abeyance.dev/installed-by"
@@ -19,7 +18,6 @@ _SHARED = "app.kubernetes.io/managed-by=abeyance"
 _NEVER = {"Node", "Event", "ComponentStatus"}
 #: While these name an operator that has gone, they block other writes and the deletion of any namespace.
 _CALLERS = {"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "APIService"}
-_NAMED_BLOCKERS = 8
 
 
 def sweep(kube: Kube, site: str, tags: Collection[str]) -> None:
@@ -69,20 +67,4 @@ def _labelled(kube: Kube, kinds: list[Ref], selector: str) -> list[Obj]:
 
 
 def _remove(kube: Kube, objects: list[Obj]) -> None:
-    left = list(map(Ref.of, objects))
-
-    def is_there(ref: Ref) -> bool:
-        try:
-            return bool(kube.get(ref))
-        except ApiError as error:
-            return error.code != 404
-
-    def gone() -> bool:
-        left[:] = filter(is_there, left)
-        return not left
-
-    side_by_side(kube.delete, left)
-    try:
-        poll("our objects to go", gone)
-    except SetupError:
-        raise SetupError(f"these would not go: {', '.join(map(str, left[:_NAMED_BLOCKERS]))}") from None
+    delete_all(kube, list(map(Ref.of, objects)))

@@ -37,7 +37,8 @@ class Component(ABC):
         package, given, release = self.package(supply), self.given_manifests(supply), self.release(supply)
         package = replace(package, supplied=self.is_supplied(supply.source(self.name)))
         replaced = any(choice.programs or choice.source != name for name, choice in package.images.items())
-        mixed = given or (release and (package.supplied or replaced))
+        # Where the manifests name every image, they say it all until one is replaced.
+        mixed = replaced if package.images else given or (release and package.supplied)
         if not (package.info.source and mixed):
             return package
         manifests = f"supplied manifests ({scrub(given)})" if given else f"{release}'s manifests"
@@ -45,8 +46,11 @@ class Component(ABC):
 
     @classmethod
     def is_supplied(cls, source: Source) -> bool:
-        """Whether its program is the user's."""
-        return source.supplied
+        """Whether its program is the user's, or one of them is."""
+        pin = pins().published.get(cls.name)
+        named_by_manifests = bool(pin and not pin.images and source.manifests)
+        replaced = any(part.endswith("-image") or f"{part}-image" in cls.parts for part in source.extra)
+        return source.supplied or named_by_manifests or replaced
 
     @classmethod
     def given_manifests(cls, supply: Supply) -> str | None:

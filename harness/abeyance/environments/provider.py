@@ -7,8 +7,10 @@ from pathlib import Path
 
 from abeyance.backends import Package, Site
 from abeyance.environments.crashes import blame
+from abeyance.environments.inventory import disarm, intruders, make_way
 from abeyance.environments.state import SiteState, is_spoiled, remove_site, spoil
 from abeyance.errors import Exited, SetupError
+from abeyance.history import ComponentInfo
 from abeyance.kube import ApiError
 from abeyance.waiting import side_by_side
 
@@ -27,9 +29,9 @@ class Provider:
     def serving(self, packages: Sequence[Package]) -> SiteState | None:
         """The site's state, if it can be used as it is."""
         state = self._sound_state()
-        if state and not any(self._stale(state, cluster, packages) for cluster in self.site.clusters):
-            return state
-        return None
+        if not state or any(intruders(inventory, packages) for inventory in state.inventories.values()):
+            return None
+        return None if any(self._stale(state, cluster, packages) for cluster in self.site.clusters) else state
 
     def provide(self, packages: Sequence[Package]) -> SiteState:
         """Make the clusters if they are absent or unsound, and install what differs. Nobody else may be using them.
@@ -44,7 +46,9 @@ class Provider:
                 site.supply.progress(f"{'looking for' if site.borrowed else 'installing'} {', '.join(names)}")
             state.ready = False
             state.write(site.folder)
-            installed = side_by_side(lambda cluster: site.install(cluster, stale[cluster]), site.clusters)
+            installed = side_by_side(
+                lambda cluster: self._install(state, cluster, packages, stale[cluster]), site.clusters
+            )
         except Exited as error:
             raise blame(error, site, state, packages) from None
         except ApiError as error:
@@ -67,6 +71,16 @@ class Provider:
         self.site.disconnect()
         remove_site(self.site.folder)
 
+    def _install(
+        self, state: SiteState, cluster: str, asked: Sequence[Package], stale: Sequence[Package]
+    ) -> dict[str, ComponentInfo]:
+        inventory = state.inventories[cluster]
+        for name in intruders(inventory, asked):
+            disarm(self.site, cluster, inventory, name)
+            del state.components[cluster][name]
+        make_way(self.site, cluster, inventory, stale)
+        return self.site.install(cluster, stale)
+
     def _create(self) -> SiteState:
         site = self.site
         self.remove()
@@ -82,12 +96,14 @@ class Provider:
             raise NoClusters(str(error)) from None
         for cluster in site.clusters:
             state.kubernetes[cluster] = site.kube(cluster).request("GET", "/version")["gitVersion"]
-            state.components[cluster] = {}
+            state.components[cluster], state.inventories[cluster] = {}, {}
         return state
 
     def _sound_state(self) -> SiteState | None:
         state = SiteState.read(self.site.folder)
-        if not (state and state.ready and state.recipe == self._recipe) or is_spoiled(self.site.folder):
+        if not (state and state.ready and state.inventories and state.recipe == self._recipe) or is_spoiled(
+            self.site.folder
+        ):
             return None
         if state.generation != self._generation:  # Another process has made new clusters.
             self._generation = state.generation

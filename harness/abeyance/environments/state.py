@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from abeyance.backends import backend
+from abeyance.environments.inventory import Installed, Inventory
 from abeyance.files import write_private
 from abeyance.history import ComponentInfo
 
@@ -24,6 +25,8 @@ class SiteState:
     kubernetes: dict[str, str] = field(default_factory=dict)
     #: By cluster, then by name.
     components: dict[str, dict[str, ComponentInfo]] = field(default_factory=dict)
+    #: By cluster. Empty for clusters that were made with no such record, which are replaced.
+    inventories: dict[str, Inventory] = field(default_factory=dict)
 
     @classmethod
     def read(cls, folder: Path) -> "SiteState | None":
@@ -33,6 +36,8 @@ class SiteState:
             return None
         for installed in fields["components"].values():
             installed.update({name: ComponentInfo(**info) for name, info in installed.items()})
+        for inventory in fields.get("inventories", {}).values():
+            inventory.update({name: [Installed(**each) for each in objects] for name, objects in inventory.items()})
         return cls(**fields)
 
     def write(self, folder: Path) -> None:

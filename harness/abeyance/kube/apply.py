@@ -1,4 +1,4 @@
-"""Applying a whole set of manifests in an order that works."""
+"""Applying a whole set of manifests in an order that works, and deleting one."""
 
 from functools import partial
 
@@ -11,6 +11,7 @@ from abeyance.waiting import poll, side_by_side
 
 #: These call a program that is not running yet, so whatever they would intercept goes in before them.
 _LAST = {"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "APIService"}
+_NAMED_BLOCKERS = 8
 
 
 def apply_all(kube: Kube, objects: list[Obj]) -> None:
@@ -33,3 +34,24 @@ def apply_all(kube: Kube, objects: list[Obj]) -> None:
             poll(f"the API server to serve {ref}", partial(kube.path, ref))
     side_by_side(apply, [each for each in objects if each["kind"] in custom])
     side_by_side(apply, [each for each in objects if each["kind"] in _LAST])
+
+
+def delete_all(kube: Kube, refs: list[Ref]) -> None:
+    """Delete, and return once all have gone. Raises SetupError naming what stays."""
+    left = list(refs)
+
+    def is_there(ref: Ref) -> bool:
+        try:
+            return bool(kube.get(ref))
+        except ApiError as error:
+            return error.code != 404
+
+    def gone() -> bool:
+        left[:] = filter(is_there, left)
+        return not left
+
+    side_by_side(kube.delete, left)
+    try:
+        poll("our objects to go", gone)
+    except SetupError:
+        raise SetupError(f"these would not go: {', '.join(map(str, left[:_NAMED_BLOCKERS]))}") from None

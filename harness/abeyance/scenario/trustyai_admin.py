@@ -8,6 +8,7 @@ from abeyance.backends import Package
 from abeyance.components import Kueue
 from abeyance.components.trustyai import TrustyAI
 from abeyance.environments import Environment
+from abeyance.environments.inventory import exchange
 from abeyance.errors import NotRun, SetupError
 from abeyance.history import Obj, dig
 from abeyance.kinds.lm_eval_job import FRAMEWORK, JOB_MANAGER, checking_interval, services_on
@@ -53,9 +54,9 @@ class TrustyAIAdmin:
         if package.objects == original.objects:
             return
         with self.operator.killed():
-            session.held.callback(site.install, name, [original])
-            if exited := self._try(package):
-                site.install(name, [original])
+            session.held.callback(exchange, site, name, package, original)
+            if exited := self._try(original, package):
+                exchange(site, name, package, original)
             site.operator(name, "trustyai").kill()  # The end of the fault starts it.
         claim = f"the operator comes up with --enable-services {','.join(package.info.config['services'])}"
         if exited:
@@ -108,11 +109,11 @@ class TrustyAIAdmin:
             with suppress(ApiError):  # A kubelet tries again by itself, so the pod may have gone. kwok does not.
                 nudge(pod)
 
-    def _try(self, package: Package) -> str:
+    def _try(self, original: Package, package: Package) -> str:
         """Install it. Returns the operator's last words if it exits."""
         site, name = self.cluster.session.stage.site, self.cluster.name
         try:
-            site.install(name, [package])
+            exchange(site, name, original, package)
         except SetupError as error:
             if site.problem() or site.operator(name, "trustyai").incarnation():
                 raise

@@ -1,16 +1,14 @@
 """What `--use` says about one component."""
 
 import os
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from abeyance.errors import InputError
+from abeyance.settings import RELEASE
 
 PARTS = ("binary", "image", "manifests", "version")
-
-_RELEASE = re.compile(r"v?\d+\.\d+(\.\d+)?(-[\w.]+)?")
 
 
 @dataclass(frozen=True)
@@ -37,12 +35,12 @@ class Source:
         """Raises InputError for a path that is not there or a version that is not one."""
         whole = use.get(component)
         binary, image, manifests, version = (use.get(f"{component}.{part}") for part in PARTS)
-        release = whole if whole and _RELEASE.fullmatch(whole) else None
+        release = whole if whole and RELEASE.fullmatch(whole) else None
         checkout = Path(whole).expanduser().absolute() if whole and not release else None
         if checkout and not checkout.is_dir():
             raise InputError(f"--use {component}={whole}: neither a release, such as v1.2.3, nor a directory")
         program = executable(f"{component}.binary", binary) if binary else None
-        if version and version != "main" and not _RELEASE.fullmatch(version):
+        if version and version != "main" and not RELEASE.fullmatch(version):
             raise InputError(f"--use {component}.version={version}: not a version, such as v1.2.3 or main")
         if manifests and "://" not in manifests and not Path(manifests).expanduser().exists():
             raise InputError(f"--use {component}.manifests={manifests}: no such file or directory")

@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import shutil
 import time
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -54,6 +55,12 @@ class InClusterSite(Site):
     def programs(self, cluster: str, component: str) -> list[str]:
         names = (each.name for each in DeployedOperator.folders_under(self.folder / cluster))
         return [component, *(name for name in names if name.startswith(f"{component}."))]
+
+    def forget(self, cluster: str, component: str) -> None:
+        if self.folder / cluster / component in DeployedOperator.folders_under(self.folder / cluster):
+            self.stop(cluster, component)
+            for name in self.programs(cluster, component):
+                shutil.rmtree(self.folder / cluster / name)
 
     def pod_logs(self, cluster: str, namespace: str, prefix: str = "") -> dict[str, str]:
         kube, logs = self.kube(cluster), {}
@@ -122,8 +129,7 @@ class InClusterSite(Site):
         deployment, *companions = deployments_of(objects)
         if folder in DeployedOperator.folders_under(folder.parent):
             # The companions too: a store may come back empty, and only a new client would set it up.
-            for name in self.programs(cluster, package.name):
-                self.operator(cluster, name).kill()
+            self.stop(cluster, package.name)
         stores = [each for name in package.stores for each in companions if each["metadata"]["name"] == name]
         if stores:
             self._apply_changed(cluster, [each for each in objects if each["kind"] != "Deployment" or each in stores])

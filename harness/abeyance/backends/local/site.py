@@ -59,7 +59,7 @@ class LocalSite(Site):
         pods = {each.name: HostPod(plane.folder / each.name, each.objects, each.container) for each in packages}
         for package in packages:
             package.on_host(pods[package.name])
-        self._withdraw(cluster, [obj for pod in pods.values() for obj in pod.left_out])
+        self.withdraw(cluster, [Ref.of(obj) for pod in pods.values() for obj in pod.left_out])
         applied = self._apply_changed(cluster, [obj for pod in pods.values() for obj in pod.objects])
         processes = {name: Process(pod.folder) for name, pod in pods.items()}
         for package in packages:
