@@ -73,7 +73,7 @@ def test_an_old_report_does_not_stand_in_for_a_baseline_that_died(tmp_path, monk
     (tmp_path / "baseline" / "conformance.json").write_bytes((REPORT / "conformance.json").read_bytes())
     monkeypatch.setattr(baseline, "run_child", lambda *_: -9)
     with pytest.raises(Inconclusive, match="wrote no report"):
-        baseline.choose_baseline(["kueue=v0.17.0"], Settings(), [])(tmp_path)
+        baseline.choose_baseline(["kueue=v0.17.0"], Settings(), []).results(tmp_path)
 
 
 @pytest.mark.parametrize(("status", "word"), [(0, "passed"), (1, "failed"), (2, "bad input"), (3, "inconclusive")])

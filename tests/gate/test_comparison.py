@@ -65,6 +65,25 @@ def test_a_baseline_excuses_nothing_but_violations():
     assert [Ending(results, "", required=each).answer(results).status for each in (False, True)] == [0, 3]
 
 
+@pytest.mark.parametrize("before", [FAILED, KNOWN])
+def test_a_gate_in_which_nothing_passed_is_inconclusive(before):
+    answer = Ending([FAILED], "").answer([before])
+    assert (answer.status, "proves nothing" in answer.problems[0]) == (3, True)
+
+
+@pytest.mark.parametrize(("now", "status"), [(FAILED, 1), (KNOWN, 1), (PASSED, 0)])
+def test_strict_excuses_nothing_that_the_baseline_has(now, status):
+    assert Ending([now, result(name="test_b")], "", strict=True).answer([KNOWN]).status == status
+
+
+def test_namesakes_in_two_folders_are_not_mistaken_for_each_other():
+    def at(folder, each):
+        return replace(each, id=f"{folder}/{each.id}")
+
+    now = [at("a", FAILED), at("b", PASSED)]
+    assert Ending(now, "").answer([at("a", PASSED), at("b", FAILED)]).status == 1
+
+
 def test_comparing_a_build_with_itself_is_pointed_out():
     ending = Ending([PASSED], "")
     assert ending.answer([PASSED]).facts["Baseline"] == "kueue v0.17.8, Kubernetes v1.34.3 (the very same builds)"
@@ -83,3 +102,8 @@ def test_comparing_a_build_with_itself_is_pointed_out():
 )
 def test_answer_without_a_baseline(results, strict, word):
     assert Ending(results, "", strict).answer().word == word
+
+
+def test_no_builds_are_not_the_same_builds():
+    nowhere = replace(UNSURE, clusters={})
+    assert Ending([nowhere], "").answer([nowhere]).facts["Baseline"] == "nothing"

@@ -49,6 +49,30 @@ def test_committed_report_is_valid_and_serves_as_a_baseline(path):
     assert {each.result.id for each in Ending(sound, "").answer(results).items} == broken
 
 
+@pytest.mark.parametrize("path", COMMITTED, ids=lambda path: path.parent.name)
+def test_report_with_no_stored_answer_gives_the_one_that_its_run_gave(path):
+    assert read_conformance(path).answer.word == "passed"
+
+
+@pytest.mark.parametrize(
+    ("options", "complete", "status"),
+    [
+        ("", True, 0),
+        (" --strict-status", True, 0),
+        (" --strict", True, 1),
+        (" --profile core", True, 3),
+        ("", False, 3),
+    ],
+)
+def test_early_report_is_weighed_as_its_command_says(tmp_path, options, complete, status):
+    path = tmp_path / "early.json"
+    write_conformance(tmp_path / "conformance.json", RESULTS[1:], totals={}, command="", backend="local")
+    stored = json.loads((tmp_path / "conformance.json").read_text())
+    del stored["answer"]
+    path.write_text(json.dumps(stored | {"command": f"abeyance run{options}", "complete": complete}))
+    assert read_conformance(path).answer.status == status
+
+
 def test_written_report_is_valid(written):
     check(json.loads(written.read_text()))
 

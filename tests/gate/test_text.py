@@ -41,7 +41,7 @@ def test_markdown_keeps_the_name():
 
 
 def test_markdown_fits_in_a_comment():
-    results = [result(violation(summary="x" * 5000), name=f"test_{n}") for n in range(100)]
+    results = [result(violation(summary=f"{n}" + "x" * 5000), name=f"test_{n}") for n in range(100)]
     text = markdown(Ending(results, "").answer())
     assert len(text) < 65536
     assert "`test_99`" in text

@@ -11,9 +11,11 @@ def violation(check="never", claim="Job job-1 has a pod", summary="it came about
     return Violation(1.0, check, claim, summary)
 
 
-def result(*violations, name="test_a", defect=None, doubt="", not_run="", version="v0.17.8", kubernetes="v1.34.3"):
+def result(
+    *violations, name="test_a", defect=None, doubt="", not_run="", claims=0, version="v0.17.8", kubernetes="v1.34.3"
+):
     """With `defect`, that known defect excuses the violations."""
-    judgement = Judgement(doubts=[doubt] if doubt else [], not_run=not_run)
+    judgement = Judgement(doubts=[doubt] if doubt else [], not_run=not_run, claims=claims)
     if defect:
         judgement.excused = [(DEFECTS[defect], each) for each in violations]
     else:

@@ -217,3 +217,11 @@ def test_every_recorded_history_opens(show):
         assert marked == (page.inner_text(".verdict") == "known defect")
         assert page.locator(".lane:has-text('LMEvalJob')").count() > 0
         page.keyboard.press("j")
+
+
+@pytest.mark.parametrize(("status", "word"), [(0, "Passed"), (1, "Failed"), (3, "Inconclusive")])
+def test_top_line_is_the_stored_answer_whatever_the_verdicts(show, save, good, bad, status, word):
+    folder = save({"test_it": good if status else bad})
+    report, answer = folder / "conformance.json", {"status": status, "totals": HOSTILE, "problems": [HOSTILE]}
+    report.write_text(json.dumps(json.loads(report.read_text()) | {"answer": answer}))
+    assert texts(show(folder), "#outcome, #tally, .caution") == [word, HOSTILE, HOSTILE]

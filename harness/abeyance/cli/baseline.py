@@ -1,6 +1,7 @@
 """What `--baseline` names: an earlier report, or other sources to run the same scenarios on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from abeyance.backends import backend
@@ -9,12 +10,48 @@ from abeyance.cli.console import complain
 from abeyance.environments.checks import check_settings
 from abeyance.environments.upgrade import check_sources
 from abeyance.errors import Inconclusive, InputError
-from abeyance.reporting import Result
+from abeyance.reporting import Result, output
+from abeyance.reporting.comparison import Repeats
 from abeyance.reporting.conformance import FILE, read_conformance
+from abeyance.reporting.sameness import located
 from abeyance.settings import Settings
 
-#: Gives the baseline's results. It is told the folder of the run that they are for.
-Baseline = Callable[[Path], list[Result]]
+#: How often each side runs a suspect again.
+_ROUNDS = 5
+
+
+@dataclass(frozen=True)
+class Saved:
+    """An earlier run's report."""
+
+    scenarios: list[Result]
+
+    def results(self, out: Path) -> list[Result]:
+        return self.scenarios
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Other builds. Their runs go into `out`, the folder of the run that they are for."""
+
+    given: Sequence[str]
+    tested: Settings
+    settings: Settings
+    selection: Sequence[str]
+
+    def results(self, out: Path) -> list[Result]:
+        complain(f"running the baseline: {', '.join(self.given)}")
+        return _run("the baseline's run", self.settings, output.part(out, "baseline"), self.selection, "run")
+
+    def repeat(self, out: Path, targets: Sequence[str], workers: int) -> Repeats:
+        words, sides = [*targets, f"--count={_ROUNDS}", f"-n{workers}"], {}
+        for side, settings in (("baseline", self.settings), ("tested", self.tested)):
+            complain(f"repeating what seems to have regressed, {_ROUNDS} times: {side}")
+            sides[side] = _run(f"the repeat ({side})", settings, output.part(out, "repeats") / side, words, "hunt")
+        return Repeats(**sides)
+
+
+Baseline = Saved | Sources
 
 
 def choose_baseline(given: Sequence[str], settings: Settings, selection: Sequence[str]) -> Baseline:
@@ -32,25 +69,28 @@ def choose_baseline(given: Sequence[str], settings: Settings, selection: Sequenc
     check_sources("--baseline", sources)
     other = settings.using(sources)
     check_settings(other)
-
-    def run(out: Path) -> list[Result]:
-        complain(f"running the baseline: {', '.join(given)}")
-        folder = out / "baseline"
-        # A report from an earlier use of the folder must not stand in for one that this run fails to write.
-        earlier = _written(folder)
-        run_child(other.model_copy(update={"out": folder}), selection)
-        if _written(folder) == earlier:
-            raise Inconclusive("the baseline's run wrote no report")
-        return read_conformance(folder).scenarios
-
-    return run
+    return Sources(given, settings, other, selection)
 
 
-def _saved(place: Path, settings: Settings) -> Baseline:
-    results = read_conformance(place).scenarios
-    if settings.out and settings.out.resolve() == (place if place.is_dir() else place.parent).resolve():
+def _run(what: str, settings: Settings, folder: Path, words: Sequence[str], verb: str) -> list[Result]:
+    # A report from an earlier use of the folder must not stand in for one that this run fails to write.
+    earlier = _written(folder)
+    run_child(settings.model_copy(update={"out": folder}), words, verb)
+    if _written(folder) in (earlier, None):
+        raise Inconclusive(f"{what} wrote no report")
+    return read_conformance(folder).scenarios
+
+
+def _saved(place: Path, settings: Settings) -> Saved:
+    results, folder = read_conformance(place).scenarios, place if place.is_dir() else place.parent
+    replaced = [settings.out / FILE, *output.results_in(settings.out)] if settings.out else []
+    if (place / FILE if place.is_dir() else place).resolve() in [each.resolve() for each in replaced]:
         raise InputError(f"--baseline {place}: this run would replace it; name another --out")
-    return lambda _: results
+    return Saved([located(each, folder) if _early(each) else each for each in results])
+
+
+def _early(result: Result) -> bool:
+    return any(each.summary is None for each in result.violations)
 
 
 def _written(folder: Path) -> int | None:

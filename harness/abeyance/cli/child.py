@@ -1,4 +1,4 @@
-"""Another `abeyance run`, in a process of its own: pytest cannot be started twice in one."""
+"""Another `abeyance run` or `hunt`, in a process of its own: pytest cannot be started twice in one."""
 
 import os
 import signal
@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from abeyance.settings import Settings
 
 
-def run_child(settings: Settings, words: Sequence[str]) -> int:
+def run_child(settings: Settings, words: Sequence[str], verb: str = "run") -> int:
     """Run with exactly these settings, and return the exit status. Only its progress and errors are shown.
 
     An interrupt is passed on, and raised here once the run has written its reports and removed its clusters.
     """
-    command = [sys.executable, "-m", "abeyance", "run", *words, *settings.arguments()]
+    command = [sys.executable, "-m", "abeyance", verb, *words, *settings.arguments()]
     env = os.environ | {"ABEYANCE_SETTINGS": os.devnull, "GITHUB_ACTIONS": ""}
     received: list[int] = []
     null = subprocess.DEVNULL

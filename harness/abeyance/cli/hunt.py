@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from abeyance.cli.launch import DEFAULT_SUITES, run_scenarios
+from abeyance.cli.launch import DEFAULT_SUITES, announce, run_scenarios
 from abeyance.cli.options import with_settings
 from abeyance.errors import InputError
 from abeyance.settings import WORKERS, Settings
@@ -34,4 +34,5 @@ def hunt(
     arguments = [f"-n{workers if workers > 1 else 0}", "-q", "-rN", "--no-header", "-oconsole_output_style=classic"]
     arguments += ["-k", keyword, *settings.arguments("--abeyance-"), *extent.arguments(), *["--abeyance-shake"] * shake]
     summary, of_pytest = run_scenarios(suites or DEFAULT_SUITES, arguments)
-    raise typer.Exit(summary.exit_status(of_pytest))
+    announce(answer := summary.ending(of_pytest).answer())
+    raise typer.Exit(answer.status)

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 import typer
 
 from abeyance import paths
-from abeyance.cli.console import complain
+from abeyance.cli.console import complain, say
 from abeyance.errors import InputError, unknown
 
 if TYPE_CHECKING:
     import pytest
 
     from abeyance.plugin.summary import Summary
+    from abeyance.reporting.answer import Conclusion
 
 #: A default must need nothing but the package registries, and must have been shown to pass run after run.
 DEFAULT_SUITES = ["kueue", "multikueue", "views"]
@@ -23,17 +24,30 @@ DEFAULT_SUITES = ["kueue", "multikueue", "views"]
 class _Observer:
     """Keeps hold of pytest's configuration, in which the plugin leaves the verdicts."""
 
-    config: "pytest.Config | None" = None
+    def __init__(self, provisional: bool) -> None:
+        self.config: pytest.Config | None = None
+        self._provisional = provisional
 
     def pytest_configure(self, config: "pytest.Config") -> None:
         self.config = config
 
+    def pytest_sessionstart(self, session: "pytest.Session") -> None:
+        from abeyance.plugin.summary import SUMMARY
 
-def run_scenarios(targets: Sequence[str], arguments: Sequence[str]) -> tuple["Summary", int]:
-    """Returns the verdicts and pytest's exit status. Exits if pytest did not get as far as a session."""
+        if summary := session.config.stash.get(SUMMARY, None):
+            summary.spoken_for, summary.provisional = True, self._provisional
+
+
+def run_scenarios(
+    targets: Sequence[str], arguments: Sequence[str], *, provisional: bool = False
+) -> tuple["Summary", int]:
+    """Returns the verdicts and pytest's exit status. Exits if pytest did not get as far as a session.
+
+    A `provisional` run does not store a pass, since a baseline has yet to decide.
+    """
     import pytest
 
-    of_pytest = launch(targets, arguments, observer := _Observer())
+    of_pytest = launch(targets, arguments, observer := _Observer(provisional))
 
     from abeyance.plugin.summary import SUMMARY
 
@@ -45,6 +59,12 @@ def run_scenarios(targets: Sequence[str], arguments: Sequence[str]) -> tuple["Su
     return summary, of_pytest
 
 
+def announce(answer: "Conclusion") -> None:
+    """A run's last words."""
+    for line in (*answer.problems, answer.line):
+        say(line)
+
+
 def all_suites() -> list[str]:
     return sorted(each.name for each in paths.SUITES.iterdir() if any(each.glob("test_*.py")))
 
@@ -54,11 +74,11 @@ def launch(targets: Sequence[str], arguments: Sequence[str], plugin: object) -> 
     import pytest
 
     suites = all_suites()
-    own = [each for each in targets if each not in suites]
-    files = [Path(each.partition("::")[0]) for each in own]
+    files = [Path(each.partition("::")[0]) for each in targets if each not in suites]
     for file in files:
         if not file.exists():
             raise InputError(f"{file}: no such file" if file.suffix else unknown("suite", str(file), suites))
+    own = [file for file in files if not file.absolute().is_relative_to(paths.SUITES)]
     # pytest leaves the file out of the id of a test that is outside its root.
     places = [Path.cwd(), *(each.resolve() for each in files), *([paths.SUITES] if len(own) < len(targets) else [])]
     root = Path(os.path.commonpath(places)) if own else paths.DATA

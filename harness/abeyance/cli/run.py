@@ -1,21 +1,13 @@
 """`abeyance run`."""
 
-import shlex
-from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from abeyance.cli.console import complain, say
-from abeyance.cli.launch import DEFAULT_SUITES, all_suites, run_scenarios
+from abeyance.cli.launch import DEFAULT_SUITES, all_suites, announce, run_scenarios
 from abeyance.cli.options import with_settings
-from abeyance.errors import Inconclusive
 from abeyance.settings import WORKERS, Settings
-
-if TYPE_CHECKING:
-    from abeyance.cli.baseline import Baseline
-    from abeyance.plugin.summary import Summary
-    from abeyance.reporting.answer import Answer, Ending
 
 
 @with_settings()
@@ -47,6 +39,7 @@ def run(
 ) -> None:
     """Run scenarios against real operators."""
     from abeyance.cli.baseline import choose_baseline
+    from abeyance.cli.gate import compare
     from abeyance.reporting import github
 
     if workers is None:
@@ -58,38 +51,15 @@ def run(
     arguments = [f"-n{workers if workers > 1 else 0}", "-v" if verbose else "-q", "-rN", "--no-header"]
     arguments += ["-k", keyword, *settings.arguments("--abeyance-"), *(f"--abeyance-{each}" for each in share)]
     with github.inert_log():
-        summary, of_pytest = run_scenarios(chosen, arguments)
+        summary, of_pytest = run_scenarios(chosen, arguments, provisional=bool(other))
         if summary.results and not suites and (others := [name for name in all_suites() if name not in chosen]):
             say("not included: " + ", ".join(f"`abeyance run {name}`" for name in others))
         ending = summary.ending(of_pytest)
-        answer = _compare(summary, ending, other, baseline or []) if other else ending.answer()
+        answer = compare(summary, ending, other, baseline or [], workers) if other else ending.answer()
+        announce(answer)
     if github.under_actions():
         try:
             github.publish(answer)
         except OSError as error:
             complain(f"could not write the step's summary to {error.filename}: {error.strerror}")
     raise typer.Exit(answer.status)
-
-
-def _compare(summary: "Summary", ending: "Ending", baseline: "Baseline", given: list[str]) -> "Answer":
-    from abeyance.reporting.conformance import store_answer
-    from abeyance.reporting.markdown import write_summary
-
-    options = shlex.join(word for each in given for word in ("--baseline", each))
-    ending, before = replace(ending, command=f"{ending.command} {options}"), []
-    try:
-        # With nothing judged here, the baseline has nothing to decide.
-        if summary.complete and any(each.violations or each.judged_whole for each in ending.results):
-            before = baseline(summary.out)
-    except (KeyboardInterrupt, Inconclusive) as error:
-        ending = replace(ending, problems=[*ending.problems, (3, str(error) or "the baseline's run was interrupted")])
-    answer = ending.answer(before)
-    store_answer(summary.out, answer)
-    write_summary(summary.out, answer)
-    say(f"\ntested:   {answer.facts['Tested']}\nbaseline: {answer.facts['Baseline']}")
-    for item in answer.items:
-        say(f"{item.label}: {item.result.name}\n  {item.reason}")
-    for problem in answer.problems:
-        say(problem)
-    say(f"{answer.word}: {answer.totals}")
-    return answer

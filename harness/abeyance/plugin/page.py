@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from abeyance.errors import InputError
-from abeyance.plugin.options import OUT
+from abeyance.plugin.results import results_folder
 from abeyance.reporting import printable
 from abeyance.reporting.page import write_page
 from abeyance.reporting.runs import read_run
@@ -13,8 +13,7 @@ from abeyance.reporting.runs import read_run
 
 @pytest.hookimpl(trylast=True)  # After conformance.json, from which it is made.
 def pytest_sessionfinish(session: pytest.Session) -> None:
-    out = session.config.stash.get(OUT, None)
-    if out and not hasattr(session.config, "workerinput"):
+    if out := results_folder(session.config):
         try:
             write_page([read_run(out)], out)
         except InputError as error:  # The verdicts stand without it.

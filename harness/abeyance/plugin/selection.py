@@ -1,8 +1,10 @@
 """Which tests are scenarios, which of them run, and in what order."""
 
+import os
 from collections import Counter
 from collections.abc import Generator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -34,7 +36,7 @@ class Plan:
 
 
 PLAN = pytest.StashKey[Plan]()
-#: How many scenarios each suite and profile has, before any selection. Empty if only parts of suites were collected.
+#: How many scenarios each suite and profile has, before any selection. A suite that was collected in part is left out.
 TOTALS = pytest.StashKey[Counter[tuple[str, str]]]()
 SHARD = pytest.StashKey[Shard]()
 
@@ -44,9 +46,8 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
     for item in items:
         if "abeyance_session" in getattr(item, "fixturenames", ()):
             item.stash[PLAN] = _plan(item)
-    # Rounds of one scenario must not add up to a profile that has passed.
-    whole = not any(".py" in argument for argument in config.args) and EXTENT not in config.stash
-    plans = [item.stash[PLAN] for item in items if PLAN in item.stash and whole]
+    folders = _whole_folders(config)
+    plans = [item.stash[PLAN] for item in items if PLAN in item.stash and not folders.isdisjoint(item.path.parents)]
     config.stash[TOTALS] = Counter((plan.suite, plan.profile) for plan in plans)
     yield
     if profile := config.stash[SETTINGS].profile:
@@ -58,6 +59,13 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
     if EXTENT in config.stash and scenarios:
         scenarios = _rounds(scenarios, config.stash[EXTENT].rounds(len(scenarios)))
     items[:] = [item for item in items if PLAN not in item.stash] + scenarios
+
+
+def _whole_folders(config: pytest.Config) -> set[Path]:
+    """The folders of which every scenario is collected, and once: rounds must not add up to a profile that passed."""
+    if EXTENT in config.stash or any(config.getoption(each, None) for each in ("ignore", "ignore_glob", "lf")):
+        return set()
+    return {Path(os.path.normpath(config.invocation_params.dir / each)) for each in config.args}
 
 
 def runs_alone(item: pytest.Item) -> bool:

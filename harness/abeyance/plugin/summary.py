@@ -1,21 +1,28 @@
 """The end of a run: its verdicts in the terminal, in conformance.json and in summary.md."""
 
+import sys
 from collections import Counter, defaultdict
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from abeyance import paths
+from abeyance.errors import InputError
 from abeyance.invariants import Verdict
 from abeyance.plugin.options import EXTENT, OUT, SETTINGS
-from abeyance.reporting import Result, tally
+from abeyance.plugin.results import results_folder
+from abeyance.reporting import Result, printable, tally
 from abeyance.reporting.answer import CUT_SHORT, Ending
 from abeyance.reporting.conformance import FILE, write_conformance
+from abeyance.reporting.exercise import unexercised
 from abeyance.reporting.markdown import write_summary
+from abeyance.reporting.sameness import located
 from abeyance.reporting.shards import Shard
 
 _LISTED = 5
+_UNCOMPARED = "the run ended before it was compared with its baseline"
 _GREEN = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
 
 
@@ -30,7 +37,13 @@ class Summary:
         self._unjudged: set[str] = set()
         self._lost: set[str] = set()
         self._uncollected: set[str] = set()
+        self._skipped: dict[str, str] = {}
+        #: The tests that were selected, and those that have ended.
+        self._selected: set[str] = set()
+        self._ended: set[str] = set()
         self._command = ""
+        #: Whether a command of ours says the answer afterwards, and whether it has yet to compare with a baseline.
+        self.spoken_for = self.provisional = False
         self.out = config.stash[OUT]
         #: Whether every test that was selected has ended.
         self.complete = False
@@ -38,8 +51,20 @@ class Summary:
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             self._uncollected.add(report.nodeid)
+        elif report.skipped:
+            why = report.longrepr[2] if isinstance(report.longrepr, tuple | list) else report.longreprtext
+            self._skipped[report.nodeid] = why.removeprefix("Skipped: ")
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self._selected.update(each.nodeid for each in session.items)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
+        self._selected.update(ids)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.when == "teardown":
+            self._ended.add(report.nodeid)
         if extra := getattr(report, "abeyance", None):
             self.results.append(Result(**extra["result"]))
             self._totals = {(suite, profile): count for suite, profile, count in extra["totals"]}
@@ -55,6 +80,7 @@ class Summary:
             self.results.append(
                 Result(nodeid, suite, "extended", Verdict.INCONCLUSIVE, cause, f"INCONCLUSIVE  {cause}")
             )
+        self.results[:] = [located(each, self.out) for each in self.results]
         settings, option = self._settings, self._config.option
         choices = {
             "-k": option.keyword,
@@ -67,12 +93,29 @@ class Summary:
         ends = extent.arguments("--") if extent else []
         self._command = settings.command("hunt" if extent else "run", *self._targets(), after=(*selection, *ends))
         ended = exitstatus in (*_GREEN, pytest.ExitCode.TESTS_FAILED)
+        # A hunt drops the rounds that it no longer wants.
+        ended = ended and (bool(extent) or self._selected <= self._ended)
         self.complete = ended and not (self._uncollected or self._lost or session.shouldfail or session.shouldstop)
-        answer = self.ending(exitstatus).answer()
+        if self.wrote:
+            self._write(self.ending(exitstatus))
+        if exitstatus == pytest.ExitCode.OK and any(unexercised(self.results)):
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED  # As for an inconclusive scenario.
+
+    @property
+    def wrote(self) -> bool:
+        """False if nothing ran, and an earlier run's results were left in place."""
+        return results_folder(self._config) is not None
+
+    def _write(self, ending: Ending) -> None:
+        settings = self._settings
+        answer = ending.answer()
+        totals = {} if answer.problems else self._totals  # With none, no profile is a success.
+        if self.provisional:
+            answer = replace(ending, problems=[*ending.problems, (3, _UNCOMPARED)]).answer()
         write_conformance(
             self.out / FILE,
             self.results,
-            totals=self._totals,
+            totals=totals,
             command=self._command,
             backend=settings.backend,
             seed=settings.seed,
@@ -80,7 +123,14 @@ class Summary:
             shard=self._shard,
             answer=answer,
         )
-        write_summary(self.out, answer)
+        try:
+            write_summary(self.out, answer)
+        except InputError as error:  # The answer stands without it.
+            print(f"abeyance: no summary was written: {printable(str(error))}", file=sys.stderr)
+
+    def target(self, result: Result) -> str:
+        """The argument that selects just this scenario."""
+        return f"{self._config.rootpath}/{result.id}"
 
     def _targets(self) -> list[str]:
         """Our suites by name, and the user's files as they were given."""
@@ -92,11 +142,7 @@ class Summary:
 
     def ending(self, of_pytest: int) -> Ending:
         settings, problems = self._settings, list(self._problems(of_pytest))
-        return Ending(self.results, self._command, settings.strict, bool(settings.profile), problems)
-
-    def exit_status(self, of_pytest: int) -> int:
-        """The exit status of `abeyance`, with no baseline. Plain pytest keeps its own."""
-        return self.ending(of_pytest).answer().status
+        return Ending(self.results, self._command, settings.strict, bool(settings.profile), problems, self._skipped)
 
     def _problems(self, of_pytest: int) -> Iterator[tuple[int, str]]:
         """pytest's red is never turned green, unless the scenarios' verdicts account for it."""
@@ -114,10 +160,14 @@ class Summary:
 
     def _has_red(self) -> bool:
         red = [Verdict.FAILED, Verdict.INCONCLUSIVE, *([Verdict.KNOWN_DEFECT] if self._settings.strict else [])]
-        return bool(self._unjudged) or any(each.verdict in red for each in self.results)
+        return (
+            bool(self._unjudged) or any(unexercised(self.results)) or any(each.verdict in red for each in self.results)
+        )
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> Generator[None, None, None]:
+    def pytest_terminal_summary(
+        self, terminalreporter: pytest.TerminalReporter, exitstatus: int
+    ) -> Generator[None, None, None]:
         # A failed set-up is printed once, though every scenario that it stopped is counted.
         errors = terminalreporter.stats.get("error", [])
         counted = errors[:]
@@ -126,6 +176,9 @@ class Summary:
         errors[:] = counted
         if self.results:
             self._summarise(terminalreporter)
+        if not self.spoken_for and (self.results or self._skipped):
+            answer = self.ending(exitstatus).answer()
+            terminalreporter.write_line(printable("\n".join([*answer.problems, answer.line])))
 
     def _summarise(self, terminalreporter: pytest.TerminalReporter) -> None:
         write = terminalreporter.write_line

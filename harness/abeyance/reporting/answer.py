@@ -1,20 +1,26 @@
 """A run's answer to "may this be merged?", which conformance.json stores and every other report gives."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 from typing import Any, Literal
 
 from abeyance.invariants import Verdict, exit_status
-from abeyance.reporting.comparison import Change, compare
+from abeyance.reporting.comparison import Change, Repeats, compare
+from abeyance.reporting.exercise import unexercised
 from abeyance.reporting.result import Result
 from abeyance.reporting.text import tally
 
 CUT_SHORT = "the run ended before every scenario had a verdict"
+PROVED_NOTHING = "no scenario passed, so the comparison with the baseline proves nothing"
 Status = Literal[0, 1, 2, 3]
 
 _WORDS = {0: "passed", 1: "failed", 2: "bad input", 3: "inconclusive"}
 _SHOWN = {Verdict.FAILED: 1, Verdict.INCONCLUSIVE: 3, Verdict.KNOWN_DEFECT: 0, Verdict.NOT_RUN: 0}
+_BROKEN = (Verdict.FAILED, Verdict.KNOWN_DEFECT)
+_LISTED = 5
 _WEIGHT = {Change.REGRESSED: 1, Change.UNDECIDED: 3}
 
 
@@ -55,6 +61,39 @@ class Answer(Conclusion):
     #: What ran, by caption.
     facts: dict[str, str]
 
+    @property
+    def groups(self) -> list["Group"]:
+        """The items, with those that have one label and one reason together."""
+        alike: dict[tuple[str, str], list[Item]] = {}
+        for each in self.items:
+            alike.setdefault((each.label, each.reason), []).append(each)
+        return [Group(label, reason, items) for (label, reason), items in alike.items()]
+
+
+@dataclass(frozen=True)
+class Group:
+    label: str
+    reason: str
+    items: list[Item]
+
+    @property
+    def status(self) -> int:
+        return worst(each.status for each in self.items)
+
+    @property
+    def names(self) -> str:
+        names = [each.result.name for each in self.items]
+        return ", ".join(names[:_LISTED]) + (f" and {len(names) - _LISTED} more" if len(names) > _LISTED else "")
+
+
+def stories(items: Iterable[Item]) -> list[Result]:
+    """The results whose text explains a status. What stopped many, as a crash at start-up does, comes once."""
+    told: dict[str, Result] = {}
+    for each in items:
+        if each.status and each.result.text:
+            told.setdefault(re.sub(r"\n  again: .*", "", each.result.text), each.result)
+    return list(told.values())
+
 
 def worst(statuses: Iterable[int]) -> Status:
     """Bad input outweighs a failure, which outweighs a doubt."""
@@ -73,23 +112,31 @@ class Ending:
     required: bool = False
     #: What went wrong outside the scenarios, and the exit status that each earns.
     problems: Sequence[tuple[int, str]] = ()
+    #: The files and folders that skipped themselves when they were collected, and why.
+    skipped: Mapping[str, str] = field(default_factory=dict)
 
-    def answer(self, baseline: Sequence[Result] | None = None) -> Answer:
+    def answer(self, baseline: Sequence[Result] | None = None, repeats: Repeats | None = None) -> Answer:
         verdicts = [Verdict(each.verdict) for each in self.results]
         facts, totals = {"Tested": describe(self.results)}, tally(verdicts)
+        problems = [*self.problems, *((3, each) for each in unexercised(self.results))]
+        problems += [
+            (3, f"{place} was skipped, so nothing in it was judged: {why}") for place, why in self.skipped.items()
+        ]
         if baseline is None:
             items = list(self._verdicts())
             statuses = {exit_status(verdicts, strict=self.strict)}
         else:
-            items = self._changes(baseline)
-            statuses = {3 if all(each is Verdict.NOT_RUN for each in verdicts) else 0}
+            items = self._changes(baseline, repeats)
+            statuses = {0 if Verdict.PASSED in verdicts else 3}
+            if Verdict.PASSED not in verdicts and not any(each.status for each in items):
+                problems.append((3, PROVED_NOTHING))
             changes = ", ".join(f"{count} {label}" for label, count in Counter(each.label for each in items).items())
             totals = f"{changes or 'no change'} against the baseline ({totals})"
-            same = _builds(baseline) == _builds(self.results)
+            same = _builds(baseline) and _builds(baseline) == _builds(self.results)
             facts["Baseline"] = describe(baseline) + (" (the very same builds)" if same else "")
-        statuses |= {each.status for each in items} | {status for status, _ in self.problems}
-        problems = [text for _, text in self.problems]
-        return Answer(worst(statuses), totals, problems, items, facts | {"Command": self.command})
+        statuses |= {each.status for each in items} | {status for status, _ in problems}
+        texts = [text for _, text in problems]
+        return Answer(worst(statuses), totals, texts, items, facts | {"Command": self.command})
 
     def _verdicts(self) -> Iterator[Item]:
         weights = _SHOWN | {Verdict.KNOWN_DEFECT: 1 if self.strict else 0, Verdict.NOT_RUN: 3 if self.required else 0}
@@ -98,13 +145,20 @@ class Ending:
                 if result.verdict == verdict:
                     yield Item(verdict, status, result, result.headline)
 
-    def _changes(self, baseline: Sequence[Result]) -> list[Item]:
-        items = [
-            Item(each.change, _WEIGHT.get(each.change, 0), each.result, each.reason)
-            for each in compare(self.results, baseline)
-        ]
+    def _changes(self, baseline: Sequence[Result], repeats: Repeats | None) -> list[Item]:
+        items = []
+        for each in compare(self.results, baseline, repeats):
+            status = 1 if self.strict and each.result.verdict in _BROKEN else _WEIGHT.get(each.change, 0)
+            items.append(Item(each.change, status, each.result, each.reason))
         found = {each.result.id for each in items}
-        return items + [e for e in self._verdicts() if e.label == Verdict.NOT_RUN and e.result.id not in found]
+        items += [each for each in self._verdicts() if each.label == Verdict.NOT_RUN and each.result.id not in found]
+        places = {PurePosixPath(each).name for each in self.skipped}
+        for each in baseline:
+            file = PurePosixPath(each.id.partition("::")[0])
+            if places & {file.name, each.suite} and all(each.name != now.name for now in self.results):
+                gone = Result(each.id, each.suite, each.profile, Verdict.NOT_RUN)
+                items.append(Item(Change.UNDECIDED, 3, gone, "the baseline has it, and here its file was skipped"))
+        return sorted(items, key=lambda each: [*Change, Verdict.NOT_RUN].index(each.label))
 
 
 def describe(results: Sequence[Result]) -> str:

@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from abeyance.errors import InputError
-from abeyance.files import read_text, replacing, validate
+from abeyance.files import read_text, validate
 from abeyance.history import ClusterInfo
 from abeyance.invariants import Verdict
 from abeyance.reporting.answer import CUT_SHORT, Conclusion, Ending
+from abeyance.reporting.output import writing
 from abeyance.reporting.result import Result
 from abeyance.reporting.shards import Shard
 
@@ -95,13 +96,13 @@ def write_conformance(
     _write(path, report)
 
 
-def store_answer(folder: Path, answer: Conclusion) -> None:
-    """Replace the answer of the run in `folder`, as a comparison with a baseline does."""
-    _write(folder / FILE, json.loads(read_text(folder / FILE)) | {"answer": _fields(answer)})
+def store_answer(folder: Path, answer: Conclusion, command: str) -> None:
+    """Replace the answer and the command of the run in `folder`, as a comparison with a baseline does."""
+    _write(folder / FILE, json.loads(read_text(folder / FILE)) | {"command": command, "answer": _fields(answer)})
 
 
 def _write(path: Path, report: dict[str, Any]) -> None:
-    with replacing(path, mode=0o644) as file:
+    with writing(path) as file:
         file.write(json.dumps(report, indent=1) + "\n")
 
 
@@ -130,7 +131,7 @@ def read_conformance(place: Path) -> Report:
 
 def _earned(results: Sequence[Result], command: str, complete: bool) -> Conclusion:
     """Where no answer is stored, the command still says how the verdicts were weighed."""
-    strict, required = (bool(re.search(rf" --{flag}\b", command)) for flag in ("strict", "profile"))
+    strict, required = (bool(re.search(rf" --{flag}( |$)", command)) for flag in ("strict", "profile"))
     return Ending(results, command, strict, required, [] if complete else [(3, CUT_SHORT)]).answer()
 
 

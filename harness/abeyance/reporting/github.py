@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from abeyance.reporting.answer import Answer
+from abeyance.reporting.answer import Answer, stories
 from abeyance.reporting.comparison import Change
 from abeyance.reporting.markdown import markdown
 from abeyance.reporting.text import printable
@@ -44,10 +44,10 @@ def publish(answer: Answer) -> None:
 def annotations(answer: Answer) -> list[str]:
     """A failure is an error, what is inconclusive a warning, and a fix a notice. The answer itself comes first."""
     notes = [(answer.status, f"Abeyance: {answer.word}", "\n".join([answer.totals, *answer.problems]))]
-    for item in answer.items:
-        if item.status or item.label == Change.FIXED:
-            story = item.result.text if item.status else ""
-            notes.append((item.status, f"{item.label}: {item.result.name}", f"{item.reason}\n{story}".strip()))
+    for group in answer.groups:
+        if group.status or group.label == Change.FIXED:
+            told = [each.text for each in stories(group.items)]
+            notes.append((group.status, f"{group.label}: {group.names}", "\n".join([group.reason, *told])))
     lines: list[str] = []
     for status, title, message in notes:
         command = f"::{_LEVELS[status]} "

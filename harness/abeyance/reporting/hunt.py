@@ -12,6 +12,7 @@ from abeyance.errors import InputError
 from abeyance.history import Line, read
 from abeyance.history.departure import departure, steady
 from abeyance.invariants import Judgement, Verdict
+from abeyance.reporting.sameness import gist
 from abeyance.reporting.text import printable, tally
 
 _Z_95 = 1.959964
@@ -40,7 +41,7 @@ class Outcome:
 def cause(judgement: Judgement) -> str:
     """The same for rounds that broke the same claims, or were in doubt for the same reason."""
     reasons = {
-        f"{each.check}: {' '.join(each.summary.splitlines()[:2]) if each.check in _GENERIC else each.claim}"
+        f"{each.check}: {gist(each.check, each.summary) if each.check in _GENERIC else each.claim}"
         for each in judgement.violations
     }
     reasons = reasons or set(judgement.doubts[:1]) or {defect.id for defect, _ in judgement.excused}

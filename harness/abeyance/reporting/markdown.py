@@ -7,8 +7,9 @@ import re
 from itertools import groupby
 from pathlib import Path
 
-from abeyance.files import replacing
-from abeyance.reporting.answer import Answer, Item
+from abeyance.reporting.answer import Answer, stories
+from abeyance.reporting.output import writing
+from abeyance.reporting.result import Result
 from abeyance.reporting.text import printable
 
 FILE = "summary.md"
@@ -19,7 +20,7 @@ _MEANING = {2: "The input is wrong.", 3: "This run could not tell whether the ch
 
 
 def write_summary(folder: Path, answer: Answer) -> None:
-    with replacing(folder / FILE, mode=0o644) as file:
+    with writing(folder / FILE) as file:
         file.write(markdown(answer))
 
 
@@ -27,11 +28,12 @@ def markdown(answer: Answer) -> str:
     parts = [f"## Abeyance: {answer.word}", f"{_MEANING.get(answer.status, '')} {answer.totals}.".strip()]
     parts += [code(each) for each in answer.problems]
     parts.append("\n".join(f"- {caption}: {code(text)}" for caption, text in answer.facts.items()))
-    for label, items in groupby(answer.items, key=lambda each: each.label):
+    for label, groups in groupby(answer.groups, key=lambda each: each.label):
         parts.append(f"### {label.capitalize()}")
-        parts += [f"- {code(each.result.name)}: {code(each.reason)}" for each in items]
-    if stories := [_story(each) for each in answer.items if each.status and each.result.text]:
-        parts += ["### Evidence", *stories]
+        for group in groups:
+            parts.append(f"- {', '.join(code(each.result.name) for each in group.items)}: {code(group.reason)}")
+    if told := stories(answer.items):
+        parts += ["### Evidence", *map(_story, told)]
     text = ""
     for part in parts:
         if len(text) + len(part) > _ROOM:
@@ -49,8 +51,8 @@ def code(text: str) -> str:
     return f"{ticks} {line} {ticks}" if "`" in line or not line else f"`{line}`"
 
 
-def _story(item: Item) -> str:
-    text = printable(f"{item.result.id}\n{item.result.text}")
+def _story(result: Result) -> str:
+    text = printable(f"{result.id}\n{result.text}")
     fence = _ticks(text, 3)
     return f"{fence}text\n{text}\n{fence}"
 

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from abeyance.history import Header
+from abeyance.history import Header, Violation
 from abeyance.invariants import Judgement, Verdict
 from abeyance.reporting.text import explain, headline, printable
 
@@ -16,6 +16,17 @@ class Breach:
     claim: str
     #: The id of the known defect that excuses it, if one does.
     defect: str = ""
+    #: What happened: which write, panic or subject. None in an early report.
+    summary: str | None = None
+    #: How many of the scenario's claims had held by then; 0 for an invariant. None in an early report.
+    claims: int | None = None
+    #: The write that it followed, and the how-manieth that was since the last claim.
+    write: str = ""
+
+    @classmethod
+    def of(cls, violation: Violation, judgement: Judgement, defect: str = "") -> "Breach":
+        claims = 0 if violation.check in judgement.judged else judgement.claims
+        return cls(violation.check, printable(violation.claim), defect, printable(violation.summary), claims)
 
 
 @dataclass(frozen=True)
@@ -74,8 +85,8 @@ class Result:
             history=history,
             clusters=asdict(header)["clusters"],
             upgraded=header.options.get("upgraded", {}),
-            violations=[Breach(each.check, printable(each.claim)) for each in judgement.violations]
-            + [Breach(each.check, printable(each.claim), defect.id) for defect, each in judgement.excused],
+            violations=[Breach.of(each, judgement) for each in judgement.violations]
+            + [Breach.of(each, judgement, defect.id) for defect, each in judgement.excused],
             doubts=[printable(each) for each in dict.fromkeys(judgement.doubts)],
         )
 

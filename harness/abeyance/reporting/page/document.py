@@ -7,6 +7,7 @@ other script and every request. Each timeline is compressed by itself, and is un
 import base64
 import gzip
 import hashlib
+import html
 import json
 import os
 from collections import defaultdict
@@ -17,9 +18,10 @@ from string import Template
 from typing import Any
 
 from abeyance.errors import InputError
-from abeyance.files import replacing
 from abeyance.history import Change, dig, read
 from abeyance.invariants import Judgement, Verdict
+from abeyance.reporting.answer import Conclusion, worst
+from abeyance.reporting.output import writing
 from abeyance.reporting.page.queues import queue_view
 from abeyance.reporting.page.timeline import in_order, timeline
 from abeyance.reporting.result import Result
@@ -29,7 +31,6 @@ from abeyance.reporting.text import tally
 NAME = "index.html"
 
 _SCRIPTS = ("dom.js", "chart.js", "timeline.js", "queues.js", "detail.js", "scenario.js", "main.js")
-_SIGNATURE = b'<meta name="generator" content="Abeyance">'
 _PNG = b"\x89PNG\r\n\x1a\n"
 
 
@@ -42,10 +43,8 @@ def write_page(runs: Sequence[SavedRun], folder: Path, missing: Sequence[str] = 
         raise InputError(f"{folder}: not a folder")
     path = folder / NAME
     try:
-        if path.exists() and _SIGNATURE not in path.read_bytes()[:1000]:
-            raise InputError(f"{path}: Abeyance did not write it; name another folder with --out")
         page = _render(runs, missing)
-        with replacing(path, mode=0o644) as file:
+        with writing(path) as file:
             file.write(page)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
@@ -60,14 +59,16 @@ def run_names(runs: Sequence[SavedRun]) -> list[str]:
 
 
 def _render(runs: Sequence[SavedRun], missing: Sequence[str]) -> str:
+    answer = _answer(runs, missing)
     data = {
+        "answer": {"status": answer.status, "word": answer.word},
         "missing": missing,
         "runs": [_run(run, name) for run, name in zip(runs, run_names(runs), strict=True)],
         "scenarios": [scenario | {"run": number} for number, run in enumerate(runs) for scenario in _scenarios(run)],
     }
     script, style = "\n".join(map(_asset, _SCRIPTS)), _asset("page.css")
     return Template(_asset("page.html")).substitute(
-        tally=tally(result.verdict for run in runs for result in run.results),
+        tally=html.escape(answer.totals),
         data=_json(data).replace("<", r"\u003c"),
         script=script,
         script_digest=_digest(script),
@@ -76,10 +77,16 @@ def _render(runs: Sequence[SavedRun], missing: Sequence[str]) -> str:
     )
 
 
+def _answer(runs: Sequence[SavedRun], missing: Sequence[str]) -> Conclusion:
+    answers = [each.answer for each in runs]
+    totals = answers[0].totals if len(runs) == 1 else tally(result.verdict for run in runs for result in run.results)
+    return Conclusion(worst([*(each.status for each in answers), 3 if missing else 0]), totals, [])
+
+
 def _run(run: SavedRun, name: str) -> dict[str, Any]:
     versions = sorted({version for result in run.results for version in _versions(result)})
     fields = {key: getattr(run, key) for key in ("command", "backend", "date", "complete")}
-    return fields | {"name": name, "versions": versions}
+    return fields | {"name": name, "versions": versions, "problems": run.answer.problems}
 
 
 def _versions(result: Result) -> Iterator[str]:

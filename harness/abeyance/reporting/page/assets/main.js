@@ -4,7 +4,7 @@ const VERDICTS = ["failed", "inconclusive", "known defect", "not run", "passed"]
 const SIGNS = { failed: "✕", inconclusive: "?", "known defect": "!", "not run": "–", passed: "✓" };
 
 const $ = (selector) => document.querySelector(selector);
-const { missing, runs, scenarios } = JSON.parse($("#data").textContent);
+const { answer, missing, runs, scenarios } = JSON.parse($("#data").textContent);
 const nameOf = (scenario) => scenario.id.replace(/^.*?::/s, "");
 const having = (verdict) => scenarios.filter((each) => each.verdict === verdict);
 const wanted = new Set();
@@ -13,19 +13,16 @@ let view = null;
 
 function showOutcome() {
   const some = (verdict) => having(verdict).length > 0;
-  const cutShort = missing.length > 0 || runs.some((run) => run.complete === false);
-  const [colour, text] = some("failed") ? ["failed", "Failed"]
-    : some("inconclusive") || cutShort || !(some("passed") || some("known defect")) ? ["inconclusive", "Inconclusive"]
-    : some("known defect") ? ["known-defect", "Known defects"] : ["passed", "Passed"];
-  $("header").className = colour;
-  fill($("#outcome"), text);
+  const excused = some("known defect") || some("failed");
+  $("header").className = [excused ? "known-defect" : "passed", "failed", "failed", "inconclusive"][answer.status];
+  fill($("#outcome"), answer.word[0].toUpperCase() + answer.word.slice(1));
   fill($("#runs"), missing.map((text) => el("p", {}, el("span.caution", {}, text))), runs.map((run) => el("p", {},
     runs.length > 1 && el("b", {}, `${run.name}  `),
     run.command && [el("code", {}, run.command), " · "],
     [...run.versions, run.backend, run.date.replace("T", " ").replace("+00:00", " UTC")].filter(Boolean).join(" · "),
-    !run.complete && el("span.caution", {}, run.complete === false
-      ? "The run ended before every scenario had a verdict."
-      : "Judged from histories alone, with no conformance.json: a scenario that left no history is missing here."))));
+    run.problems.map((text) => el("span.caution", {}, text)),
+    run.complete === null && el("span.caution", {},
+      "Judged from histories alone, with no conformance.json: a scenario that left no history is missing here."))));
   fill($("#verdicts"), VERDICTS.filter(some).map((verdict) => el(`button.${verdict}`, {
     "aria-pressed": false,
     onclick({ currentTarget }) {

@@ -1,0 +1,60 @@
+"""The second half of `abeyance run --baseline`: the baseline, the repeats, and the answer that they give."""
+
+import shlex
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from abeyance.cli.baseline import Baseline, Saved, Sources
+from abeyance.cli.console import complain, say
+from abeyance.errors import Inconclusive, InputError
+from abeyance.reporting.answer import Answer, Ending
+from abeyance.reporting.comparison import Change, suspects
+from abeyance.reporting.conformance import store_answer
+from abeyance.reporting.markdown import write_summary
+from abeyance.reporting.page import write_page
+from abeyance.reporting.runs import read_run
+
+if TYPE_CHECKING:
+    from abeyance.plugin.summary import Summary
+
+_NOT_REPEATED = "none, since a report cannot be run again; to tell a race from a regression, give --baseline NAME=VALUE"
+
+
+def compare(summary: "Summary", ending: Ending, baseline: Baseline, given: list[str], workers: int) -> Answer:
+    """Returns the run's answer, which replaces the provisional one in each of its reports."""
+    options = shlex.join(word for each in given for word in ("--baseline", each))
+    ending = replace(ending, command=f"{ending.command} {options}")
+    before, repeats = None, None
+    # With nothing judged here, there is nothing for other builds to decide.
+    decidable = summary.complete and any(each.violations or each.judged_whole for each in ending.results)
+    try:
+        if decidable or isinstance(baseline, Saved):
+            before = baseline.results(summary.out)
+        if before and isinstance(baseline, Sources) and (again := suspects(ending.results, before)):
+            repeats = baseline.repeat(summary.out, [summary.target(each) for each in again], workers)
+    except (KeyboardInterrupt, Inconclusive) as error:
+        ending = replace(ending, problems=[*ending.problems, (3, str(error) or "the baseline's run was interrupted")])
+    answer = ending.answer(before or [], repeats)
+    if before is None:
+        answer.facts["Baseline"] = "not run"
+    if isinstance(baseline, Saved) and any(each.label == Change.REGRESSED for each in answer.items):
+        answer.facts["Repeats"] = _NOT_REPEATED
+    if summary.wrote:
+        _rewrite(summary.out, answer)
+    say("")
+    for caption, text in answer.facts.items():
+        if caption != "Command":
+            say(f"{caption.lower() + ':':9} {text}")
+    for group in answer.groups:
+        say(f"{group.label}: {group.names}\n  {group.reason}")
+    return answer
+
+
+def _rewrite(out: Path, answer: Answer) -> None:
+    store_answer(out, answer, answer.facts["Command"])
+    for write in (lambda: write_summary(out, answer), lambda: write_page([read_run(out)], out)):
+        try:
+            write()
+        except InputError as error:  # The answer stands without it.
+            complain(f"not written: {error}")
