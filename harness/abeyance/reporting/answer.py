@@ -77,7 +77,7 @@ class Group:
     items: list[Item]
 
     @property
-    def status(self) -> int:
+    def status(self) -> Status:
         return worst(each.status for each in self.items)
 
     @property
@@ -153,10 +153,10 @@ class Ending:
         found = {each.result.id for each in items}
         items += [each for each in self._verdicts() if each.label == Verdict.NOT_RUN and each.result.id not in found]
         places = {PurePosixPath(each).name for each in self.skipped}
-        for each in baseline:
-            file = PurePosixPath(each.id.partition("::")[0])
-            if places & {file.name, each.suite} and all(each.name != now.name for now in self.results):
-                gone = Result(each.id, each.suite, each.profile, Verdict.NOT_RUN)
+        for before in baseline:
+            file = PurePosixPath(before.id.partition("::")[0])
+            if places & {file.name, before.suite} and all(before.name != now.name for now in self.results):
+                gone = Result(before.id, before.suite, before.profile, Verdict.NOT_RUN)
                 items.append(Item(Change.UNDECIDED, 3, gone, "the baseline has it, and here its file was skipped"))
         return sorted(items, key=lambda each: [*Change, Verdict.NOT_RUN].index(each.label))
 

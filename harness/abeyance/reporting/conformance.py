@@ -126,7 +126,8 @@ def read_conformance(place: Path) -> Report:
         raise InputError(f"{path}: damaged: {error!r}") from None
     report = validate(stored | {"scenarios": scenarios}, _Stored, path)
     answer = report.answer or _earned(report.scenarios, report.command, report.complete)
-    return Report(**vars(report) | {"answer": answer})
+    fields: dict[str, Any] = {**vars(report), "answer": answer}
+    return Report(**fields)
 
 
 def _earned(results: Sequence[Result], command: str, complete: bool) -> Conclusion:
