@@ -22,6 +22,10 @@ STARTUP = 120.0
 TEARDOWN = 30.0
 #: For a process or a thread to end once told to.
 STOP = 10.0
+#: For the processes that a watched command leaves behind to end by themselves.
+STRAGGLERS = 10.0
+#: How often a wait looks whether the operators are alive.
+HEALTH_EVERY = 0.5
 
 #: The longest chain of writes that one wait may be waiting for.
 _WRITES_PER_WAIT = 30

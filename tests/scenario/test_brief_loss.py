@@ -1,6 +1,5 @@
 """A claim that holds only for a brief loss of a worker, against stand-ins for the clusters and the link."""
 
-from types import SimpleNamespace
 from unittest.mock import MagicMock
 
 import pytest
@@ -8,6 +7,7 @@ import pytest
 from abeyance.errors import Inconclusive
 from abeyance.history import Line
 from abeyance.scenario.claims import Broken
+from abeyance.scenario.findings import Findings
 from abeyance.scenario.multikueue.worker import Worker
 
 CUT_AT = 20
@@ -17,14 +17,15 @@ def break_claim(check, at, *, cut=True):
     """The claim broke at time `at`, and is judged long after."""
     stand_in = MagicMock()
     stand_in.name = "worker-1"
-    stand_in.session.recording = SimpleNamespace(now=lambda: CUT_AT, note=MagicMock())
+    stand_in.session.recording.now = lambda: CUT_AT
+    findings = stand_in.session.findings = Findings(stand_in.session.recording, lambda: None)
     worker = Worker(stand_in, MagicMock())
     worker._link = MagicMock()
     if cut:
         with worker.cut():
             pass
     stand_in.session.recording.now = lambda: 100
-    with worker.lost_for_under(10):
+    with worker.lost_for_under(10), findings.claiming("never sent back"):
         raise Broken(check, "sent back", "", [Line(1, "Job one", "created"), Line(at, "Job one", "sent back")])
 
 

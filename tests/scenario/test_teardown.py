@@ -31,7 +31,7 @@ class StandInCluster:
         self.deleted = {}
         self.kube = SimpleNamespace(delete=lambda ref: self.deleted.setdefault(ref.kind, set(self.live)))
         stage = SimpleNamespace(kept=False, site=SimpleNamespace(borrowed=False))
-        self.session = SimpleNamespace(recording=self, stage=stage)
+        self.session = SimpleNamespace(recording=self, stage=stage, operators={})
 
     def await_more(self, *_):
         for kind in self.live.keys() & {*self.deleted, *([] if "Job" in self.live else ["Workload"])}:

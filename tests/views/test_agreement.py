@@ -16,7 +16,7 @@ class StandInCluster:
     """Its own session. Changes in `late` are on the cluster, and reach the record only with a fence."""
 
     name, tag, slowest_write = "main", "", 0
-    step = staticmethod(nullcontext)
+    claiming = step = staticmethod(nullcontext)
 
     def __init__(self):
         self.session, self.story, self.late, self.notes, self.at_work = self, campus(), [], [], True
@@ -102,3 +102,27 @@ def test_one_wrong_view_among_right_ones_fails():
     with pytest.raises(Broken):
         agree(saying(cluster, 0), saying(cluster, 3), saying(cluster, 0), within=0)
     assert cluster.notes == []
+
+
+def catching_up(cluster, *wrong):
+    """A view that, at each look, shows this many queues that do not exist, and then stays with the last."""
+    left = list(wrong)
+
+    def read():
+        reading = Reading({"ClusterQueue": {"pending": "PENDING"}}, [A])
+        reading.say(A, "pending", 0)
+        for ghost in range(left.pop(0) if len(left) > 1 else left[0]):
+            reading.say(Subject("ClusterQueue", f"ghost-{ghost}"), "pending", 1)
+        return reading
+
+    return View("the view", cluster, read)
+
+
+def test_a_view_that_is_still_catching_up_is_inconclusive():
+    with pytest.raises(Inconclusive, match="still catching up"):
+        agree(catching_up(StandInCluster(), *range(15, 0, -1)), within=0.5)
+
+
+def test_a_view_that_goes_back_and_forth_fails():
+    with pytest.raises(Broken):
+        agree(catching_up(StandInCluster(), *[1, 2] * 20), within=0.3)

@@ -1,21 +1,26 @@
 """`abeyance watch`."""
 
-import os
 import shlex
 import shutil
-import subprocess
+from contextlib import ExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from abeyance import timeouts
 from abeyance.cli.clusters import kubeconfigs, own_pool, suite_environment
 from abeyance.cli.console import complain, say
 from abeyance.cli.options import with_settings
-from abeyance.errors import InputError
+from abeyance.errors import Inconclusive, InputError
 from abeyance.settings import Settings
 
 if TYPE_CHECKING:
+    from abeyance.invariants import Judgement
+    from abeyance.reporting.answer import Conclusion
     from abeyance.scenario.session import Session
+
+_NAMED_STRAGGLERS = 5
 
 
 @with_settings(without=("profile", "seed", "kubeconfig", "context", "allow_install", "allow_nodes", "allow_faults"))
@@ -29,11 +34,8 @@ def watch(
     Put `--` before the program. It runs with KUBECONFIG set to our clusters, and all that happens on them is recorded.
     """
     from abeyance.backends import backend
-    from abeyance.invariants import Verdict, exit_status
     from abeyance.recorder.scrub import scrub
-    from abeyance.reporting import Result, explain, output
-    from abeyance.reporting.page import write_page
-    from abeyance.reporting.runs import SavedRun
+    from abeyance.reporting import output
     from abeyance.scenario.session import Session
 
     environment = suite_environment(suite)
@@ -42,38 +44,71 @@ def watch(
     if not shutil.which(command[0]):
         raise InputError(f"{command[0]}: no such command, or not executable")
     out = output.choose(settings.out)
-    output.prepare(out)
+    output.check(out, output.OF_WATCH)
     shown = scrub(command)
     again = settings.command("watch", after=(*(("--suite", suite) if suite != "kueue" else ()), "--", *shown))
     complain("preparing the clusters; kept ones are taken once no run is using them")
-    with own_pool(settings, out / "logs") as pool, pool.lease(environment, alone=True, markers=False) as stage:
-        stage.site.furnish()
-        path = out / output.history_path("watch")
-        session = Session(stage, f"watch {shlex.join(shown)}", path, again=again, everything=True)
-        stage.recorder.find_existing()
-        _run(session, command)
-        judgement = session.conclude()
-    if judgement.verdict is not Verdict.PASSED:
-        say(explain(judgement, again))
-    exercised = {name: count for name, count in judgement.judged.items() if count}
-    say(f"invariants: {len(exercised)} of {len(judgement.judged)} found subjects, {sum(exercised.values())} in all")
-    say(f"{judgement.verdict}: {path}")
-    header = session.recording.header
-    result = Result.of(judgement, header, suite=suite, profile="", history=output.history_path("watch"))
-    try:
-        write_page([SavedRun(out, [result], again, settings.backend, header.started)], out)
-    except InputError as error:  # The verdict stands without it.
-        complain(f"no page was written: {error}")
-    raise typer.Exit(exit_status([judgement.verdict], strict=settings.strict))
+    with ExitStack() as finishing, own_pool(settings, out / "logs") as pool:
+        with pool.lease(environment, alone=True, markers=False) as stage:
+            stage.site.furnish()
+            output.prepare(out)
+            finishing.callback(output.seal, out)
+            path = out / output.history_path("watch")
+            session = Session(stage, f"watch {shlex.join(shown)}", path, again=again, everything=True)
+            stage.recorder.find_existing()
+            _run(session, command)
+            judgement = session.conclude()
+        answer = _publish(session, judgement, suite, out)
+    raise typer.Exit(answer.status)
 
 
 def _run(session: "Session", command: list[str]) -> None:
+    """Return once nothing that the command started is left to write to the clusters."""
+    from abeyance.cli.family import Family
     from abeyance.scenario.claims import Broken
 
     try:
-        status = subprocess.run(command, env=os.environ | {"KUBECONFIG": kubeconfigs(session.stage.site)}).returncode
+        family = Family(command, {"KUBECONFIG": kubeconfigs(session.stage.site)})
     except OSError as error:
         raise InputError(f"{command[0]}: cannot be run: {error.strerror}") from None
-    if status:
-        ending = f"was ended by signal {-status}" if status < 0 else f"ended with status {status}"
-        session.report(Broken("command", "the watched command succeeds", f"{command[0]} {ending}"))
+    try:
+        if status := family.head.wait():
+            ending = f"was ended by signal {-status}" if status < 0 else f"ended with status {status}"
+            session.report(Broken("command", "the watched command succeeds", f"{command[0]} {ending}"))
+        if left := family.outlasting(timeouts.STRAGGLERS):
+            names = ", ".join(sorted({str(each.info["name"]) for each in left})[:_NAMED_STRAGGLERS])
+            cause = f"{command[0]} left processes behind ({names}), which were ended after {timeouts.STRAGGLERS:g} s"
+            session.report(Inconclusive(f"{cause}; have it wait for them, or end them"))
+    except KeyboardInterrupt:
+        session.report(Inconclusive(f"interrupted before {command[0]} and all that it started had ended"))
+    finally:
+        family.end()
+
+
+def _publish(session: "Session", judgement: "Judgement", suite: str, out: Path) -> "Conclusion":
+    from abeyance.invariants import Verdict
+    from abeyance.reporting import Result, explain, output
+    from abeyance.reporting.answer import Ending
+    from abeyance.reporting.conformance import FILE, write_conformance
+    from abeyance.reporting.page import write_page
+    from abeyance.reporting.runs import SavedRun
+
+    header, settings = session.recording.header, session.stage.site.settings
+    result = Result.of(judgement, header, suite=suite, profile="", history=output.history_path("watch"))
+    answer = Ending([result], header.again, settings.strict).answer()
+    if judgement.verdict is not Verdict.PASSED:
+        say(explain(judgement, header.again))
+    exercised = {name: count for name, count in judgement.judged.items() if count}
+    say(f"invariants: {len(exercised)} of {len(judgement.judged)} found subjects, {sum(exercised.values())} in all")
+    say(f"{answer.word}: {session.recording.path}")
+    # The command may have written a file of either name. That stays, and the answer stands without ours.
+    try:
+        output.check(out, [FILE])
+        write_conformance(out / FILE, [result], totals={}, command=header.again, backend=header.backend, answer=answer)
+    except InputError as error:
+        complain(f"the answer was not stored: {error}")
+    try:
+        write_page([SavedRun(out, [result], header.again, header.backend, header.started, stored=answer)], out)
+    except InputError as error:
+        complain(f"no page was written: {error}")
+    return answer

@@ -1,8 +1,9 @@
 """Reading Kueue's Workloads (v1beta2)."""
 
+import re
 from fractions import Fraction
 
-from abeyance.history import Change, Obj, World, dig, is_true
+from abeyance.history import Change, Obj, World, condition, dig, is_true
 from abeyance.kinds.quantity import parse_quantity
 
 
@@ -21,6 +22,12 @@ def admitted(workload: Obj | None) -> bool:
 
 def evicted(workload: Obj | None) -> bool:
     return is_true(workload, "Evicted")
+
+
+def preemptor_uid(workload: Obj) -> str | None:
+    """The UID of the Workload that preempted it, which only a message holds. None if that cannot be read."""
+    match = re.search(r"\(UID: ([\w-]+)", dig(condition(workload, "Preempted"), "message", default=""))
+    return match[1] if match else None
 
 
 def finished(workload: Obj | None) -> bool:

@@ -2,11 +2,14 @@
 
 Whatever a scenario raises goes into its history, and the history alone decides. pytest has an "error" only in set-up
 and teardown, so a scenario that turns out inconclusive in its body reports that at teardown, and its call is silent.
+What goes wrong in teardown joins the history, which is then judged again.
 """
 
 import os
+import threading
 import traceback
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -29,7 +32,8 @@ from abeyance.reporting.output import history_path
 from abeyance.scenario.claims import Broken
 from abeyance.scenario.session import Session
 
-_OUTCOMES = (Exception, Broken, pytest.fail.Exception, pytest.skip.Exception)
+_OUTCOMES = (Exception, Broken, pytest.fail.Exception, pytest.skip.Exception, BaseExceptionGroup)
+_HARNESS = Path(paths.__file__).parent
 _ATTACHED_LOG = 1_000_000
 
 
@@ -39,7 +43,7 @@ class Attempt:
 
     session: Session | None = None
     judgement: Judgement | None = None
-    #: Doubts that pytest has not been told of yet.
+    #: Whether it has a verdict that pytest has not been told of yet.
     untold: bool = False
     bad_input: bool = False
     #: Its set-up failed as an earlier scenario's did.
@@ -55,9 +59,7 @@ class Attempt:
                 self.session.report(error)
             self.judgement = self.session.conclude()
             if self.judgement.verdict is not Verdict.PASSED:
-                self.logs = {
-                    f"{each.component} on {each.cluster}": each.log() for each in self.session.operators.values()
-                }
+                self._keep_operators_logs()
                 for name, cluster in self.session.clusters.items():
                     self.logs |= {f"pod {pod} on {name}": log for pod, log in cluster.pod_logs().items()}
         self.judgement = self.judgement or Judgement()
@@ -65,9 +67,20 @@ class Attempt:
 
     def close(self) -> None:
         """Teardown. Without a verdict, as after Ctrl-C, the history stays cut off and the objects go with the run."""
-        if self.session and (problem := self.session.close()) and self.judgement:
-            self.judgement.doubts.append(problem)
-            self.untold = True
+        if self.session:
+            self.session.close()
+            self.reconsider()
+
+    def reconsider(self) -> None:
+        if self.session and self.judgement:
+            earlier, self.judgement = self.judgement, self.session.reconsider(self.judgement)
+            self.untold |= self.judgement is not earlier
+            if len(self.judgement.violations) > len(earlier.violations):
+                self._keep_operators_logs()
+
+    def _keep_operators_logs(self) -> None:
+        operators = self.session.operators.values() if self.session else ()
+        self.logs |= {f"{each.component} on {each.cluster}": each.log() for each in operators}
 
 
 ATTEMPT = pytest.StashKey[Attempt]()
@@ -112,7 +125,8 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
         return (yield)
     attempt, cause = item.stash[ATTEMPT], None
     try:
-        yield
+        with _hearing_threads(item, attempt):
+            yield
     except _OUTCOMES as error:
         cause = _in_our_terms(error, item)
     if attempt.conclude(cause).verdict is Verdict.INCONCLUSIVE:
@@ -126,14 +140,23 @@ def pytest_runtest_teardown(item: pytest.Item) -> Generator[None, None, None]:
     attempt = item.stash.get(ATTEMPT, None)
     if not attempt:
         return (yield)
+    told = attempt.judgement.violations[:] if attempt.judgement and not attempt.untold else []
     try:
         yield
-    except _OUTCOMES as error:
-        if attempt.judgement:
-            attempt.judgement.doubts.append(f"teardown failed: {_in_our_terms(error, item)}")
-            attempt.untold = True
+    except _OUTCOMES as errors:
+        for error in _each_of(errors):
+            cause = _in_our_terms(error, item)
+            doubt = Inconclusive(f"teardown failed: {cause}")
+            if attempt.session and isinstance(error, Broken):
+                attempt.session.findings.add(error)
+            elif attempt.session:
+                attempt.session.findings.add(doubt)
+            elif attempt.judgement:
+                attempt.judgement.doubts.append(str(doubt))
+                attempt.untold = True
+        attempt.reconsider()
     if attempt.judgement and attempt.untold:
-        if attempt.judgement.verdict is Verdict.FAILED:  # That has been told already.
+        if told and len(attempt.judgement.violations) == len(told) and attempt.judgement.doubts:
             raise Inconclusive(attempt.judgement.doubts[-1])
         _tell(item, attempt)
     return None
@@ -197,14 +220,45 @@ def _tell(item: pytest.Item, attempt: Attempt) -> None:
     pytest.fail(result.text, pytrace=False)
 
 
+@contextmanager
+def _hearing_threads(item: pytest.Item, attempt: Attempt) -> Iterator[None]:
+    """An error that ends a thread counts as if the scenario had raised it. To pytest it is only a warning."""
+    usual = threading.excepthook
+
+    def hear(ending: threading.ExceptHookArgs) -> None:
+        if attempt.session and isinstance(ending.exc_value, _OUTCOMES):
+            attempt.session.report(_in_our_terms(ending.exc_value, item))
+        else:
+            usual(ending)
+
+    threading.excepthook = hear
+    try:
+        yield
+    finally:
+        threading.excepthook = usual
+
+
+def _each_of(error: BaseException) -> list[BaseException]:
+    if isinstance(error, BaseExceptionGroup):
+        return [each for part in error.exceptions for each in _each_of(part)]
+    return [error]
+
+
 def _in_our_terms(error: BaseException, item: pytest.Item) -> BaseException:
     if isinstance(error, Broken | AbeyanceError):
         return error
+    ours = _translated(error, item)
+    ours.__cause__ = error
+    return ours
+
+
+def _translated(error: BaseException, item: pytest.Item) -> BaseException:
     if isinstance(error, pytest.skip.Exception):
         return NotRun(error.msg or "skipped")
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if Path(frame.filename) == item.path]
-    if isinstance(error, AssertionError | pytest.fail.Exception) and own:
+    in_harness = bool(frames) and Path(frames[-1].filename).is_relative_to(_HARNESS)
+    if isinstance(error, AssertionError | pytest.fail.Exception) and own and not in_harness:
         where = f"at {item.path.name}, line {own[-1].lineno}"
         return Broken("assert", (own[-1].line or "").removeprefix("assert "), scrub(f"{where}: {error}"))
     # A mistake in the scenario or in the harness says nothing of the operator, and its traceback is what is wanted.

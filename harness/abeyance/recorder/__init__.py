@@ -4,6 +4,7 @@ from abeyance.recorder.audit import SCENARIO_USER, AuditLog
 from abeyance.recorder.markers import CORE_KINDS, MARKER_NAME, Watched, inert_template
 from abeyance.recorder.recorder import Recorder
 from abeyance.recorder.recording import Recording
+from abeyance.recorder.scope import Scope
 
 __all__ = [
     "CORE_KINDS",
@@ -12,6 +13,7 @@ __all__ = [
     "AuditLog",
     "Recorder",
     "Recording",
+    "Scope",
     "Watched",
     "inert_template",
 ]

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -10,6 +10,7 @@ from typing import Any, Literal
 from abeyance.errors import Inconclusive
 from abeyance.history import Change, End, Gap, Header, History, Note, Obj, Record, Violation, encode, merge, write
 from abeyance.recorder.audit import AuditLog
+from abeyance.recorder.scope import Event, Scope
 from abeyance.recorder.scrub import scrub
 
 _OPS: dict[str, Literal["found", "created", "changed", "deleted"]] = {
@@ -23,14 +24,17 @@ _OPS: dict[str, Literal["found", "created", "changed", "deleted"]] = {
 class Recording:
     """Records reach the file as they arrive, so that a killed run leaves its evidence; `seal` puts them in order."""
 
-    def __init__(self, header: Header, path: Path, scope: Callable[[Obj], bool]) -> None:
-        """`scope` says, from an object's metadata, whether it belongs in this history."""
+    def __init__(self, header: Header, path: Path, scope: Scope | None) -> None:
+        """With no `scope`, every object belongs in this history."""
         self.header, self.path, self.scope = header, path, scope
         #: In arrival order; only ever appended to.
         self.records: list[Record] = []
         self._arrived = threading.Condition()
         self._began = time.monotonic()
         self._flaw = ""
+        #: The records in the finished file, and how many of `records` had arrived when it was written.
+        self._sealed: list[Record] = []
+        self._considered = 0
         path.parent.mkdir(parents=True, exist_ok=True)
         self._file = path.open("wb", buffering=0)
         self._file.write(encode(header).encode())
@@ -49,7 +53,17 @@ class Recording:
             self._arrived.notify_all()
 
     def offer(self, cluster: str, type_: str, obj: Obj) -> None:
-        if self.scope(obj["metadata"]):
+        event = Event(cluster, type_, obj)
+        with self._arrived:
+            self._take(self.scope.admit(event) if self.scope else [event])
+
+    def adopt(self, uid: str) -> None:
+        """Record this object's descendants, whether or not its own kind is watched."""
+        with self._arrived:
+            self._take(self.scope.adopt(uid) if self.scope else [])
+
+    def _take(self, events: list[Event]) -> None:
+        for cluster, type_, obj in events:
             self.add(Change(self.now(), cluster, _OPS[type_], scrub(obj)))
 
     def note(self, what: Any, text: str, cluster: str = "", **data: Any) -> None:
@@ -75,6 +89,7 @@ class Recording:
         """
         with self._arrived:
             self._file.close()
+            self._considered = len(self.records)
             kept = [
                 each
                 for each in self.records
@@ -85,7 +100,25 @@ class Recording:
             audit.attribute([each for each in records if isinstance(each, Change) and each.cluster == cluster])
         changes = {(each.cluster, each.rv): each for each in records if isinstance(each, Change)}
         records = [_explained(each, changes) if isinstance(each, Violation) else each for each in records]
-        history = History(self.header, [*records, End(self.now())])
+        return self._save([*records, End(self.now())])
+
+    def amend(self) -> History | None:
+        """Add the violations and doubts that have come since the seal. None if there are none, or was no seal.
+
+        They are dated at the history's end, which stays where it was: no grace may run out on what was not recorded.
+        """
+        if not self._sealed:
+            return None
+        with self._arrived:
+            late, self._considered = self.records[self._considered :], len(self.records)
+        *records, end = self._sealed
+        found = [
+            each for each in late if isinstance(each, Violation) or (isinstance(each, Note) and each.what == "doubt")
+        ]
+        return self._save([*records, *(replace(each, t=end.t) for each in found), end]) if found else None
+
+    def _save(self, records: list[Record]) -> History:
+        self._sealed, history = records, History(self.header, records)
         try:
             write(history, self.path)
         except OSError as error:

@@ -2,23 +2,22 @@
 
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from abeyance import timeouts
 from abeyance.errors import Inconclusive
-from abeyance.history import Line, Violation
+from abeyance.history import Change, Line, Violation
 from abeyance.scenario.condition import Condition, Journey, Witness
+from abeyance.scenario.progress import Deadline, last_advance
 from abeyance.scenario.scan import Scan, evidence
 from abeyance.scenario.slow_nodes import still_starting
 
 if TYPE_CHECKING:
     from abeyance.scenario.cluster import Cluster
+    from abeyance.scenario.handle import Handle
     from abeyance.scenario.session import Session
-
-#: How often a wait looks whether the operators are alive.
-_HEALTH_EVERY = 0.5
 
 
 class Broken(BaseException):
@@ -30,23 +29,36 @@ class Broken(BaseException):
 
 
 def eventually(condition: Condition, within: float, hint: str = "") -> None:
+    with condition.cluster.session.findings.claiming(f"eventually {condition.text}"):
+        _eventually(condition, within, hint)
+
+
+def never(forbidden: Condition, until: Condition | Witness, within: float, hint: str = "") -> str:
+    """Returns the witness's text."""
+    with forbidden.cluster.session.findings.claiming(f"never {forbidden.text}"):
+        return _never(forbidden, until, within, hint)
+
+
+def _eventually(condition: Condition, within: float, hint: str) -> None:
     cluster = condition.cluster
+    _require_recorded(condition)
     within = _begin(cluster.session, within)
-    scan = Scan(condition, cluster.position)
+    scan, begun = Scan(condition, cluster.position), cluster.session.recording.now()
     _await(cluster.session, [scan], within)
     if (found := scan.first()) is None:
         cluster.session.fence(cluster.name)
         cluster.session.require_operators_at_work(cluster.name, f"the wait until {condition.text}")
         if "Pod" in condition.kinds and (pod := still_starting(cluster.now(["Pod"]).all(cluster.name, "Pod"))):
             raise Inconclusive(f"after {within:g} s, {pod.subject} had not been started by its node: {condition.text}")
+        require_stall(condition.about, condition.text, begun, within, lambda: scan.first() is not None)
         summary = f"it did not come about in {within:g} s on cluster {cluster.name}, with the operators alive:"
         raise Broken("eventually", condition.text, summary, evidence(condition), hint)
     cluster.settled = found
 
 
-def never(forbidden: Condition, until: Condition | Witness, within: float, hint: str = "") -> str:
-    """Returns the witness's text."""
+def _never(forbidden: Condition, until: Condition | Witness, within: float, hint: str) -> str:
     cluster = forbidden.cluster
+    _require_recorded(forbidden)
     within = _begin(cluster.session, within)
     witness = until if isinstance(until, Witness) else _decision(until)
     guard = Scan(forbidden, cluster.settled)
@@ -63,6 +75,33 @@ def never(forbidden: Condition, until: Condition | Witness, within: float, hint:
     cluster.session.require_operators_at_work(cluster.name, f'"never {forbidden.text}"')
     cluster.settled = end
     return witness.text
+
+
+def require_stall(
+    subjects: Sequence["Handle"], text: str, begun: float, within: float, came_about: Callable[[], object]
+) -> None:
+    """For a wait that has expired: raise Inconclusive if its subjects are still on their way."""
+    cluster = subjects[0].cluster
+    session, recording, deadline = cluster.session, cluster.session.recording, Deadline(begun, within)
+    lingered = False
+    while True:
+        records = recording.records[:]
+        advanced, milestone = last_advance(subjects, [each for each in records if isinstance(each, Change)])
+        if advanced > deadline.expiry or (lingered and came_about()):
+            raise Inconclusive(f"the wait until {text} ran out after {within:g} s, but was advancing ({milestone})")
+        if (remaining := deadline.stalls_at(advanced) - recording.now()) <= 0:
+            return
+        time.sleep(min(remaining, timeouts.HEALTH_EVERY))
+        session.require_operators_at_work(cluster.name, f"the wait until {text}")
+        lingered = True
+
+
+def _require_recorded(condition: Condition) -> None:
+    """Of an object that the history leaves out, every "never" is true and every "eventually" false."""
+    scope = condition.cluster.session.recording.scope
+    for subject in condition.about:
+        if scope and not scope.covers(subject.first.object):
+            raise Inconclusive(f"{subject} is not the scenario's own, so it is not recorded: make it with `create`")
 
 
 def _begin(session: "Session", within: float) -> float:
@@ -98,7 +137,7 @@ def _await(session: "Session", scans: list[Scan], within: float) -> None:
         if scans[0].first() is not None:
             session.recording.check()
             return
-        if time.monotonic() - checked >= _HEALTH_EVERY:
+        if time.monotonic() - checked >= timeouts.HEALTH_EVERY:
             session.check()
             checked = time.monotonic()
         remaining = deadline - time.monotonic()
@@ -106,7 +145,7 @@ def _await(session: "Session", scans: list[Scan], within: float) -> None:
             scans[0].fence()
             session.recording.check()
             return
-        session.recording.await_more(seen, min(remaining, _HEALTH_EVERY))
+        session.recording.await_more(seen, min(remaining, timeouts.HEALTH_EVERY))
 
 
 def _decision(condition: Condition) -> Witness:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from abeyance import timeouts
 from abeyance.backends import SCENARIO_LABEL, NodeClaim
-from abeyance.history import Change, Obj, World
+from abeyance.history import Change, Obj, World, dig
 from abeyance.kube import ApiError, Ref
 from abeyance.scenario import claims
 from abeyance.scenario.condition import Condition, Witness
@@ -51,17 +51,23 @@ class Cluster:
         else:
             metadata["name"] = self.unique(metadata["name"])
         metadata.setdefault("labels", {})[SCENARIO_LABEL] = self.session.tag
+        scope = self.session.recording.scope
+        if scope and not metadata.get("namespace", self.namespace).startswith(self.session.tag):
+            scope.visited.add(metadata["namespace"])
+            _label_pod_templates(obj, self.session.tag)
         self.session.stage.site.fit(self.name, obj, self.nodes)
         with self.acting(f"create {Ref.of(obj)}"):
             stored = self.kube.create(obj)
         self.created.append(Ref.of(stored))
+        self.session.recording.adopt(stored["metadata"]["uid"])
         self.wrote(stored)
         return Handle(self, stored)
 
     def eventually(self, condition: Condition, *, within: float = timeouts.CLAIM, hint: str = "") -> None:
         """Claim that `condition` holds at some moment since the last write or wait, however briefly.
 
-        Expiry fails the scenario if the operators were at work and the record is whole, and is otherwise inconclusive.
+        Expiry fails the scenario if the operators were at work, the record is whole and the subject has stopped
+        advancing. It is otherwise inconclusive.
         """
         with self.session.step(f"eventually {condition.text}"):
             claims.eventually(condition, within, hint)
@@ -83,16 +89,18 @@ class Cluster:
     def refuses(self, message: str) -> Iterator[None]:
         """Claim that the API server turns down the write in the block, with this regular expression in its answer."""
         claim = f"the write is refused with {message!r}"
-        try:
-            yield
-        except ApiError as error:
-            if not error.refusal:
-                raise
-            if not re.search(message, error.message):
-                raise claims.Broken("refused", claim, f"it was refused for another reason: {error.message}") from None
-            self.session.recording.note("claim", claim, self.name)
-        else:
-            raise claims.Broken("refused", claim, f"cluster {self.name} accepted it")
+        with self.session.findings.claiming(claim):
+            try:
+                yield
+            except ApiError as error:
+                if not error.refusal:
+                    raise
+                if not re.search(message, error.message):
+                    summary = f"it was refused for another reason: {error.message}"
+                    raise claims.Broken("refused", claim, summary) from None
+            else:
+                raise claims.Broken("refused", claim, f"cluster {self.name} accepted it")
+        self.session.recording.note("claim", claim, self.name)
 
     def operator(self, component: str) -> OperatorControl:
         """The component's running program: its log, and its faults."""
@@ -161,3 +169,12 @@ class Cluster:
         with self.session.step(text):
             yield
         self.session.slowest_write = max(self.session.slowest_write, self.session.recording.now() - begun)
+
+
+def _label_pod_templates(part: object, tag: str) -> None:
+    """A pod's owner may be of a kind that is not recorded, such as a ReplicaSet. Then only a label tells."""
+    if isinstance(part, dict) and dig(part, "spec", "containers"):
+        part.setdefault("metadata", {}).setdefault("labels", {})[SCENARIO_LABEL] = tag
+    elif isinstance(part, dict | list):
+        for each in part.values() if isinstance(part, dict) else part:
+            _label_pod_templates(each, tag)

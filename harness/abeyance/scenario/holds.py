@@ -74,8 +74,10 @@ class Hold:
 
     def await_refusal(self, *, within: float = timeouts.CLAIM) -> None:
         """Return once a controller has tried the write. Raises Inconclusive if none does."""
-        if not look_until(self.cluster, self.refusals, within):
-            raise Inconclusive(f"the hold on {self.write.text} refused nothing, so its window may never have opened")
+        text = f"the hold on {self.write.text}"
+        with self.cluster.session.findings.claiming(f"{text} refuses a write"):
+            if not look_until(self.cluster, self.refusals, within):
+                raise Inconclusive(f"{text} refused nothing, so its window may never have opened")
 
 
 @contextmanager
@@ -90,13 +92,13 @@ def hold(cluster: Cluster, write: Write) -> Iterator[Hold]:
     data = {"id": held.id, "kind": "hold"}
     session.recording.note("hold", f"hold {write.text}", cluster.name, **data)
     try:
-        with session.step(f"hold {write.text}"):
+        with session.claiming(f"hold {write.text}"):
             _install(cluster, name, write)
             _switch(cluster, name, held.id)
         yield held
         held.await_refusal(within=timeouts.PROMPT)
     finally:
-        with session.step(f"release {write.text}"):
+        with session.claiming(f"release {write.text}"):
             _switch(cluster, name, None)
         session.recording.note("released", f"release {write.text}", cluster.name, **data)
 

@@ -3,8 +3,9 @@
 import datetime
 import re
 import secrets
-from collections.abc import Callable, Collection, Sequence
-from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +14,15 @@ from abeyance.backends.topology import ClusterPlan
 from abeyance.environments import Stage
 from abeyance.environments.leftovers import leave_ticket
 from abeyance.errors import AbeyanceError, Inconclusive, InputError, NotRun, unknown
-from abeyance.history import Header, Obj, Violation, dig
+from abeyance.history import Header, Obj
 from abeyance.invariants import Judgement, judge
 from abeyance.invariants.catalogue import REGISTERED
-from abeyance.kube import ApiError
-from abeyance.recorder import AuditLog, Recording
+from abeyance.recorder import AuditLog, Recording, Scope
 from abeyance.recorder.scrub import scrub
 from abeyance.scenario.claims import Broken
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.faults import OperatorControl
+from abeyance.scenario.findings import Findings
 from abeyance.scenario.shake.dice import Dice
 from abeyance.scenario.shake.shaker import Shaker
 from abeyance.scenario.teardown import tear_down
@@ -45,7 +46,7 @@ class Session:
         dice: Dice | None = None,
     ) -> None:
         """Begin recording into `path`: the scenario's own objects, or `everything` on the clusters. `dice` shake it."""
-        self.stage, self.recorder, self.step = stage, stage.recorder, step
+        self.stage, self.recorder, self._step = stage, stage.recorder, step
         #: Begins the name of each of its namespaces and cluster-wide objects.
         self.tag = f"ab-{secrets.token_hex(3)}"
         self.clusters: dict[str, Cluster] = {}
@@ -64,7 +65,8 @@ class Session:
         options |= {"registered": list(REGISTERED)} if REGISTERED else {}
         options |= {"seed": dice.seed} if dice else {}
         header = Header(scenario, stage.clusters, stage.site.settings.backend, started, options, again)
-        self.recording = Recording(header, path, (lambda _: True) if everything else self._owns)
+        self.recording = Recording(header, path, None if everything else Scope(self.tag, SCENARIO_LABEL))
+        self.findings = Findings(self.recording, self.check)
         self.recorder.recording = self.recording
         self.slowest_write = 0.0
         self.shaker = Shaker(self, dice) if dice else None
@@ -97,6 +99,22 @@ class Session:
             self.held.callback(self.shaker.stop)
             self.shaker.start()
 
+    @contextmanager
+    def step(self, text: str) -> Iterator[None]:
+        """A step in the report. Whatever breaks in it is recorded."""
+        try:
+            with self._step(text):
+                yield
+        except Broken as broken:
+            self.findings.add(broken)
+            raise
+
+    @contextmanager
+    def claiming(self, text: str) -> Iterator[None]:
+        """A step that decides a claim. Unless it ends well the scenario cannot pass, whoever catches the error."""
+        with self._step(text), self.findings.claiming(text):
+            yield
+
     def fence(self, cluster: str, kinds: Collection[str] | None = None) -> int:
         faulted = any(each.fault for each in self.operators.values() if each.cluster == cluster)
         return self.recorder.fence(cluster, kinds, quietly=faulted)
@@ -105,18 +123,26 @@ class Session:
         """Raise Inconclusive if the record or a cluster has failed, and Broken if an operator has crashed."""
         self.recorder.check()
         self.recording.check()
+        self._check_clusters()
+
+    def _check_clusters(self) -> None:
         if problem := self.stage.site.problem():
             self.stage.spoil()
             raise Inconclusive(problem)
         crashed = next((each for each in self.operators.values() if each.crashed()), None)
         if crashed and not self._crashed:
             self._crashed = True
-            what = f"{crashed.component} on cluster {crashed.cluster}"
-            if not self.stage.spoil():
-                raise Inconclusive(f"{what} crashed; the scenario that noticed first reports it")
-            beside = "" if self.stage.alone else "another scenario beside this one may be the cause: run this one alone"
-            summary = f"{what} exited. From its log:\n{_last_words(crashed.log())}"
-            raise Broken("no-crash", "an operator stays up on a healthy cluster", summary, hint=beside)
+            # It is raised only this once, so it must not depend on who catches it.
+            self.findings.add(error := self._crash(crashed))
+            raise error
+
+    def _crash(self, operator: OperatorControl) -> Broken | Inconclusive:
+        what = f"{operator.component} on cluster {operator.cluster}"
+        if not self.stage.spoil():
+            return Inconclusive(f"{what} crashed; the scenario that noticed first reports it")
+        beside = "" if self.stage.alone else "another scenario beside this one may be the cause: run this one alone"
+        summary = f"{what} exited. From its log:\n{_last_words(operator.log())}"
+        return Broken("no-crash", "an operator stays up on a healthy cluster", summary, hint=beside)
 
     def require_operators_at_work(self, cluster: str, claim: str) -> None:
         self.check()
@@ -126,60 +152,77 @@ class Session:
 
     def report(self, error: BaseException) -> None:
         """Put into the history why the scenario stopped. An operator's crash explains whatever else went wrong."""
-        if not isinstance(error, Broken):
-            try:
-                self.check()
-            except (Broken, Inconclusive) as cause:
-                error = cause
-        now = self.recording.now()
-        if isinstance(error, Broken):
-            self.recording.add(error.violation(now))
-        elif isinstance(error, ApiError) and error.refusal:
-            summary = scrub(f"{error.request} was refused: {error.message}")
-            self.recording.add(Violation(now, "accepted", "a valid write is accepted", summary))
-        else:
-            self.recording.note("not-run" if isinstance(error, NotRun) else "doubt", str(error))
+        self.findings.report(error)
 
     def conclude(self) -> Judgement:
         """Complete the history, save it and judge it. Invariants are applied whatever became of the claims."""
         if self.shaker:
             self.shaker.stop()
-        try:
-            if not self._crashed:
-                for cluster in self.stage.clusters:
-                    self.require_operators_at_work(cluster, "the scenario")
-        except (Broken, Inconclusive) as error:
-            self.report(error)
-        try:
+        self.findings.give_up()
+        self._look_at_operators()
+        with self._recorded():
             side_by_side(self.fence, self.stage.clusters)
-        except Inconclusive as error:
-            self.recording.note("doubt", str(error))
+        # The history reaches up to the fence, so the operators must have lived to see it.
+        self._look_at_operators()
         complete = {cluster: self.recorder.complete_to(cluster) for cluster in self.stage.clusters}
         try:
             return judge(self.recording.seal(complete, self.audits))
         except (Inconclusive, InputError) as error:
             return Judgement(doubts=[str(error)])
 
-    def close(self) -> str | None:
-        """Remove what the scenario made. Returns what blocked that, if anything; the clusters are then rebuilt."""
+    def close(self) -> None:
+        """Remove what the scenario made. What goes wrong is for `reconsider`, and has the clusters rebuilt."""
+        clean = True
         try:
             if not (self._crashed or self.stage.site.problem()):
-                side_by_side(tear_down, self.clusters.values())
-        except AbeyanceError as error:
-            self.stage.spoil()
-            return f"teardown failed: {error}"
+                clean = self._cleaned(self._tear_down)
+            # Deleting runs an operator's code too. What is held may replace the operator, so this comes first.
+            with self._recorded():
+                self._check_clusters()
         finally:
             self.recorder.recording = None
-            with suppress(AbeyanceError):
-                self.held.close()
-        if self._ticket:
+            clean &= self._cleaned(self.held.close)
+        if clean and self._ticket:
             self._ticket.unlink()
-        return None
 
-    def _owns(self, metadata: Obj) -> bool:
-        """What is made in another's namespace has the tag in its name, and a leased node has it as a label."""
-        named = self.tag in metadata["name"] or metadata.get("namespace", "").startswith(self.tag)
-        return bool(named or dig(metadata, "labels", SCENARIO_LABEL) == self.tag)
+    def reconsider(self, judgement: Judgement) -> Judgement:
+        """The verdict, given what has gone wrong since `conclude` gave `judgement`. The saved history gains it too."""
+        self.findings.give_up()
+        try:
+            history = self.recording.amend()
+            return judge(history) if history else judgement
+        except (Inconclusive, InputError) as error:
+            return replace(judgement, doubts=[*judgement.doubts, str(error)])
+
+    def _look_at_operators(self) -> None:
+        with self._recorded():
+            for cluster in () if self._crashed else self.stage.clusters:
+                self.require_operators_at_work(cluster, "the scenario")
+
+    def _tear_down(self) -> None:
+        try:
+            side_by_side(tear_down, self.clusters.values())
+        except AbeyanceError:
+            # A crash explains it, and is reported by whoever first finds the clusters unfit.
+            if not any(each.crashed() for each in self.operators.values()):
+                raise
+
+    def _cleaned(self, work: Callable[[], object]) -> bool:
+        try:
+            work()
+        except (Exception, Broken) as error:
+            self.stage.spoil()
+            self.findings.add(Inconclusive(f"teardown failed: {error}"))
+            return False
+        return True
+
+    @contextmanager
+    def _recorded(self) -> Iterator[None]:
+        """What goes wrong in the block goes into the history, and no further."""
+        try:
+            yield
+        except (Broken, Inconclusive) as error:
+            self.findings.add(error)
 
 
 def _last_words(log: str) -> str:

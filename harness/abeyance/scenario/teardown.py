@@ -77,8 +77,11 @@ def tear_down(cluster: "Cluster") -> None:
             stuck = (each for each in remains.live.values() if Ref.of(each.object) not in postponed)
             blockers = "; ".join(map(_blocker, islice(stuck, _NAMED_BLOCKERS)))
             raise Inconclusive(f"after {patience:g} s, cluster {cluster.name} still has {blockers}")
-        session.recording.await_more(remains.seen, remaining)
+        session.recording.await_more(remains.seen, min(remaining, timeouts.HEALTH_EVERY))
         fresh = remains.news()
+        # Nobody lifts the finalizers of an operator that has crashed.
+        if not fresh and any(each.crashed() for each in session.operators.values()):
+            raise Inconclusive("an operator has crashed")
     # Deleting a namespace keeps the controller manager busy for many seconds, so empty ones go with their cluster.
     if session.stage.kept or session.stage.site.borrowed:
         for ref in namespaces:

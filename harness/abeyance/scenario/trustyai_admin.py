@@ -59,8 +59,9 @@ class TrustyAIAdmin:
                 exchange(site, name, package, original)
             site.operator(name, "trustyai").kill()  # The end of the fault starts it.
         claim = f"the operator comes up with --enable-services {','.join(package.info.config['services'])}"
-        if exited:
-            raise claims.Broken("no-crash", claim, exited)
+        with session.findings.claiming(claim):
+            if exited:
+                raise claims.Broken("no-crash", claim, exited)
         session.recording.note("claim", claim, name)
 
     def risk_a_crash(self) -> None:

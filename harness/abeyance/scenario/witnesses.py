@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from abeyance.history import Obj, condition
+from abeyance.history import Obj, condition, is_true
+from abeyance.kinds.workload import reserved
 from abeyance.scenario.admission import has_workload, pending
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.condition import Journey, Witness
@@ -37,7 +38,8 @@ def declined(subject: Handle, message: str = "") -> Witness:
     """Kueue has looked at the job or Workload and left it pending, with `message` in its reason.
 
     Kueue does not write an unchanged decision again, so one from before the last write or wait needs a sentinel behind
-    it. So does an evicted Workload, which reads as pending before the scheduler has seen it.
+    it. So does an evicted Workload, which reads as pending before the scheduler has seen it, and any decision
+    made while a preemption is under way, which only the wording of a message tells from a final one.
     """
     decision = pending(subject, message)
     was_evicted = has_workload(subject, test=lambda obj: condition(obj, "Evicted"))
@@ -45,7 +47,9 @@ def declined(subject: Handle, message: str = "") -> Witness:
     def journey(cluster: Cluster) -> Journey:
         fresh = yield decision
         home = subject.cluster
-        if not fresh or was_evicted.holds(home.state_at(home.position, was_evicted.kinds)):
+        world = home.state_at(home.position, was_evicted.kinds)
+        yielding = (each.object for each in world.all(home.name, "Workload") if is_true(each.object, "Preempted"))
+        if not fresh or was_evicted.holds(world) or any(map(reserved, yielding)):
             yield from sentinel().journey(home)
 
     return Witness(decision.text, journey)

@@ -1,7 +1,6 @@
 """A Workload is preempted only by one that the policy entitles to it."""
 
 import itertools
-import re
 from collections.abc import Iterator
 
 from abeyance.history import Change, Header, Obj, Violation, World, condition, dig, is_true
@@ -9,8 +8,6 @@ from abeyance.invariants.kueue.checker import DOCS, Checker, named, newly_reserv
 from abeyance.invariants.kueue.order import boosted, queued_at
 from abeyance.invariants.kueue.quotas import Ledger, Quota, parent, quota
 from abeyance.kinds import workload
-
-_PREEMPTOR = re.compile(r"\(UID: ([^,)]+)")
 
 
 class PreemptionFollowsPolicy(Checker):
@@ -22,11 +19,13 @@ class PreemptionFollowsPolicy(Checker):
     def __init__(self, header: Header, world: World) -> None:
         super().__init__(header, world)
         self._ledger = Ledger(world, self.clock)
+        self._uids: set[str] = set()
 
     def check(self, change: Change, before: Change | None) -> Iterator[Violation]:
         if change.kind != "Workload":
             return
         self._ledger.record(change, before)
+        self._uids.add(change.uid)
         if newly_reserved(change, before) and self._borrowing(change):
             self.suspicions.close((change.cluster, workload.reserving_queue(change.object)))
         if change.op == "changed" and before and _preempted(change.object) and not _preempted(before.object):
@@ -34,8 +33,12 @@ class PreemptionFollowsPolicy(Checker):
 
     def _judge(self, victim: Change, before: Change) -> Iterator[Violation]:
         notice = condition(victim.object, "Preempted") or {}
-        match = _PREEMPTOR.search(notice.get("message", ""))
-        preemptor = self.world.by_uid(victim.cluster, match[1]) if match else None
+        uid = workload.preemptor_uid(victim.object)
+        if not uid or uid not in self._uids:
+            said = notice.get("message", "")
+            self.doubts.append(f"{named(victim)} was preempted, but its message names no recorded Workload: {said!r}")
+            return
+        preemptor = self.world.by_uid(victim.cluster, uid)
         homes = self.cluster_queues(before)
         if not preemptor or not homes or boosted(preemptor) or boosted(victim):
             return
@@ -104,7 +107,8 @@ class PreemptionFollowsPolicy(Checker):
 
 
 def _preempted(wl: Obj) -> bool:
-    return is_true(wl, "Preempted") and workload.evicted(wl)
+    marked = is_true(wl, "Preempted") or dig(condition(wl, "Evicted"), "reason") == "Preempted"
+    return marked and workload.evicted(wl)
 
 
 def _entitled(policy: str, preemptor: Change, victim: Change) -> bool:

@@ -1,10 +1,10 @@
 """The part of the oracle that counts what has happened in each queue since the queue was made."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 
+from abeyance.errors import Inconclusive
 from abeyance.history import Change, World, condition, dig, is_true
 from abeyance.invariants.kueue.quotas import parent
 from abeyance.invariants.views.facts import Between, Fact, Subject, Truth
@@ -58,8 +58,9 @@ class Tally:
     def _preempted(self, victim: Change) -> None:
         """It counts for the queue of the Workload that took the quota, which only the message names."""
         found = condition(victim.object, "Preempted")
-        uid = re.search(r"\(UID: ([\w-]+)", dig(found, "message", default=""))
-        taker = self._world.by_uid(victim.cluster, uid[1]) if uid else None
+        if not (uid := workload.preemptor_uid(victim.object)):
+            raise Inconclusive(f"preemptions cannot be counted: the message of {victim.subject} names no preemptor")
+        taker = self._world.by_uid(victim.cluster, uid)
         for subject in self._holders(taker) if taker else ():
             self._counts[Fact(subject, "preemptions", dig(found, "reason"))] += 1
 

@@ -65,4 +65,4 @@ def offered(job: Handle, worker: Worker, text: str = "", test: Callable[[Obj], o
         return copy is not None and is_copy(copy.object) and bool(test(copy.object))
 
     text = f"{worker.name} has a copy of the Workload of {job} {text}".strip()
-    return Condition(text, (worker.kueue.default_flavor,), frozenset(["Workload"]), holds)
+    return Condition(text, (worker.kueue.default_flavor, job), frozenset(["Workload"]), holds)

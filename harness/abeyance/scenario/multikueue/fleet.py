@@ -115,7 +115,8 @@ class Fleet:
             return copy if len(copy.running_pods(world)) == size else None
 
         text, kinds = f"{worker.name} runs a{' new' if besides else ''} copy of {job}", frozenset([job.kind, "Pod"])
-        cluster.eventually(Condition(text, (worker.kueue.default_flavor,), kinds, lambda world: bool(find(world))))
+        about = worker.kueue.default_flavor, job
+        cluster.eventually(Condition(text, about, kinds, lambda world: bool(find(world))))
         copy = find(cluster.state_at(cluster.settled, kinds))
         assert copy
         self.survey()
@@ -152,6 +153,6 @@ class Fleet:
 
         text = f"leave {subject} alone for {seconds:g} s"
         recording.note("step", text, cluster.name)
-        with self._session.step(text):
+        with self._session.claiming(text):
             if not look_until(cluster, quiet, seconds + timeouts.CLAIM):
                 raise Inconclusive(f"{subject} never stayed unchanged for {seconds:g} s")

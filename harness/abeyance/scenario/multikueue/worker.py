@@ -4,16 +4,14 @@ import json
 import math
 import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from functools import cached_property
 from urllib.parse import urlsplit
 
 from abeyance.backends.kubeconfig import kubeconfig
 from abeyance.backends.links import Link, open_link
-from abeyance.errors import Inconclusive
-from abeyance.history import Obj
+from abeyance.history import Obj, Violation
 from abeyance.kube import Ref
-from abeyance.scenario.claims import Broken
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.handle import Handle
 from abeyance.scenario.kueue_admin import KueueAdmin
@@ -90,23 +88,22 @@ class Worker:
                 link.heal()
             session.recording.note("healed", f"the link to {self.name} is back", self.name, **data)
 
-    @contextmanager
-    def lost_for_under(self, seconds: float) -> Iterator[None]:
+    def lost_for_under(self, seconds: float) -> AbstractContextManager[None]:
         """For a "never" that is promised only this long after the last cut: if it breaks later, it is inconclusive.
 
         A starved machine, or the manager's own back-off, can stretch a brief cut past any timeout.
         """
-        try:
-            yield
-        except Broken as broken:
-            violation = broken.violation(self.cluster.session.recording.now())
+
+        def too_late(violation: Violation) -> str:
             lost = max((line.t for line in violation.evidence), default=violation.t) - self._cut_at
             if violation.check != "never" or lost < seconds:
-                raise
-            raise Inconclusive(
+                return ""
+            return (
                 f'"never {violation.claim}" is promised for {seconds:g} s after a cut, '
                 f"but the manager had not reached {self.name} again after {lost:.1f} s"
-            ) from None
+            )
+
+        return self.cluster.session.findings.provided(too_late)
 
     @cached_property
     def _token(self) -> str:

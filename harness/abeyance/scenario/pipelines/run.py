@@ -11,7 +11,7 @@ from abeyance.kinds.pipeline.outcomes import TaskState, outcomes
 from abeyance.kinds.pipeline.tasks import root_of
 from abeyance.kinds.pipeline.workflow import ENDED, persisted, phase, place_of, run_id, steps_of
 from abeyance.recorder.scrub import scrub
-from abeyance.scenario.claims import Broken
+from abeyance.scenario.claims import Broken, require_stall
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.condition import Condition
 from abeyance.scenario.conditions import satisfies
@@ -49,8 +49,9 @@ class Run(Handle):
         wanted = self.task_is(task, state, reason)
         ended = satisfies(self, "has ended", lambda obj: phase(obj) in ENDED)
         self.cluster.eventually(wanted | ended, within=timeouts.PIPELINE)
-        if not wanted.holds(self._world()):
-            raise Broken("eventually", wanted.text, "the run ended first:")
+        with self.cluster.session.findings.claiming(wanted.text):
+            if not wanted.holds(self._world()):
+                raise Broken("eventually", wanted.text, "the run ended first:")
 
     def finish(self) -> str:
         """Claim that it ends and that the API server stores that. Returns the state that the API then gives."""
@@ -89,7 +90,8 @@ class Run(Handle):
         """The API's `state`, the `states` that it has had, and all its `errors`. The answer joins the history."""
         cluster = self.cluster
         after = cluster.kube.revision(replace(self.ref, name=""))
-        run = self._api.read(self.id)
+        with cluster.session.findings.claiming(f"the API tells of run {self.id}"):
+            run = self._api.read(self.id)
         tasks, past = dig(run, "run_details", "task_details", default=[]), run.get("state_history") or []
         details = [run, *past, *tasks, *(status for each in tasks for status in each.get("state_history") or ())]
         answer = {
@@ -105,12 +107,13 @@ class Run(Handle):
     def reports(self, text: str, test: Callable[[Obj], object], *, within: float = timeouts.CLAIM) -> None:
         """Claim that `test` comes to be true of `ask`'s answer. The API cannot be watched, so this one wait polls."""
         session, claim = self.cluster.session, f"the API says that the run {text}"
-        deadline = time.monotonic() + timeouts.paced(within, session.slowest_write)
-        with session.step(f"eventually {claim}"):
+        begun, within = session.recording.now(), timeouts.paced(within, session.slowest_write)
+        with session.claiming(f"eventually {claim}"):
             while not test(answer := self.ask()):
                 session.check()
-                if time.monotonic() > deadline:
+                if session.recording.now() > begun + within:
                     session.require_operators_at_work(self.cluster.name, claim)
+                    require_stall([self], claim, begun, within, lambda: test(self.ask()))
                     last = Line(session.recording.now(), f"run {self.id}", json.dumps(answer))
                     raise Broken("eventually", claim, f"it did not in {within:g} s, with the operators alive:", [last])
                 time.sleep(_ASK_EVERY)

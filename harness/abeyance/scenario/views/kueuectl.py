@@ -49,7 +49,7 @@ class Kueuectl:
         """A command that changes the object, such as `stop`. It fails the scenario unless it ends with 0."""
         cluster, words = self._cluster, [verb, *_naming(subject), *flags]
         cluster.session.recording.note("step", _shown(words), cluster.name)
-        with cluster.session.step(_shown(words)):
+        with cluster.session.claiming(_shown(words)):
             try:
                 self._output(words)
             except Unreadable as error:

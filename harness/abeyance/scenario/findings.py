@@ -1,0 +1,110 @@
+"""What goes wrong in a scenario, written into its history where it happens.
+
+An exception may never reach pytest: a thread loses it, and so does `finally: return`. So the history does not wait for
+it, and the exception only stops the scenario.
+"""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from abeyance.errors import Inconclusive, NotRun
+from abeyance.history import Violation
+from abeyance.kube import ApiError
+from abeyance.recorder import Recording
+from abeyance.recorder.scrub import scrub
+from abeyance.scenario.claims import Broken
+
+#: Says why a broken claim proves nothing, or returns the empty string.
+Proviso = Callable[[Violation], str]
+
+
+@dataclass(eq=False)
+class _Claim:
+    text: str
+    #: What stopped it short of an answer.
+    error: BaseException | None = None
+
+
+class Findings:
+    def __init__(self, recording: Recording, explain: Callable[[], None]) -> None:
+        """`explain` raises the deeper cause of an error if there is one, such as an operator's crash."""
+        self._recording, self._explain = recording, explain
+        self._lock = threading.RLock()
+        self._errors: list[BaseException] = []
+        self._doubts: set[str] = set()
+        self._open: list[_Claim] = []
+        self._provisos: list[Proviso] = []
+
+    def report(self, error: BaseException) -> None:
+        """Record an error, unless it has been. One made from another names that as its `__cause__`."""
+        with self._lock:
+            stopped = (error, error.__cause__ or error)
+            self._open = [each for each in self._open if each.error not in stopped]
+            if not isinstance(error, Broken) and error not in self._errors:
+                try:
+                    self._explain()
+                except (Broken, Inconclusive) as cause:
+                    self._errors.append(error)
+                    error = cause
+            self.add(error)
+
+    def add(self, error: BaseException) -> None:
+        """As `report`, for an error that has no deeper cause."""
+        recording = self._recording
+        with self._lock:
+            if error in self._errors:
+                return
+            self._errors.append(error)
+            if isinstance(error, Broken):
+                recording.add(error.violation(recording.now()))
+            elif isinstance(error, ApiError) and error.refusal:
+                summary = scrub(f"{error.request} was refused: {error.message}")
+                recording.add(Violation(recording.now(), "accepted", "a valid write is accepted", summary))
+            elif str(error) not in self._doubts:
+                self._doubts.add(str(error))
+                recording.note("not-run" if isinstance(error, NotRun) else "doubt", str(error))
+
+    @contextmanager
+    def claiming(self, text: str) -> Iterator[None]:
+        """The block decides a claim. If it does not end well, the scenario cannot pass, whoever catches what."""
+        claim = _Claim(text)
+        with self._lock:
+            self._open.append(claim)
+        try:
+            yield
+        except BaseException as error:
+            claim.error = error
+            if isinstance(error, Broken | Inconclusive) and claim in self._open:
+                if isinstance(error, Broken) and error not in self._errors and (doubt := self._excuse(error)):
+                    claim.error = Inconclusive(doubt)
+                    self.report(claim.error)
+                    raise claim.error from None
+                self.report(error)
+            elif claim not in self._open:  # It was given up, and teardown may be what broke it.
+                self._errors.append(error)
+            raise
+        with self._lock:
+            self._open = [each for each in self._open if each is not claim]
+
+    @contextmanager
+    def provided(self, proviso: Proviso) -> Iterator[None]:
+        """A claim that breaks in the block is inconclusive if `proviso` gives a reason."""
+        self._provisos.append(proviso)
+        try:
+            yield
+        finally:
+            self._provisos.remove(proviso)
+
+    def give_up(self) -> None:
+        """Each claim that has no answer yet is a doubt."""
+        with self._lock:
+            unanswered, self._open = self._open, []
+            for claim in unanswered:
+                why = f"it raised {claim.error!r}" if claim.error else "the scenario ended first"
+                self.add(Inconclusive(f'"{claim.text}" was never decided: {why}'))
+
+    def _excuse(self, broken: Broken) -> str:
+        violation = broken.violation(self._recording.now())
+        return next(filter(None, (each(violation) for each in self._provisos)), "")

@@ -1,0 +1,83 @@
+"""Telling a subject that is slow from one that has stalled, or that goes round in circles.
+
+Progress is a milestone that the subject has never reached before. Milestones are finite: they hold no time, message,
+attempt or name of a pod, so a controller that rewrites a status or replaces a pod for ever soon runs out of them.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from abeyance.history import Change, Obj, dig, owner_uids
+from abeyance.kinds import JOB_KINDS
+from abeyance.kinds.pipeline.workflow import steps_of
+
+if TYPE_CHECKING:
+    from abeyance.scenario.handle import Handle
+
+_FIELDS = (
+    ("spec", "suspend"),
+    ("status", "phase"),
+    ("status", "state"),
+    ("status", "pendingWorkloads"),
+    ("status", "admittedWorkloads"),
+)
+
+
+class Deadline:
+    """A wait has stalled once its time is up and its subject has stood still for half of that time.
+
+    So a wait whose subject advanced lately goes on a little, only to learn whether it is still advancing.
+    """
+
+    def __init__(self, begun: float, within: float) -> None:
+        self.expiry, self._stillness = begun + within, within / 2
+
+    def stalls_at(self, advanced: float) -> float:
+        return max(self.expiry, advanced + self._stillness)
+
+
+def last_advance(subjects: Sequence["Handle"], changes: Sequence[Change]) -> tuple[float, str]:
+    """When the subjects, their copies on other clusters or their dependents last reached a milestone, and which."""
+    family, wanted = _family(subjects, changes), sum(map(_pods_wanted, subjects))
+    own = {each.uid for each in subjects}
+    reached: dict[tuple[str, str, str], set[str]] = defaultdict(set)
+    last = 0.0, ""
+    for change in (each for each in changes if each.uid in family):
+        role = change.subject if change.uid in own else change.kind
+        # As many pods count as were asked for. Any more are replacements.
+        room = wanted if role == "Pod" else len(own)
+        for milestone in ["gone"] if change.op == "deleted" else _milestones(change.object):
+            holders = reached[change.cluster, role, milestone]
+            if change.uid not in holders and len(holders) < room:
+                holders.add(change.uid)
+                last = max(last, (change.t, f"{change.subject}: {milestone}"))
+    return last
+
+
+def _family(subjects: Sequence["Handle"], changes: Sequence[Change]) -> set[str]:
+    uids = {uid for each in subjects for uid in (each.uid, *owner_uids(each.first.object))}
+    names = {(each.kind, each.namespace, each.name) for each in subjects}
+    size = 0
+    while size < len(uids):  # A dependent can arrive before its owner.
+        size = len(uids)
+        for change in changes:
+            name = change.kind, change.namespace, change.name
+            if change.uid in uids or name in names or uids.intersection(owner_uids(change.object)):
+                uids.add(change.uid)
+                names.add(name)
+    return uids
+
+
+def _pods_wanted(subject: "Handle") -> int:
+    pod_sets = JOB_KINDS[subject.kind].pod_sets(subject.first.object) if subject.kind in JOB_KINDS else None
+    return sum(each.size for each in pod_sets.values()) if pod_sets else 1
+
+
+def _milestones(obj: Obj) -> Iterator[str]:
+    yield "terminating" if dig(obj, "metadata", "deletionTimestamp") else "created"
+    yield from (f"{path[-1]}={value}" for path in _FIELDS if (value := dig(obj, *path)) is not None)
+    yield from (f"{each['type']}={each['status']}" for each in dig(obj, "status", "conditions", default=()))
+    yield from (f"check {each['name']} {each['state']}" for each in dig(obj, "status", "admissionChecks", default=()))
+    if obj["kind"] == "Workflow":
+        yield from (f"step {place} {step.phase}" for place, step in steps_of(obj).items())

@@ -1,0 +1,86 @@
+"""Scenarios that would pass, but for something that goes wrong out of pytest's sight."""
+
+import threading
+
+import pytest
+from scenario.stand_in_backend import StandInComponent
+
+from abeyance import environment, has_pod, has_status, job, timeouts
+from abeyance.errors import SetupError
+
+pytestmark = environment(StandInComponent())
+
+
+@pytest.fixture
+def work(cluster):
+    work = cluster.create(job())
+    cluster.eventually(has_status(work, active=0))
+    return work
+
+
+def in_a_thread(act):
+    (thread := threading.Thread(target=act)).start()
+    thread.join()
+
+
+def test_sound(work):
+    pass
+
+
+def test_claim_in_a_thread(cluster, work):
+    in_a_thread(lambda: cluster.eventually(has_pod(work), within=0.05))
+
+
+def test_assertion_in_a_thread(work):
+    def act():
+        assert work.name == "another"
+
+    in_a_thread(act)
+
+
+def test_claim_under_finally(cluster, work):
+    try:
+        cluster.eventually(has_pod(work), within=0.05)
+    finally:
+        return  # noqa: B012
+
+
+def test_crash_in_teardown(cluster, work):
+    operator = cluster.session.stage.site.operator("main", "stand-in")
+    cluster.kube.on_request = lambda verb, _: verb == "delete" and operator.kill()
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(timeouts, "TEARDOWN", 0.05)
+
+
+def test_blocked_teardown(impatient, work):
+    work.patch({"metadata": {"finalizers": ["example.com/for-ever"]}})
+
+
+def test_clean_up_error(cluster, work):
+    def release():
+        raise SetupError("the node would not go")
+
+    cluster.session.held.callback(release)
+
+
+@pytest.fixture
+def claims_afterwards(cluster, work):
+    yield
+    cluster.eventually(has_pod(work), within=0.05)
+
+
+def test_claim_in_a_fixtures_teardown(claims_afterwards):
+    pass
+
+
+@pytest.fixture
+def raises_afterwards(work):
+    yield
+    raise OSError("it would not close")
+
+
+def test_error_in_a_fixtures_teardown(raises_afterwards):
+    pass
