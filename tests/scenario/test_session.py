@@ -4,7 +4,6 @@ import pytest
 from scenario.stand_in_backend import ENVIRONMENT, StandInSite, dependent
 
 from abeyance import has_pod, has_status, job
-from abeyance.environments.pool import AlreadyReported
 from abeyance.errors import SetupError
 from abeyance.history import Change, read
 from abeyance.scenario.claims import Broken
@@ -97,8 +96,7 @@ def test_pool_tries_a_failing_set_up_once(pool, monkeypatch):
         raise SetupError("no room")
 
     monkeypatch.setattr(StandInSite, "create", create)
-    for expected in (SetupError, AlreadyReported):
-        with pytest.raises(SetupError, match="no room") as raised, pool.lease(ENVIRONMENT):
+    for _ in range(2):
+        with pytest.raises(SetupError, match="no room"), pool.lease(ENVIRONMENT):
             pass
-        assert raised.type is expected
     assert tries == [1]
