@@ -30,6 +30,7 @@ from abeyance.recorder.scrub import scrub
 from abeyance.reporting import Result
 from abeyance.reporting.output import history_path
 from abeyance.scenario.claims import Broken
+from abeyance.scenario.findings import Recorded
 from abeyance.scenario.session import Session
 
 _OUTCOMES = (Exception, Broken, pytest.fail.Exception, pytest.skip.Exception, BaseExceptionGroup)
@@ -147,7 +148,7 @@ def pytest_runtest_teardown(item: pytest.Item) -> Generator[None, None, None]:
         for error in _each_of(errors):
             cause = _in_our_terms(error, item)
             doubt = Inconclusive(f"teardown failed: {cause}")
-            if attempt.session and isinstance(error, Broken):
+            if attempt.session and isinstance(error, Broken | Recorded):
                 attempt.session.findings.add(error)
             elif attempt.session:
                 attempt.session.findings.add(doubt)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from abeyance.errors import Inconclusive, NotRun
+from abeyance.errors import AbeyanceError, Inconclusive, NotRun
 from abeyance.history import Violation
 from abeyance.kube import ApiError
 from abeyance.recorder import Recording
@@ -18,6 +18,10 @@ from abeyance.scenario.claims import Broken
 
 #: Says why a broken claim proves nothing, or returns the empty string.
 Proviso = Callable[[Violation], str]
+
+
+class Recorded(AbeyanceError):
+    """Stands for a Broken in teardown, where pytest would drop the other fixtures' clean-up for a BaseException."""
 
 
 @dataclass(eq=False)
@@ -36,6 +40,7 @@ class Findings:
         self._doubts: set[str] = set()
         self._open: list[_Claim] = []
         self._provisos: list[Proviso] = []
+        self.tearing_down = False
 
     def report(self, error: BaseException) -> None:
         """Record an error, unless it has been. One made from another names that as its `__cause__`."""
@@ -45,7 +50,7 @@ class Findings:
             if not isinstance(error, Broken) and error not in self._errors:
                 try:
                     self._explain()
-                except (Broken, Inconclusive) as cause:
+                except (Broken, Inconclusive, Recorded) as cause:
                     self._errors.append(error)
                     error = cause
             self.add(error)
@@ -66,6 +71,14 @@ class Findings:
                 self._doubts.add(str(error))
                 recording.note("not-run" if isinstance(error, NotRun) else "doubt", str(error))
 
+    def raised(self, error: BaseException) -> BaseException:
+        """Record the error, and return what to raise for it."""
+        self.add(error)
+        if not (self.tearing_down and isinstance(error, Broken)):
+            return error
+        self._errors.append(stand_in := Recorded(str(error)))
+        return stand_in
+
     @contextmanager
     def claiming(self, text: str) -> Iterator[None]:
         """The block decides a claim. If it does not end well, the scenario cannot pass, whoever catches what."""
@@ -76,13 +89,16 @@ class Findings:
             yield
         except BaseException as error:
             claim.error = error
+            if isinstance(error, Recorded):
+                self.report(error)
             if isinstance(error, Broken | Inconclusive) and claim in self._open:
                 if isinstance(error, Broken) and error not in self._errors and (doubt := self._excuse(error)):
                     claim.error = Inconclusive(doubt)
                     self.report(claim.error)
                     raise claim.error from None
                 self.report(error)
-            elif claim not in self._open:  # It was given up, and teardown may be what broke it.
+                raise self.raised(error) from None
+            if claim not in self._open:  # It was given up, and teardown may be what broke it.
                 self._errors.append(error)
             raise
         with self._lock:

@@ -22,7 +22,7 @@ from abeyance.recorder.scrub import scrub
 from abeyance.scenario.claims import Broken
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.faults import OperatorControl
-from abeyance.scenario.findings import Findings
+from abeyance.scenario.findings import Findings, Recorded
 from abeyance.scenario.shake.dice import Dice
 from abeyance.scenario.shake.shaker import Shaker
 from abeyance.scenario.teardown import tear_down
@@ -106,8 +106,7 @@ class Session:
             with self._step(text):
                 yield
         except Broken as broken:
-            self.findings.add(broken)
-            raise
+            raise self.findings.raised(broken) from None
 
     @contextmanager
     def claiming(self, text: str) -> Iterator[None]:
@@ -133,8 +132,7 @@ class Session:
         if crashed and not self._crashed:
             self._crashed = True
             # It is raised only this once, so it must not depend on who catches it.
-            self.findings.add(error := self._crash(crashed))
-            raise error
+            raise self.findings.raised(self._crash(crashed))
 
     def _crash(self, operator: OperatorControl) -> Broken | Inconclusive:
         what = f"{operator.component} on cluster {operator.cluster}"
@@ -164,6 +162,7 @@ class Session:
             side_by_side(self.fence, self.stage.clusters)
         # The history reaches up to the fence, so the operators must have lived to see it.
         self._look_at_operators()
+        self.findings.tearing_down = True
         complete = {cluster: self.recorder.complete_to(cluster) for cluster in self.stage.clusters}
         try:
             return judge(self.recording.seal(complete, self.audits))
@@ -221,7 +220,7 @@ class Session:
         """What goes wrong in the block goes into the history, and no further."""
         try:
             yield
-        except (Broken, Inconclusive) as error:
+        except (Broken, Inconclusive, Recorded) as error:
             self.findings.add(error)
 
 
