@@ -215,6 +215,12 @@ def test_pipe_reads_as_a_file_does(user, line, file, verdict):
     assert (ran.status, f"histories: {verdict}" in ran.output) == (0, True), ran.output
 
 
+def test_name_that_the_terminal_cannot_write_costs_no_verdict(user, good):
+    user.env["PYTHONIOENCODING"] = "ascii"
+    ran = user.abeyance("check", put(good, user.folder / "é.jsonl"))
+    assert (ran.status, "\\xe9.jsonl" in ran.output) == (0, True), ran.output
+
+
 @pytest.mark.parametrize("depth", [400, 900, 100_000])
 @pytest.mark.parametrize("kind", ["workflow", "header", "record", "report"])
 def test_deep_json_is_bad_input(abeyance, save, good, kind, depth):

@@ -1,5 +1,6 @@
 """The `abeyance` command. Each command imports what it needs when it runs, so that `--help` stays quick."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -46,6 +47,8 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name that the locale cannot write costs no verdict.
     try:
         app(prog_name="abeyance")
     except AbeyanceError as error:
