@@ -11,7 +11,6 @@ from pathlib import Path
 import psutil
 import pytest
 
-from abeyance import timeouts
 from abeyance.history import read
 from abeyance.invariants import judge
 
@@ -32,7 +31,7 @@ EXPECTED = {
 def start(folder, *words):
     path = os.pathsep.join([str(HERE.parent), os.environ.get("PYTHONPATH", "")])
     env = os.environ | {"ABEYANCE_CACHE": str(folder / "cache"), "PYTHONPATH": path}
-    patience = f"from abeyance import timeouts; timeouts.STRAGGLERS = {timeouts.STRAGGLERS / 5}"
+    patience = "from abeyance import timeouts; timeouts.STRAGGLERS = 2"
     command = [sys.executable, "-c", f"{patience}; import scenario.stand_in_command", *map(str, words)]
     return subprocess.Popen(command, cwd=folder, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
