@@ -15,6 +15,7 @@ from pydantic import Field, field_validator
 
 from abeyance.errors import InputError
 from abeyance.files import Model, read_pasted, validate
+from abeyance.scrub import scrub
 
 #: A run that Abeyance starts itself gets every setting as an option, and is pointed at an empty file.
 _NAMED = os.environ.get("ABEYANCE_SETTINGS")
@@ -142,7 +143,7 @@ class Settings(Model):
 
     def command(self, *words: str, after: tuple[str, ...] = ()) -> str:
         """An `abeyance` command with these settings, safe to paste into a shell."""
-        return shlex.join(["abeyance", *words, *self.arguments(without=("out", "profile")), *after])
+        return shlex.join(["abeyance", *words, *map(scrub, self.arguments(without=("out", "profile"))), *after])
 
 
 def _with_dev_flags(values: dict[str, Any]) -> dict[str, Any]:

@@ -34,7 +34,6 @@ def watch(
     Put `--` before the program. It runs with KUBECONFIG set to our clusters, and all that happens on them is recorded.
     """
     from abeyance.backends import backend
-    from abeyance.recorder.scrub import scrub
     from abeyance.reporting import output
     from abeyance.scenario.session import Session
 
@@ -45,8 +44,6 @@ def watch(
         raise InputError(f"{command[0]}: no such command, or not executable")
     out = output.choose(settings.out)
     output.check(out, output.OF_WATCH)
-    shown = scrub(command)
-    again = settings.command("watch", after=(*(("--suite", suite) if suite != "kueue" else ()), "--", *shown))
     complain("preparing the clusters; kept ones are taken once no run is using them")
     with ExitStack() as finishing, own_pool(settings, out / "logs") as pool:
         with pool.lease(environment, alone=True, markers=False) as stage:
@@ -54,6 +51,8 @@ def watch(
             output.prepare(out)
             finishing.callback(output.seal, out)
             path = out / output.history_path("watch")
+            shown = stage.redactor.command(command)
+            again = settings.command("watch", after=(*(("--suite", suite) if suite != "kueue" else ()), "--", *shown))
             session = Session(stage, f"watch {shlex.join(shown)}", path, again=again, everything=True)
             stage.recorder.find_existing()
             _run(session, command)

@@ -6,8 +6,9 @@ from typing import ClassVar
 
 from abeyance.backends import Need, Package, backend
 from abeyance.errors import InputError
+from abeyance.history import Obj
 from abeyance.recorder import Watched
-from abeyance.recorder.scrub import scrub
+from abeyance.scrub import scrub
 from abeyance.supply import Source, Supply
 from abeyance.supply.pins import pins
 from abeyance.supply.sources import same_release
@@ -22,6 +23,13 @@ class Component(ABC):
     watches: ClassVar[tuple[Watched, ...]]
     #: The parts that `--use` takes for it, besides those of every component.
     parts: ClassVar[tuple[str, ...]] = ()
+    #: What judging reads, and so stays readable in histories: fields, kinds, parameters, annotations or their domains.
+    readable: ClassVar[tuple[str, ...]] = ()
+
+    @classmethod
+    def unpack(cls, obj: Obj) -> Obj:
+        """Any recorded object, with what this component compresses in it laid open."""
+        return obj
 
     @classmethod
     @abstractmethod

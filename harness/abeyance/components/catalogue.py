@@ -1,6 +1,7 @@
 """Every component, by the name that `--use` takes."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 from abeyance.backends import backend
 from abeyance.components.base import Component
@@ -11,6 +12,7 @@ from abeyance.components.kueue import Kueue
 from abeyance.components.kueueviz import KueueViz, KueueVizFrontend
 from abeyance.components.trustyai import TrustyAI
 from abeyance.errors import InputError, unknown
+from abeyance.recorder.redactor import Redactor
 from abeyance.settings import Settings
 from abeyance.supply import PARTS, Source, Supply
 
@@ -42,3 +44,9 @@ def check_versions(settings: Settings) -> None:
         # On someone's own cluster, a version with no build describes the operator that is there.
         if component.is_supplied(supply.source(name)) or not backend(settings.backend).borrowed:
             component.check_version(supply)
+
+
+def redactor(*, key: bytes | None = None, clusters: Path | None = None) -> Redactor:
+    """One that keeps what any component reads."""
+    also = [name for each in COMPONENTS.values() for name in each.readable]
+    return Redactor(also, [each.unpack for each in COMPONENTS.values()], key=key, clusters=clusters)

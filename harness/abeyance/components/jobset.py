@@ -22,6 +22,7 @@ class JobSetOperator(GoOperator):
     overlay = "config/default"
     built_at = "bin/manager"
     repository = "registry.k8s.io/jobset/jobset"
+    readable = ("jobset.sigs.k8s.io/", "targetReplicatedJobs", "operator", "terminalState")
     watches = (Watched(API, "JobSet", _INERT),)
 
     def ready(self, kube: Kube) -> bool:

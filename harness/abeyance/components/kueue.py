@@ -37,6 +37,10 @@ class Kueue(GoOperator):
     built_at = "bin/manager"
     repository = "registry.k8s.io/kueue/kueue"
     parts = ("kueuectl",)
+    readable = (
+        *("Workload", "LocalQueue", "ClusterQueue", "Cohort", "ResourceFlavor", "Topology", "WorkloadPriorityClass"),
+        *("AdmissionCheck", "MultiKueueCluster", "kueue.x-k8s.io/"),
+    )
     watches: ClassVar[tuple[Watched, ...]] = (
         Watched(API, "Workload", {"active": False, "podSets": [{"name": "main", "template": inert_template()}]}),
         Watched(API, "LocalQueue", {"clusterQueue": MARKER_NAME}),

@@ -7,7 +7,7 @@ from abeyance.backends import Package, Site
 from abeyance.environments.state import SiteState
 from abeyance.errors import AbeyanceError, Exited, Failed
 from abeyance.history import ClusterInfo, Violation
-from abeyance.recorder.scrub import scrub
+from abeyance.scrub import scrub
 
 CLAIM = "an operator stays up on a healthy cluster"
 

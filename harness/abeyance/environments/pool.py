@@ -4,13 +4,16 @@ A scenario holds its site's `use` lock: shared, or exclusive if it must be alone
 that lock exclusively and provides it. A turnstile in front lets one process decide at a time, so none is starved.
 """
 
+import secrets
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from abeyance import paths
 from abeyance.backends import Package, Site, Topology, backend
+from abeyance.components.catalogue import redactor
 from abeyance.environments.crashes import CrashedAtStart
 from abeyance.environments.environment import Environment
 from abeyance.environments.failures import Failures
@@ -21,6 +24,7 @@ from abeyance.errors import InputError, NotRun, SetupError
 from abeyance.history import ClusterInfo
 from abeyance.locks import locked
 from abeyance.recorder import Recorder
+from abeyance.recorder.redactor import Redactor
 from abeyance.settings import Settings
 from abeyance.supply import Supply
 
@@ -40,6 +44,8 @@ class Stage:
     spoil: Callable[[], bool]
     #: The run's folder.
     run: Path
+    #: Hides credentials in what is stored.
+    redactor: Redactor
     #: What an upgrade installs. Empty but for a `BeforeUpgrade`.
     successors: tuple[Package, ...] = ()
 
@@ -81,7 +87,8 @@ class Pool:
             packages = {each.name: each for each in self._packages[environment]}
             recorder = self._recorder_for(environment, site, state, markers)
             kept, successors = site.folder.parent == kept_folder(), self._successors.get(environment, ())
-            yield Stage(site, packages, clusters, recorder, alone, kept, provider.spoil, self._run, successors)
+            hiding = redactor(key=self._key, clusters=site.folder)
+            yield Stage(site, packages, clusters, recorder, alone, kept, provider.spoil, self._run, hiding, successors)
 
     def anticipate(self, environment: Environment) -> None:
         """Provide the environment before any scenario asks for it."""
@@ -116,6 +123,14 @@ class Pool:
             with locked(self._run / "logs.lock"):
                 provider.save_logs()
             provider.site.disconnect()
+
+    @cached_property
+    def _key(self) -> bytes:
+        """One for all processes of the run, so that equal values are hidden alike."""
+        with locked(file := self._run / "key"):
+            if not file.stat().st_size:
+                file.write_bytes(secrets.token_bytes(32))
+            return file.read_bytes()
 
     def _provider(self, environment: Environment, *, keep: bool = False) -> Provider:
         if environment.site not in self._providers:

@@ -12,6 +12,7 @@ from abeyance.environments.state import SiteState, is_spoiled, remove_site, spoi
 from abeyance.errors import Exited, SetupError
 from abeyance.history import ComponentInfo
 from abeyance.kube import ApiError
+from abeyance.recorder.echoes import clean_logs
 from abeyance.waiting import side_by_side
 
 
@@ -64,7 +65,8 @@ class Provider:
 
     def save_logs(self) -> None:
         if self._logs and (state := SiteState.read(self.site.folder)):
-            self.site.save_logs(self._logs / f"{self.site.topology.name}-{state.generation}")
+            self.site.save_logs(target := self._logs / f"{self.site.topology.name}-{state.generation}")
+            clean_logs(target, self.site.folder)
 
     def remove(self) -> None:
         self.save_logs()

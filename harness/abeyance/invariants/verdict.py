@@ -35,6 +35,11 @@ class Judgement:
     judged: dict[str, int] = field(default_factory=dict)
 
     @property
+    def outline(self) -> object:
+        """What was found, apart from its wording."""
+        return [(each.check, each.t) for each in self.violations], len(self.doubts), self.judged
+
+    @property
     def verdict(self) -> Verdict:
         if self.violations:
             return Verdict.FAILED

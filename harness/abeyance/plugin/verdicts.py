@@ -26,12 +26,13 @@ from abeyance.invariants import Judgement, Verdict
 from abeyance.plugin.options import SETTINGS
 from abeyance.plugin.rounds import round_of
 from abeyance.plugin.selection import PLAN, SHARD, TOTALS
-from abeyance.recorder.scrub import scrub
+from abeyance.recorder.echoes import Echoes
 from abeyance.reporting import Result
 from abeyance.reporting.output import history_path
 from abeyance.scenario.claims import Broken
 from abeyance.scenario.findings import Recorded
 from abeyance.scenario.session import Session
+from abeyance.scrub import scrub
 
 _OUTCOMES = (Exception, Broken, pytest.fail.Exception, pytest.skip.Exception, BaseExceptionGroup)
 _HARNESS = Path(paths.__file__).parent
@@ -212,8 +213,13 @@ def _tell(item: pytest.Item, attempt: Attempt) -> None:
         pytest.skip(result.headline)
     if attempt.session:
         allure.attach.file(attempt.session.recording.path, name="history", extension="jsonl")
-    for name, log in attempt.logs.items():
-        allure.attach(scrub(log[-_ATTACHED_LOG:]), name=f"log of {name}", attachment_type=allure.attachment_type.TEXT)
+        echoes = Echoes.of_all(attempt.session.stage.site.folder)
+        for name, log in attempt.logs.items():
+            allure.attach(
+                scrub(echoes.remove(log[-_ATTACHED_LOG:])),
+                name=f"log of {name}",
+                attachment_type=allure.attachment_type.TEXT,
+            )
     if result.verdict == Verdict.KNOWN_DEFECT and not item.config.stash[SETTINGS].strict:
         pytest.xfail(result.headline)
     if result.verdict == Verdict.INCONCLUSIVE:
@@ -261,7 +267,7 @@ def _translated(error: BaseException, item: pytest.Item) -> BaseException:
     in_harness = bool(frames) and Path(frames[-1].filename).is_relative_to(_HARNESS)
     if isinstance(error, AssertionError | pytest.fail.Exception) and own and not in_harness:
         where = f"at {item.path.name}, line {own[-1].lineno}"
-        return Broken("assert", (own[-1].line or "").removeprefix("assert "), scrub(f"{where}: {error}"))
+        return Broken("assert", (own[-1].line or "").removeprefix("assert "), f"{where}: {error}")
     # A mistake in the scenario or in the harness says nothing of the operator, and its traceback is what is wanted.
     shown = frames[frames.index(own[0]) :] if own else frames[-6:]
     places = "".join(f"\n  {Path(frame.filename).name}, line {frame.lineno}: {frame.line}" for frame in shown)

@@ -10,8 +10,8 @@ from typing import Any, Literal
 from abeyance.errors import Inconclusive
 from abeyance.history import Change, End, Gap, Header, History, Note, Obj, Record, Violation, encode, merge, write
 from abeyance.recorder.audit import AuditLog
+from abeyance.recorder.redactor import Redactor
 from abeyance.recorder.scope import Event, Scope
-from abeyance.recorder.scrub import scrub
 
 _OPS: dict[str, Literal["found", "created", "changed", "deleted"]] = {
     "FOUND": "found",
@@ -24,9 +24,9 @@ _OPS: dict[str, Literal["found", "created", "changed", "deleted"]] = {
 class Recording:
     """Records reach the file as they arrive, so that a killed run leaves its evidence; `seal` puts them in order."""
 
-    def __init__(self, header: Header, path: Path, scope: Scope | None) -> None:
-        """With no `scope`, every object belongs in this history."""
-        self.header, self.path, self.scope = header, path, scope
+    def __init__(self, header: Header, path: Path, scope: Scope | None, redactor: Redactor) -> None:
+        """With no `scope`, every object belongs in this history. Only the `redactor`'s copies reach the file."""
+        self.header, self.path, self.scope, self.redactor = header, path, scope, redactor
         #: In arrival order; only ever appended to.
         self.records: list[Record] = []
         self._arrived = threading.Condition()
@@ -35,6 +35,8 @@ class Recording:
         #: The records in the finished file, and how many of `records` had arrived when it was written.
         self._sealed: list[Record] = []
         self._considered = 0
+        #: The same as they were before anything was hidden.
+        self.plain: list[Record] = []
         path.parent.mkdir(parents=True, exist_ok=True)
         self._file = path.open("wb", buffering=0)
         self._file.write(encode(header).encode())
@@ -47,7 +49,7 @@ class Recording:
             self.records.append(record)
             if not self._file.closed:
                 try:
-                    self._file.write(encode(record).encode())
+                    self._file.write(encode(self.redactor.record(record)).encode())
                 except OSError as error:
                     self._flaw = f"could not write {self.path}: {error.strerror}"
             self._arrived.notify_all()
@@ -64,10 +66,11 @@ class Recording:
 
     def _take(self, events: list[Event]) -> None:
         for cluster, type_, obj in events:
-            self.add(Change(self.now(), cluster, _OPS[type_], scrub(obj)))
+            obj["metadata"].pop("managedFields", None)
+            self.add(Change(self.now(), cluster, _OPS[type_], obj))
 
     def note(self, what: Any, text: str, cluster: str = "", **data: Any) -> None:
-        self.add(Note(self.now(), what, scrub(text), cluster, data))
+        self.add(Note(self.now(), what, text, cluster, data))
 
     def gap(self, cluster: str, after: int, reason: str) -> None:
         self._flaw = f"the record of cluster {cluster} has a gap: {reason}"
@@ -100,7 +103,8 @@ class Recording:
             audit.attribute([each for each in records if isinstance(each, Change) and each.cluster == cluster])
         changes = {(each.cluster, each.rv): each for each in records if isinstance(each, Change)}
         records = [_explained(each, changes) if isinstance(each, Violation) else each for each in records]
-        return self._save([*records, End(self.now())])
+        self.plain = [*records, End(self.now())]
+        return self._save(list(map(self.redactor.record, self.plain)))
 
     def amend(self) -> History | None:
         """Add the violations and doubts that have come since the seal. None if there are none, or was no seal.
@@ -115,7 +119,11 @@ class Recording:
         found = [
             each for each in late if isinstance(each, Violation) or (isinstance(each, Note) and each.what == "doubt")
         ]
-        return self._save([*records, *(replace(each, t=end.t) for each in found), end]) if found else None
+        return (
+            self._save([*records, *(self.redactor.record(replace(each, t=end.t)) for each in found), end])
+            if found
+            else None
+        )
 
     def _save(self, records: list[Record]) -> History:
         self._sealed, history = records, History(self.header, records)

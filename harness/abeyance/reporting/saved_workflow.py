@@ -5,12 +5,12 @@ import re
 from pathlib import Path
 from typing import Any
 
+from abeyance.components.catalogue import redactor
 from abeyance.errors import InputError
 from abeyance.files import load_json, parse_yaml, read_head, read_lines, read_pasted
 from abeyance.history import Change, ClusterInfo, ComponentInfo, End, Header, History, Obj, dig
 from abeyance.history.format import FORMAT
 from abeyance.kinds.pipeline.workflow import RUN_ID, is_run
-from abeyance.recorder.scrub import scrub
 
 _CLUSTER = "saved"
 _REMEDY = "save it with `kubectl get workflow NAME -o yaml`"
@@ -39,7 +39,7 @@ def holds_workflows(path: Path) -> bool:
 
 def read_workflows(path: Path) -> History:
     """The file may also hold their pods and Workloads, which tell of a wait for quota. Raises InputError."""
-    objects = [scrub(each) for each in _objects(path)]
+    objects = list(map(redactor().object, _objects(path)))
     workflows = [each for each in objects if each.get("kind") == "Workflow"]
     if not workflows:
         raise InputError(f"{path}: not an Abeyance history, nor a Workflow; {_REMEDY}")

@@ -56,6 +56,7 @@ class Cluster:
             scope.visited.add(metadata["namespace"])
             _label_pod_templates(obj, self.session.tag)
         self.session.stage.site.fit(self.name, obj, self.nodes)
+        self.session.recording.redactor.object(obj)  # A refusal may repeat its values.
         with self.acting(f"create {Ref.of(obj)}"):
             stored = self.kube.create(obj)
         self.created.append(Ref.of(stored))

@@ -13,7 +13,6 @@ from abeyance.errors import AbeyanceError, Inconclusive, NotRun
 from abeyance.history import Violation
 from abeyance.kube import ApiError
 from abeyance.recorder import Recording
-from abeyance.recorder.scrub import scrub
 from abeyance.scenario.claims import Broken
 
 #: Says why a broken claim proves nothing, or returns the empty string.
@@ -65,7 +64,7 @@ class Findings:
             if isinstance(error, Broken):
                 recording.add(error.violation(recording.now()))
             elif isinstance(error, ApiError) and error.refusal:
-                summary = scrub(f"{error.request} was refused: {error.message}")
+                summary = f"{error.request} was refused: {error.message}"
                 recording.add(Violation(recording.now(), "accepted", "a valid write is accepted", summary))
             elif str(error) not in self._doubts:
                 self._doubts.add(str(error))

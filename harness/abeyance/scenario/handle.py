@@ -11,7 +11,6 @@ from abeyance.history import Change, Obj, World, dig
 from abeyance.kinds import JOB_KINDS, JobKind
 from abeyance.kinds.workload import workloads_of
 from abeyance.kube import Ref
-from abeyance.recorder.scrub import REDACTED, scrub
 from abeyance.scenario import claims
 from abeyance.scenario.condition import Condition
 from abeyance.waiting import poll
@@ -50,7 +49,7 @@ class Handle:
 
     def patch(self, body: Obj | list[Obj], *, status: bool = False, api_version: str = "") -> None:
         """A merge patch, or a JSON patch if `body` is a list; of the status subresource if `status`."""
-        shown = REDACTED if self.kind == "Secret" else json.dumps(scrub(body))
+        shown = json.dumps(self.cluster.session.recording.redactor.patch(body, self.kind))
         with self.cluster.acting(f"patch {self}: {shown}"):
             self.cluster.wrote(self.cluster.kube.patch(self._through(api_version), body, status=status))
 

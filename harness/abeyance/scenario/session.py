@@ -1,7 +1,6 @@
 """One recording on a stage, from its first record to its verdict."""
 
 import datetime
-import re
 import secrets
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
@@ -12,13 +11,13 @@ from typing import Any
 from abeyance.backends import SCENARIO_LABEL, Need, Node
 from abeyance.backends.topology import ClusterPlan
 from abeyance.environments import Stage
+from abeyance.environments.crashes import last_words
 from abeyance.environments.leftovers import leave_ticket
 from abeyance.errors import AbeyanceError, Inconclusive, InputError, NotRun, unknown
-from abeyance.history import Header, Obj
+from abeyance.history import Header, History, Obj
 from abeyance.invariants import Judgement, judge
 from abeyance.invariants.catalogue import REGISTERED
 from abeyance.recorder import AuditLog, Recording, Scope
-from abeyance.recorder.scrub import scrub
 from abeyance.scenario.claims import Broken
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.faults import OperatorControl
@@ -30,7 +29,7 @@ from abeyance.waiting import side_by_side
 
 Step = Callable[[str], AbstractContextManager[Any]]
 
-_CRASH_LINES = 12
+_READS_HIDDEN = "the extension reads a value that histories hide: name its field or annotation in `readable`"
 
 
 class Session:
@@ -63,9 +62,12 @@ class Session:
         started = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
         options: Obj = {"strict_status": True} if stage.site.settings.strict_status else {}
         options |= {"registered": list(REGISTERED)} if REGISTERED else {}
+        options |= {"hidden": True}
         options |= {"seed": dice.seed} if dice else {}
         header = Header(scenario, stage.clusters, stage.site.settings.backend, started, options, again)
-        self.recording = Recording(header, path, None if everything else Scope(self.tag, SCENARIO_LABEL))
+        self.recording = Recording(
+            header, path, None if everything else Scope(self.tag, SCENARIO_LABEL), stage.redactor
+        )
         self.findings = Findings(self.recording, self.check)
         self.recorder.recording = self.recording
         self.slowest_write = 0.0
@@ -139,7 +141,7 @@ class Session:
         if not self.stage.spoil():
             return Inconclusive(f"{what} crashed; the scenario that noticed first reports it")
         beside = "" if self.stage.alone else "another scenario beside this one may be the cause: run this one alone"
-        summary = f"{what} exited. From its log:\n{_last_words(operator.log())}"
+        summary = f"{what} exited. From its log:\n{last_words(operator.log())}"
         return Broken("no-crash", "an operator stays up on a healthy cluster", summary, hint=beside)
 
     def require_operators_at_work(self, cluster: str, claim: str) -> None:
@@ -165,7 +167,12 @@ class Session:
         self.findings.tearing_down = True
         complete = {cluster: self.recorder.complete_to(cluster) for cluster in self.stage.clusters}
         try:
-            return judge(self.recording.seal(complete, self.audits))
+            judgement = judge(self.recording.seal(complete, self.audits))
+            if REGISTERED and judgement.outline != judge(History(self.recording.header, self.recording.plain)).outline:
+                self.findings.add(Inconclusive(_READS_HIDDEN))
+                self.recording.amend()
+                return Judgement(doubts=[_READS_HIDDEN])
+            return judgement
         except (Inconclusive, InputError) as error:
             return Judgement(doubts=[str(error)])
 
@@ -222,10 +229,3 @@ class Session:
             yield
         except (Broken, Inconclusive, Recorded) as error:
             self.findings.add(error)
-
-
-def _last_words(log: str) -> str:
-    """The start of a Go panic, whose end is only stack; else the end of the log."""
-    panic = re.search(r"^(panic|fatal error): ", log, re.MULTILINE)
-    lines = log[panic.start() :].splitlines()[:_CRASH_LINES] if panic else log.splitlines()[-_CRASH_LINES:]
-    return scrub("\n".join(f"  {line[:300]}" for line in lines) or "  (nothing)")

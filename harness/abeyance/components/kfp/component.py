@@ -13,7 +13,7 @@ from abeyance.components.kfp.parts import PARTS, Access, choices, replacements
 from abeyance.components.kfp.source import release_of, shipped
 from abeyance.errors import NotRun, SetupError
 from abeyance.history import ComponentInfo, Obj, dig
-from abeyance.kinds.pipeline.workflow import API
+from abeyance.kinds.pipeline.workflow import API, uncompressed
 from abeyance.kube import Kube, Ref
 from abeyance.recorder import Watched
 from abeyance.supply import Source, Supply
@@ -34,6 +34,18 @@ class KFP(Component):
     name = "kfp"
     parts = PARTS
     watches = (Watched(API, "Workflow"), Watched("v1", "Node"))
+    readable = (
+        *("workflows.argoproj.io/node-name", "pipelines.kubeflow.org/run_name", "offloadNodeStatusVersion"),
+        *("id", "boundaryID", "children", "depends", "progress", "exitCode"),
+        # The parameters that hold a part of the pipeline, and what is read in them.
+        *("parameter component", "parameter container", "parameter runtime-config"),
+        *("dependentTasks", "producerTask", "outputParameterKey"),
+        *("outputArtifactKey", "componentInputParameter", "componentInputArtifact"),
+    )
+
+    @classmethod
+    def unpack(cls, obj: Obj) -> Obj:
+        return uncompressed(obj)
 
     @classmethod
     def check(cls, source: Source) -> None:

@@ -38,6 +38,7 @@ class TrustyAI(Component):
 
     name = "trustyai"
     parts = PARTS
+    readable = ("trustyai.opendatahub.io/last-scheduled-generation",)
     watches = (Watched(API, "LMEvalJob", _INERT),)
 
     job_manager: bool | None = None

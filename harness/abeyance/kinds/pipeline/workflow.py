@@ -111,16 +111,20 @@ def _place(name: str, workflow: Obj) -> str:
     return _EXIT_HOOK.sub("", path).removeprefix(".")
 
 
-def _nodes(workflow: Obj) -> list[Obj]:
+def uncompressed(workflow: Obj) -> Obj:
     """Argo compresses the nodes of a large Workflow."""
-    if packed := dig(workflow, "status", "compressedNodes"):
-        try:
-            return list(
-                json.loads(zlib.decompressobj(wbits=31).decompress(base64.b64decode(packed), MAX_TEXT)).values()
-            )
-        except zlib.error as error:
-            raise ValueError(f"its compressedNodes are damaged: {error}") from None
-    return list(dig(workflow, "status", "nodes", default={}).values())
+    if not (packed := dig(workflow, "status", "compressedNodes")):
+        return workflow
+    try:
+        nodes = json.loads(zlib.decompressobj(wbits=31).decompress(base64.b64decode(packed), MAX_TEXT))
+    except zlib.error as error:
+        raise ValueError(f"its compressedNodes are damaged: {error}") from None
+    rest = {key: each for key, each in workflow["status"].items() if key != "compressedNodes"}
+    return workflow | {"status": rest | {"nodes": nodes}}
+
+
+def _nodes(workflow: Obj) -> list[Obj]:
+    return list(dig(uncompressed(workflow), "status", "nodes", default={}).values())
 
 
 def _parameter(node: Obj, side: str, name: str) -> str:

@@ -17,9 +17,10 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from abeyance.components.catalogue import redactor
 from abeyance.errors import InputError
-from abeyance.history import Change, dig, read
-from abeyance.invariants import Judgement, Verdict
+from abeyance.history import Change, History, dig, read
+from abeyance.invariants import Judgement, Verdict, judge
 from abeyance.reporting.answer import Conclusion, worst
 from abeyance.reporting.output import writing
 from abeyance.reporting.page.queues import queue_view
@@ -119,6 +120,9 @@ def _packed(folder: Path, result: Result) -> str:
         raise InputError(f"{result.history} is outside the run's folder")
     # Invariants' violations are not stored, so they are derived again where there were any.
     history, judgement = (read(path), Judgement()) if result.verdict == Verdict.PASSED else judge_file(path)
+    if not history.header.options.get("hidden"):  # Its writer hid only what had a suspicious name.
+        history = History(history.header, list(map(redactor().record, history.records)))
+        judgement = judge(history)
     records = in_order(history, judgement)
     view = timeline(records, judgement) | {"queues": queue_view(records), "clusters": list(history.header.clusters)}
     lines = [_json(view), *(_json(each.object) if isinstance(each, Change) else "" for each in records)]

@@ -16,8 +16,8 @@ from abeyance.components.kfp.parts import TOKEN_COMMAND
 from abeyance.errors import AbeyanceError, Inconclusive
 from abeyance.history import Obj
 from abeyance.network.tls import trusting
-from abeyance.recorder.scrub import scrub
 from abeyance.scenario.claims import Broken
+from abeyance.scrub import scrub
 
 _SHOWN = 400
 _NO_NAMESPACE = "this KFP is multi-user: name your namespace with --use kfp.run-namespace=NAME"

@@ -10,7 +10,6 @@ from abeyance.history import Change, Line, Obj, World, dig
 from abeyance.kinds.pipeline.outcomes import TaskState, outcomes
 from abeyance.kinds.pipeline.tasks import root_of
 from abeyance.kinds.pipeline.workflow import ENDED, persisted, phase, place_of, run_id, steps_of
-from abeyance.recorder.scrub import scrub
 from abeyance.scenario.claims import Broken, require_stall
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.condition import Condition
@@ -97,7 +96,7 @@ class Run(Handle):
         answer = {
             "state": run["state"],
             "states": [each["state"] for each in past if each["state"]],
-            "errors": scrub([message for each in details if (message := dig(each, "error", "message"))]),
+            "errors": [message for each in details if (message := dig(each, "error", "message"))],
         }
         if run["state"]:
             text = f"run {self.id} is {run['state']}"

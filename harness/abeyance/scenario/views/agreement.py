@@ -14,7 +14,6 @@ from abeyance import timeouts
 from abeyance.errors import Inconclusive
 from abeyance.invariants.views.facts import Reading, Subject, Truth, disagreements
 from abeyance.invariants.views.truth import KINDS, truth
-from abeyance.recorder.scrub import scrub
 from abeyance.scenario.claims import Broken
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.handle import Handle
@@ -75,7 +74,7 @@ def comes_about(
                 break
             if time.monotonic() >= deadline:
                 cluster.session.require_operators_at_work(cluster.name, f'"{claim}"')
-                raise Broken("view", claim, scrub(wrong))
+                raise Broken("view", claim, wrong)
     cluster.session.recording.note("claim", claim, cluster.name)
 
 
@@ -115,7 +114,7 @@ def _await(views: Sequence[View], within: float) -> tuple[dict[View, Reading | s
             more = [f"and {len(lines) - _SHOWN} more"] if len(lines) > _SHOWN else []
             more += [f"{other.name} is wrong too" for other in left if other is not view]
             summary = [f"after {within:g} s in which nothing changed:", *lines[:_SHOWN], *more]
-            raise Broken("view", view.claim, scrub("\n  ".join(summary)))
+            raise Broken("view", view.claim, "\n  ".join(summary))
         if now != standing:
             standing, since, fewest = now, time.monotonic(), math.inf
         if since - begun > within + timeouts.CLAIM:

@@ -10,7 +10,6 @@ from abeyance.errors import Inconclusive
 from abeyance.invariants.views import kueuectl
 from abeyance.invariants.views.facts import Reading
 from abeyance.kube import Ref
-from abeyance.recorder.scrub import scrub
 from abeyance.scenario.claims import Broken
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.handle import Handle
@@ -54,7 +53,7 @@ class Kueuectl:
                 self._output(words)
             except Unreadable as error:
                 cluster.session.check()
-                raise Broken("accepted", f"{_shown(words)} succeeds", scrub(str(error))) from None
+                raise Broken("accepted", f"{_shown(words)} succeeds", str(error)) from None
         cluster.stimulus = cluster.kube.revision(Ref(subject.ref.api_version, subject.kind))
 
     def _output(self, words: Sequence[str]) -> str:
