@@ -68,7 +68,7 @@ def test_a_baseline_excuses_nothing_but_violations():
 @pytest.mark.parametrize("before", [FAILED, KNOWN])
 def test_a_gate_in_which_nothing_passed_is_inconclusive(before):
     answer = Ending([FAILED], "").answer([before])
-    assert (answer.status, "proves nothing" in answer.problems[0]) == (3, True)
+    assert (answer.status, "proves nothing" in "".join(answer.problems)) == (3, True)
 
 
 @pytest.mark.parametrize(("now", "status"), [(FAILED, 1), (KNOWN, 1), (PASSED, 0)])

@@ -131,7 +131,8 @@ class Ending:
             if Verdict.PASSED not in verdicts and not any(each.status for each in items):
                 problems.append((3, PROVED_NOTHING))
             changes = ", ".join(f"{count} {label}" for label, count in Counter(each.label for each in items).items())
-            totals = f"{changes or 'no change'} against the baseline ({totals})"
+            if changes or (baseline and verdicts):
+                totals = f"{changes or 'no change'} against the baseline ({totals})"
             same = _builds(baseline) and _builds(baseline) == _builds(self.results)
             facts["Baseline"] = describe(baseline) + (" (the very same builds)" if same else "")
         statuses |= {each.status for each in items} | {status for status, _ in problems}

@@ -125,7 +125,9 @@ def read_conformance(place: Path) -> Report:
     except (LookupError, TypeError, ValueError) as error:
         raise InputError(f"{path}: damaged: {error!r}") from None
     report = validate(stored | {"scenarios": scenarios}, _Stored, path)
-    answer = report.answer or _earned(report.scenarios, report.command, report.complete)
+    answer = report.answer
+    if not answer or not (report.complete or answer.status):  # What was cut short has not passed.
+        answer = _earned(report.scenarios, report.command, report.complete)
     fields: dict[str, Any] = {**vars(report), "answer": answer}
     return Report(**fields)
 
