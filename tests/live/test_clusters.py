@@ -19,6 +19,7 @@ from abeyance import paths
 from abeyance.components import Kueue
 from abeyance.history import dig, is_true
 from abeyance.kube import Kube, Ref
+from abeyance.reporting.conformance import read_conformance
 from abeyance.supply import Supply
 from abeyance.waiting import poll
 
@@ -90,9 +91,11 @@ def test_build_that_exits_at_start_has_failed_and_is_shown_once(user):
     stand_in.chmod(0o755)
     ran = user.abeyance("run", "kueue", "--profile", "core", "--use", f"kueue.binary={stand_in}", "-n", "2")
     assert ran.status == 1
-    for result in ran.results.values():
-        assert (result["verdict"], [each["check"] for each in result["violations"]]) == ("failed", ["no-crash"])
-        assert result["clusters"]["main"]["components"]["kueue"]["source"].endswith("with v0.17.8's manifests")
+    results = read_conformance(ran.out).scenarios
+    assert {(each.verdict, *(broken.check for broken in each.violations)) for each in results} == {
+        ("failed", "no-crash")
+    }
+    assert all("with v0.17.8's manifests" in each.clusters["main"]["components"]["kueue"]["source"] for each in results)
     assert ran.output.count("unknown field in the configuration") == 1
     assert ran.output.count("starting main") == 1
     assert user.servers() == []
