@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from abeyance.errors import InputError
-from abeyance.files import read_text, validate
+from abeyance.files import load_json, read_text, validate
 from abeyance.history import ClusterInfo
 from abeyance.invariants import Verdict
 from abeyance.reporting.answer import CUT_SHORT, Conclusion, Ending
@@ -110,7 +110,7 @@ def read_conformance(place: Path) -> Report:
     """Read the file, or the one in a run's folder. Raises InputError."""
     path = place / FILE if place.is_dir() else place
     try:
-        stored = json.loads(read_text(path))
+        stored = load_json(read_text(path))
     except json.JSONDecodeError as error:
         raise InputError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}") from None
     except (ValueError, RecursionError) as error:
