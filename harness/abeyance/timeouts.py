@@ -16,6 +16,8 @@ THROTTLED = 20.0
 FENCE = 20.0
 #: The server ends each watch after this long, so a connection that stays silent for longer is dead.
 WATCH = 60
+#: For more of an image to arrive from its registry.
+STALL = 60.0
 #: For a process or a component to become ready.
 STARTUP = 120.0
 #: For a scenario's objects to go.

@@ -1,16 +1,22 @@
 import pytest
 
+from abeyance import paths
+
+from .samples import supply
+
 
 @pytest.fixture(autouse=True)
 def docker_config(tmp_path_factory, monkeypatch):
     """Keeps the logins of whoever runs the tests out of them."""
-    folder = tmp_path_factory.mktemp("docker")
-    monkeypatch.setenv("DOCKER_CONFIG", str(folder))
-    return folder / "config.json"
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("ABEYANCE_CACHE", str(paths.cache()))
+    for name in ("HOME", "DOCKER_CONFIG", "XDG_RUNTIME_DIR"):
+        monkeypatch.setenv(name, str(home))
+    monkeypatch.delenv("REGISTRY_AUTH_FILE", raising=False)
+    return home / "config.json"
 
 
-@pytest.fixture(scope="module", autouse=True)
-def _no_proxy():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("no_proxy", "*")
-        yield
+@pytest.fixture(scope="session", autouse=True)
+def _crane():
+    """Fetched with the user's own settings, before they are hidden."""
+    supply().conda("crane")

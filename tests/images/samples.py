@@ -1,4 +1,4 @@
-"""Small images and programs, made without the code under test."""
+"""Small images and programs, made without the code under test, and a way to look into an image."""
 
 import gzip
 import hashlib
@@ -8,9 +8,28 @@ import struct
 import tarfile
 from pathlib import Path
 
+from abeyance.settings import Settings
+from abeyance.supply import Supply
+from abeyance.supply.images import extract
 from abeyance.supply.images.oci import host_architecture
 
 Entry = tuple[tarfile.TarInfo, bytes]
+
+
+def supply(mirror: str | None = None) -> Supply:
+    return Supply({}, print, Settings(mirror=mirror))
+
+
+def content(image, path: str, **options) -> bytes:
+    """A file of an image, as crane reads it."""
+    target = image.archive.with_name("extracted")
+    extract(image, path, target, supply(), **options)
+    return target.read_bytes()
+
+
+def zstd(data: bytes) -> bytes:
+    """A frame with one raw block, of at most 128 KiB."""
+    return b"\x28\xb5\x2f\xfd\x00\x38" + (len(data) << 3 | 1).to_bytes(3, "little") + data
 
 
 def digest(content: bytes) -> str:
@@ -55,14 +74,17 @@ def descriptor(content: bytes, kind: str) -> dict[str, object]:
     return {"mediaType": f"application/vnd.oci.image.{kind}", "digest": digest(content), "size": len(content)}
 
 
-def oci_image(layer: bytes, architecture: str | None = None) -> tuple[bytes, list[bytes]]:
+def oci_image(layer: bytes, architecture: str | None = None, packing: str = "gzip") -> tuple[bytes, list[bytes]]:
     """A manifest, and the blobs that it names: the config, then the layer."""
-    blobs = [config(layer, architecture=architecture), gzip.compress(layer, mtime=0)]
+    blobs = [
+        config(layer, architecture=architecture),
+        zstd(layer) if packing == "zstd" else gzip.compress(layer, mtime=0),
+    ]
     manifest = {
         "schemaVersion": 2,
         "mediaType": "application/vnd.oci.image.manifest.v1+json",
         "config": descriptor(blobs[0], "config.v1+json"),
-        "layers": [descriptor(blobs[1], "layer.v1.tar+gzip")],
+        "layers": [descriptor(blobs[1], f"layer.v1.tar+{packing}")],
     }
     return json.dumps(manifest).encode(), blobs
 

@@ -44,11 +44,35 @@ def _put(url, content, media_type):
     urlopen(Request(url, content, {"Content-Type": media_type}, method="PUT")).close()
 
 
+def holding(manifest, blobs):
+    """The answers of a registry that has this image under every name."""
+
+    def answer(path, _=None):
+        if "/manifests/" in path:
+            return 200, {"Content-Type": json.loads(manifest)["mediaType"]}, manifest
+        return 200, {}, next((blob for blob in blobs if path.endswith(digest(blob))), b"")
+
+    return answer
+
+
 @contextmanager
-def scripted(answer):
-    """Replies with the status, headers and body of `answer(path, headers)`. Yields HOST:PORT."""
+def scripted(answer, address="127.0.0.1"):
+    """Replies with the status, headers and body of `answer(path, headers)`. Yields HOST:PORT.
+
+    A form that is posted arrives as the path's query.
+    """
 
     class Handler(BaseHTTPRequestHandler):
+        def handle(self):
+            if self.rfile.peek(1)[:1] != b"\x16":
+                super().handle()
+            else:  # crane tries TLS first.
+                self.wfile.write(b"HTTP/1.0 400 Bad Request\r\n\r\n")
+
+        def do_POST(self):
+            self.path += "?" + self.rfile.read(int(self.headers["Content-Length"])).decode()
+            self.do_GET()
+
         def do_GET(self):
             status, headers, body = answer(self.path, self.headers)
             self.send_response(status)
@@ -57,9 +81,9 @@ def scripted(answer):
             self.end_headers()
             self.wfile.write(body)
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    with ThreadingHTTPServer((address, 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         try:
-            yield f"127.0.0.1:{server.server_port}"
+            yield f"{address}:{server.server_port}"
         finally:
             server.shutdown()

@@ -1,6 +1,6 @@
-from abeyance.supply.images import derive, read_image, unpack
+from abeyance.supply.images import derive, read_image
 
-from .samples import docker_save, file, tar
+from .samples import content, docker_save, file, tar
 
 
 def test_supplied_program_takes_the_place_of_its_namesake(tmp_path):
@@ -13,9 +13,8 @@ def test_supplied_program_takes_the_place_of_its_namesake(tmp_path):
     )
 
     image = read_image(archive)
-    unpack(image, tmp_path / "root")
-    assert (tmp_path / "root/abeyance/server").read_bytes() == b"new"
-    assert (tmp_path / "root/config/kept").read_bytes() == b"kept"
+    assert content(image, "/abeyance/server") == b"new"
+    assert content(image, "/config/kept") == b"kept"
     assert image.config["config"]["Env"] == ["PATH=/abeyance:/bin"]
     assert image.config["config"]["Cmd"][2] == "/abeyance/server --config=/etc/server/a.json; /bin/server-old"
     assert len(image.config["rootfs"]["diff_ids"]) == len(image.layers) == 2

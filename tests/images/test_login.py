@@ -7,10 +7,9 @@ import pytest
 
 from abeyance.errors import SetupError
 from abeyance.supply.images import pull
-from abeyance.supply.images.credentials import saved_login
 
-from .samples import digest, file, oci_image, tar
-from .servers import scripted
+from .samples import digest, file, oci_image, supply, tar
+from .servers import holding, scripted
 
 MANIFEST, BLOBS = oci_image(tar(file("manager")))
 LOGIN = base64.b64encode(b"me:secret").decode()
@@ -20,59 +19,79 @@ LOGIN = base64.b64encode(b"me:secret").decode()
 def guarded(scheme, wanted):
     """A registry that takes the Authorization header `wanted`, and keeps blobs in storage that takes none."""
 
+    answer = holding(MANIFEST, BLOBS)
+
     def storage(path, headers):
-        blob = next(blob for blob in BLOBS if path.endswith(digest(blob)))
-        return (400, {}, b"") if "Authorization" in headers else (200, {}, blob)
+        return (400, {}, b"") if "Authorization" in headers else answer(path)
 
     def registry(path, headers):
         given = headers["Authorization"]
-        if path == "/token?service=here&scope=repository%3Aapp%3Apull":
-            return (200, {}, b'{"token": "t"}') if given == wanted else (401, {}, b"")
+        if path.startswith("/token?"):
+            granted = given == wanted or f"refresh_token={wanted}" in path
+            return (200, {}, b'{"access_token": "t"}') if granted else (401, {}, b"")
         if given != ("Bearer t" if scheme == "Bearer" else wanted):
             return 401, {"WWW-Authenticate": f'{scheme} realm="http://{host}/token",service="here"'}, b""
-        return (200, {}, MANIFEST) if "/manifests/" in path else (307, {"Location": f"http://{store}{path}"}, b"")
+        return (307, {"Location": f"http://{store}{path}"}, b"") if "/blobs/" in path else answer(path)
 
     with scripted(storage) as store, scripted(registry) as host:
         yield host
 
 
-def test_anonymous_token(tmp_path):
+@pytest.fixture
+def pulls(tmp_path):
+    return lambda host: pull(f"{host}/app", tmp_path / "image.tar", supply()).digest == digest(BLOBS[0])
+
+
+def test_anonymous_token(pulls):
     with guarded("Bearer", None) as host:
-        assert pull(f"{host}/app", tmp_path / "image.tar").digest == digest(BLOBS[0])
+        assert pulls(host)
 
 
 @pytest.mark.parametrize("scheme", ["Basic", "Bearer"])
-def test_saved_login_is_used(tmp_path, docker_config, scheme):
+def test_saved_login_is_used_for_its_own_registry(pulls, docker_config, scheme):
     with guarded(scheme, f"Basic {LOGIN}") as host:
-        with pytest.raises(SetupError, match=f"wants a login.*docker login {host}"):
-            pull(f"{host}/app", tmp_path / "image.tar")
-
-        docker_config.write_text(json.dumps({"auths": {host: {"username": "me", "password": "wrong"}}}))
-        with pytest.raises(SetupError, match="refused the saved login"):
-            pull(f"{host}/app", tmp_path / "image.tar")
+        for auths in ({"other.test": {"auth": LOGIN}}, {host: {"username": "me", "password": "wrong"}}):
+            docker_config.write_text(json.dumps({"auths": auths}))
+            with pytest.raises(SetupError, match=f"401.*docker login {host}"):
+                pulls(host)
 
         docker_config.write_text(json.dumps({"auths": {host: {"auth": LOGIN}}}))
-        assert pull(f"{host}/app", tmp_path / "image.tar").digest == digest(BLOBS[0])
+        assert pulls(host)
 
 
-def test_login_is_for_its_own_registry(docker_config):
-    docker_config.write_text(json.dumps({"auths": {"https://index.docker.io/v1/": {"auth": LOGIN}}}))
-    assert saved_login("registry-1.docker.io") == "me:secret"
-    assert saved_login("mirror.test") is None
+@pytest.mark.parametrize("beside_docker", [False, True])
+def test_podmans_login_is_used(pulls, docker_config, beside_docker):
+    if beside_docker:
+        docker_config.write_text("{}")
+    (folder := docker_config.with_name("containers")).mkdir()
+    with guarded("Bearer", f"Basic {LOGIN}") as host:
+        (folder / "auth.json").write_text(json.dumps({"auths": {host: {"auth": LOGIN}}}))
+        assert pulls(host)
 
 
-def test_credential_program_is_asked(tmp_path, docker_config, monkeypatch):
+def test_identity_token_is_exchanged(pulls, docker_config):
+    with guarded("Bearer", "identity") as host:
+        docker_config.write_text(json.dumps({"auths": {host: {"identitytoken": "identity"}}}))
+        assert pulls(host)
+
+
+def test_credential_program_is_asked(pulls, tmp_path, docker_config, monkeypatch):
     program = tmp_path / "docker-credential-test"
-    program.write_text("""#!/bin/sh\nprintf '{"Username": "me", "Secret": "%s"}' "$(cat)"\n""")
+    program.write_text("""#!/bin/sh\necho '{"Username": "me", "Secret": "secret"}'\n""")
     program.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
-    docker_config.write_text(json.dumps({"credsStore": "absent", "credHelpers": {"a.test": "test"}}))
+    with guarded("Basic", f"Basic {LOGIN}") as host:
+        docker_config.write_text(json.dumps({"credHelpers": {host: "test"}}))
+        assert pulls(host)
 
-    assert saved_login("a.test") == "me:a.test"
-    assert saved_login("b.test") is None
+
+def test_absent_credential_program_leaves_public_images(pulls, docker_config):
+    docker_config.write_text(json.dumps({"credsStore": "absent"}))
+    with guarded("Bearer", None) as host:
+        assert pulls(host)
 
 
-def test_malformed_config_is_named(docker_config):
+def test_malformed_config_is_named(pulls, docker_config):
     docker_config.write_text("{")
-    with pytest.raises(SetupError, match=r"config\.json is malformed"):
-        saved_login("a.test")
+    with guarded("Bearer", None) as host, pytest.raises(SetupError, match=r"config\.json.*mend that file"):
+        pulls(host)

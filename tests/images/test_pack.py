@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from abeyance.errors import InputError
-from abeyance.supply.images import pack_program, unpack
+from abeyance.supply.images import pack_program
 
-from .samples import elf
+from .samples import content, elf
 
 
 @pytest.fixture
@@ -24,13 +24,11 @@ def pack(tmp_path):
 
 def test_image_runs_the_program_without_root(pack, tmp_path):
     image = pack(elf())
-    unpack(image, tmp_path / "root")
 
     assert image.names == ("docker.io/library/operator:dev",)
     assert image.config["config"]["Entrypoint"] == ["/bin/manager"]
     assert image.config["config"]["User"] == "65532:65532"
-    assert (tmp_path / "root/bin/manager").read_bytes() == elf()
-    assert os.access(tmp_path / "root/bin/manager", os.X_OK)
+    assert content(image, "/bin/manager") == elf()
 
 
 def test_archive_depends_only_on_the_program(pack, tmp_path):
@@ -47,7 +45,9 @@ def test_archive_depends_only_on_the_program(pack, tmp_path):
 @pytest.mark.skipif(sys.platform != "linux" or os.geteuid() != 0, reason="chroot needs root on Linux")
 def test_dynamic_program_runs_with_what_was_packed(tmp_path):
     image = pack_program(Path("/bin/ls"), tmp_path / "image.tar", name="ls", path="/ls")
-    unpack(image, tmp_path / "root")
+    (tmp_path / "root").mkdir()
+    layer = subprocess.check_output(["tar", "-xOf", image.archive, *image.layers])
+    subprocess.run(["tar", "-xC", tmp_path / "root"], input=layer, check=True)
     environment = dict(entry.split("=") for entry in image.config["config"]["Env"])
 
     listing = subprocess.check_output([shutil.which("chroot"), tmp_path / "root", "/ls", "/lib"], env=environment)

@@ -1,13 +1,18 @@
 import shutil
 import socket
+import subprocess
+import sys
+import threading
+from pathlib import Path
 
 import pytest
 
+from abeyance import timeouts
 from abeyance.errors import SetupError
-from abeyance.supply.images import pull, unpack
+from abeyance.supply.images import pull, resolve
 
-from .samples import digest, file, oci_image, oci_index, tar
-from .servers import docker_registry, push, scripted
+from .samples import content, digest, file, oci_image, oci_index, supply, tar
+from .servers import docker_registry, holding, push, scripted
 
 IMAGES = {name: oci_image(tar(file("manager", name.encode())), name) for name in ("amd64", "arm64")}
 INDEX = oci_index({name: manifest for name, (manifest, _) in IMAGES.items()})
@@ -26,59 +31,139 @@ def registry(tmp_path_factory):
 
 @pytest.mark.parametrize("architecture", IMAGES)
 def test_platform_is_chosen_from_a_list(registry, tmp_path, architecture):
-    image = pull(f"{registry}/team/app:v1", tmp_path / "image.tar", architecture=architecture)
-    unpack(image, tmp_path / "root")
-    assert (tmp_path / "root/manager").read_text() == architecture
+    image = pull(f"{registry}/team/app:v1", tmp_path / "image.tar", supply(), architecture=architecture)
+    assert content(image, "/manager") == architecture.encode()
 
 
 @pytest.mark.parametrize("scheme", ["", "http://"])
 def test_image_from_a_mirror_keeps_its_name(registry, tmp_path, scheme):
-    image = pull("upstream.test/team/app:v1", tmp_path / "image.tar", mirror=scheme + registry, architecture="amd64")
+    image = pull("upstream.test/team/app:v1", tmp_path / "image.tar", supply(scheme + registry), architecture="amd64")
     assert image.names == ("upstream.test/team/app:v1",)
 
 
 def test_digest_decides_over_tag(registry, tmp_path):
     name = f"{registry}/team/app"
-    image = pull(f"{name}:arm64@{digest(INDEX)}", tmp_path / "image.tar", architecture="amd64")
+    image = pull(f"{name}:arm64@{digest(INDEX)}", tmp_path / "image.tar", supply(), architecture="amd64")
     assert image.platform == "linux/amd64"
     assert image.names == (f"{name}:arm64", f"{name}@{digest(INDEX)}")
 
 
 @pytest.mark.parametrize(
-    ("tag", "scheme", "message"),
+    ("tag", "message"),
     [
-        ("v2", "", "has no such image; copy it to the mirror"),
-        ("v1", "", "built for linux/amd64, linux/arm64; use an image for linux/s390x"),
-        ("arm64", "", "built for linux/arm64; use"),
-        ("v1", "https://", "no TLS connection.*use the mirror http://"),
+        ("v2", "manifest unknown.*check the name and the tag"),
+        ("v1", "platform linux/s390x.*use an image for this platform"),
+        ("arm64", "built for linux/arm64; use"),
     ],
 )
-def test_failure_names_image_cause_and_remedy(registry, tmp_path, tag, scheme, message):
+def test_failure_names_image_cause_and_remedy(registry, tmp_path, tag, message):
     name = f"upstream.test/team/app:{tag}"
     with pytest.raises(SetupError, match=f"cannot pull {name}: .*{message}"):
-        pull(name, tmp_path / "image.tar", mirror=scheme + registry, architecture="s390x")
+        pull(name, tmp_path / "image.tar", supply(registry), architecture="s390x")
 
 
 def test_registry_that_is_down(tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        with pytest.raises(SetupError, match=r"no answer from 127\.0\.0\.1.*use a mirror"):
-            pull(f"127.0.0.1:{closed.getsockname()[1]}/app", tmp_path / "image.tar")
+        with pytest.raises(SetupError, match=r"127\.0\.0\.1.*refused.*use a mirror"):
+            pull(f"127.0.0.1:{closed.getsockname()[1]}/app", tmp_path / "image.tar", supply())
 
 
-@pytest.mark.parametrize("damaged", range(3), ids=["manifest", "config", "layer"])
-def test_damaged_content_leaves_no_archive(tmp_path, damaged):
+def test_tag_is_resolved_to_its_present_digest(registry):
+    for manifest in (IMAGES["amd64"][0], INDEX):
+        push(registry, "team/app", "moving", manifest)
+        assert resolve("upstream.test/team/app:moving", supply(registry)) == digest(manifest)
+
+
+def test_zstd_layers(registry, tmp_path):
+    push(registry, "team/app", "zstd", *oci_image(tar(file("manager", b"program")), packing="zstd"))
+    assert content(pull(f"{registry}/team/app:zstd", tmp_path / "image.tar", supply()), "/manager") == b"program"
+
+
+def spoiled(part, spoil, times):
+    """A registry whose first answers for one part of an image (manifest, config or layer) pass through `spoil`."""
     manifest, blobs = IMAGES["amd64"]
-    served = {digest(part): part + b" " * (number == damaged) for number, part in enumerate([manifest, *blobs])}
+    turns = iter(range(times))
+
+    def answer(path, _):
+        good = holding(manifest, blobs)(path)
+        return spoil(*good) if good[2] == [manifest, *blobs][part] and next(turns, None) is not None else good
+
+    return scripted(answer)
+
+
+def pull_from(host, folder):
+    return pull(f"{host}/app@{digest(IMAGES['amd64'][0])}", folder / "image.tar", supply(), architecture="amd64")
+
+
+def cut(status, headers, body):
+    return status, headers | {"Content-Length": len(body)}, body[:20]
+
+
+@pytest.mark.parametrize("part", range(3), ids=["manifest", "config", "layer"])
+def test_damaged_content_leaves_no_archive(tmp_path, part):
     with (
-        scripted(lambda path, _: (200, {}, served[path.split("/")[-1]])) as host,
-        pytest.raises(SetupError, match="does not match its digest"),
+        spoiled(part, lambda status, headers, body: (status, headers, body[:-1] + b" "), 99) as host,
+        pytest.raises(SetupError, match=r"does not match|error verifying sha256"),
     ):
-        pull(f"{host}/app@{digest(manifest)}", tmp_path / "image.tar", architecture="amd64")
+        pull_from(host, tmp_path)
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize(("status", "message"), [(200, "not an OCI"), (429, "limits how often"), (503, "status 503")])
-def test_other_answers(tmp_path, status, message):
-    with scripted(lambda *_: (status, {}, b"<html>")) as host, pytest.raises(SetupError, match=message):
-        pull(f"{host}/app", tmp_path / "image.tar")
+@pytest.mark.parametrize(
+    ("part", "spoil"),
+    [(0, lambda *_: (429, {}, b"")), (2, lambda *_: (503, {}, b"")), (0, cut), (1, cut), (2, cut)],
+    ids=["429", "503", "cut-manifest", "cut-config", "cut-layer"],
+)
+def test_passing_trouble_is_overcome(tmp_path, part, spoil):
+    with spoiled(part, spoil, 1) as host:
+        assert content(pull_from(host, tmp_path), "/manager") == b"amd64"
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [(lambda *_: (429, {}, b""), "429.*wait, run `docker login"), (cut, "unexpected EOF.*try again later")],
+    ids=["429", "cut"],
+)
+def test_lasting_trouble_is_not_blamed_on_the_image(tmp_path, spoil, message):
+    with spoiled(2, spoil, 99) as host, pytest.raises(SetupError, match=message):
+        pull_from(host, tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+def test_silent_registry_is_given_up(tmp_path, monkeypatch):
+    monkeypatch.setattr(timeouts, "STALL", 0.2)
+    over = threading.Event()
+    with spoiled(2, lambda *good: over.wait() and good, 99) as host:
+        try:
+            with pytest.raises(SetupError, match="nothing arrived"):
+                pull_from(host, tmp_path)
+        finally:
+            over.set()
+
+
+def test_web_page_is_not_an_image(tmp_path):
+    with scripted(lambda *_: (200, {}, b"<html>")) as host, pytest.raises(SetupError, match="cannot pull"):
+        pull(f"{host}/app", tmp_path / "image.tar", supply())
+
+
+PLAIN_MIRROR = """
+from images.samples import file, oci_image, supply, tar
+from images.servers import holding, scripted
+from abeyance.supply.images import resolve
+
+with scripted(holding(*oci_image(tar(file("a")))), "10.9.8.7") as host:
+    print(resolve("upstream.test/app", supply(f"http://{host}")), flush=True)
+    resolve("upstream.test/app", supply(host))
+"""
+
+
+def test_private_address_gets_plain_http_only_if_asked():
+    own_network = ["unshare", "--map-root-user", "--net", "sh", "-c"]
+    address = "ip link set lo up && ip address add 10.9.8.7 dev lo"
+    if not shutil.which("unshare") or subprocess.run([*own_network, address], capture_output=True).returncode:
+        pytest.skip("needs unshare, ip and user namespaces")
+    command = [*own_network, f'{address} && no_proxy= NO_PROXY= "$@"', "sh", sys.executable, "-c", PLAIN_MIRROR]
+    done = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True)
+    assert done.stdout.startswith("sha256:"), done.stderr
+    assert "use the mirror http://10.9.8.7" in done.stderr

@@ -32,15 +32,16 @@ def test_malformed_reference_is_refused(text):
 @pytest.mark.parametrize(
     ("mirror", "url"),
     [
-        (None, "https://registry-1.docker.io/v2/library/app/x"),
-        ("mirror.test:5000", "https://mirror.test:5000/v2/library/app/x?ns=docker.io"),
-        ("localhost:5000", "http://localhost:5000/v2/library/app/x?ns=docker.io"),
-        ("http://mirror.test/v2/", "http://mirror.test/v2/library/app/x?ns=docker.io"),
-        ("https://mirror.test/hub", "https://mirror.test/v2/hub/library/app/x?ns=docker.io"),
+        (None, "https://docker.io/library/app"),
+        ("mirror.test:5000", "https://mirror.test:5000/library/app"),
+        ("localhost:5000", "http://localhost:5000/library/app"),
+        ("http://mirror.test/v2/", "http://mirror.test/library/app"),
+        ("https://mirror.test/hub", "https://mirror.test/hub/library/app"),
     ],
 )
 def test_address_to_ask(mirror, url):
-    assert endpoint(parse_reference("app"), mirror).url("x") == url
+    place = endpoint(parse_reference("app"), mirror)
+    assert f"{place.scheme}://{place.host}/{place.repository}" == url
 
 
 @pytest.mark.parametrize("mirror", ["ftp://mirror.test", "mirror.test:port", "http://", "me:secret@mirror.test"])

@@ -4,82 +4,62 @@ import tarfile
 import pytest
 
 from abeyance.errors import InputError
-from abeyance.supply.images import locate, read_image, unpack
+from abeyance.supply.images import read_image
 
-from .samples import docker_save, file, special, symlink, tar
-
-
-@pytest.fixture
-def unpacked(tmp_path):
-    def unpacked(*layers, **options):
-        unpack(read_image(docker_save(tmp_path / "image.tar", *layers)), tmp_path / "root", **options)
-        return tmp_path / "root"
-
-    return unpacked
+from .samples import content, docker_save, file, special, symlink, tar, zstd
 
 
 @pytest.fixture
-def outside(tmp_path):
-    """A folder beside the image's, which must stay as it is."""
-    folder = tmp_path / "outside"
-    folder.mkdir()
-    (folder / "kept").write_text("kept")
-    yield folder
-    assert files(folder) == {"kept": "kept"}
+def image(tmp_path):
+    return lambda *layers: read_image(docker_save(tmp_path / "image.tar", *layers))
 
 
-def files(root):
-    return {str(path.relative_to(root)): path.read_text() for path in root.rglob("*") if path.is_file()}
+@pytest.mark.parametrize("compress", [bytes, gzip.compress, zstd])
+def test_later_layers_win(image, compress):
+    layers = image(tar(file("a", b"old"), file("b", b"kept")), compress(tar(file("./a", b"new"))))
+    assert (content(layers, "/a"), content(layers, "/b")) == (b"new", b"kept")
 
 
-def test_later_layers_win(unpacked):
-    lower = tar(file("a", b"old"), special("b", tarfile.LNKTYPE, "a"), file("c/d"))
-    upper = gzip.compress(tar(file("a", b"new"), file("c", b"file")))
-    assert files(unpacked(lower, upper)) == {"a": "new", "b": "old", "c": "file"}
+def test_compressed_archive(image):
+    archive = image(tar(file("a", b"program"))).archive
+    archive.write_bytes(gzip.compress(archive.read_bytes()))
+    assert content(read_image(archive), "/a") == b"program"
 
 
-def test_whiteouts_hide_only_lower_layers(unpacked):
-    lower = tar(file("gone/a"), file("opaque/old"), file("opaque/sub/old"), file("stays"))
-    upper = tar(file(".wh.gone"), file("opaque/sub/new"), file("opaque/.wh..wh..opq"), file("own"), file(".wh.own"))
-    assert set(files(unpacked(lower, upper))) == {"stays", "opaque/sub/new", "own"}
+@pytest.mark.parametrize("path", ["/bin/app", "/absolute", "/usr/relative", "/usr/hard", "/../bin/../bin/app"])
+def test_links_lead_where_they_would_in_a_container(image, path):
+    links = symlink("bin", "usr/bin"), symlink("absolute", "/bin/app"), symlink("usr/relative", "../bin/app")
+    layer = tar(file("usr/bin/app", b"program"), special("usr/hard", tarfile.LNKTYPE, "usr/bin/app"), *links)
+    assert content(image(layer), path) == b"program"
 
 
-def test_links_lead_where_they_would_in_a_container(unpacked, outside):
-    lower = tar(symlink("absolute", outside), symlink("relative", "../outside"), symlink("last", outside / "kept"))
-    upper = tar(file("absolute/a", b"a"), file("relative/b", b"b"), file("absolute/.wh.kept"), file("last", b"c"))
-    root = unpacked(lower, upper)
+def test_nothing_of_this_machine_is_read_or_written(image, tmp_path):
+    (kept := tmp_path / "kept").write_text("kept")
+    layers = image(tar(symlink("link", kept), file("../kept", b"x"), file(str(kept) + "2"), file("app", b"program")))
+    with pytest.raises(InputError, match="no such file"):
+        content(layers, "/link")
+    assert content(layers, "/app") == b"program"
+    assert kept.read_text() == "kept"
+    assert {path.name for path in tmp_path.iterdir()} == {"image.tar", "kept", "extracted"}
 
-    assert locate(root, "/absolute/a") == root / outside.relative_to("/") / "a"
-    assert locate(root, "/absolute/a").read_text() == "a"
-    assert (root / "outside/b").read_text() == "b"
-    assert (root / "last").read_text() == "c"
 
-
-def test_devices_and_set_id_bits_are_left_out(unpacked):
-    root = unpacked(tar(file("su", mode=0o6777), special("pipe", tarfile.FIFOTYPE)))
-    assert {path.name: path.stat().st_mode & 0o7777 for path in root.iterdir()} == {"su": 0o755}
+def test_set_id_bits_are_left_out(image, tmp_path):
+    content(image(tar(file("su", mode=0o6777))), "/su")
+    assert (tmp_path / "extracted").stat().st_mode & 0o7777 == 0o755
 
 
 @pytest.mark.parametrize(
     ("layer", "message"),
     [
-        (tar(file("../../outside/kept")), "leads out"),
-        (tar(special("link", tarfile.LNKTYPE, "../../outside/kept")), "leads out"),
-        (tar(file(".wh...")), "names no file"),
-        (tar(symlink("a", "a"), file("a/b")), "loop"),
-        (tar(file("a", bytes(9000)), file("b", bytes(9000))), "limit of 10,000 bytes"),
+        (tar(file(".wh.a")), "no such file"),
+        (tar(special("a", tarfile.FIFOTYPE)), "no such file"),
+        (tar(symlink("a", "a")), "loop"),
+        (tar(file("b", bytes(9000)), file("c", bytes(2**22))), "limit of 10,000 bytes"),
         (tar(file("a", bytes(9000)))[:2000], "damaged"),
-        (b"\x28\xb5\x2f\xfd", "zstd"),
     ],
-    ids=["parent", "hard-link", "whiteout", "loop", "large", "truncated", "zstd"],
+    ids=["deleted", "device", "loop", "large", "truncated"],
 )
-def test_bad_layer_leaves_nothing(unpacked, outside, tmp_path, layer, message):
-    with pytest.raises(InputError, match=message):
-        unpacked(layer, limit=10_000)
-    assert {path.name for path in tmp_path.iterdir()} == {"image.tar", "outside"}
-
-
-def test_folder_in_use_is_refused(unpacked):
-    unpacked(tar(file("a")))
-    with pytest.raises(InputError, match="not empty"):
-        unpacked(tar(file("b")))
+def test_bad_layer_leaves_nothing(image, tmp_path, layer, message):
+    with pytest.raises(InputError, match=f"/a out of .*image.tar: .*{message}"):
+        content(image(tar(file("a")), layer), "/a", limit=10_000)
+    assert [path.name for path in tmp_path.iterdir()] == ["image.tar"]

@@ -6,9 +6,11 @@ import uuid
 
 import pytest
 from images import samples
-from images.servers import docker_registry, push, scripted
+from images.servers import docker_registry, holding, push, scripted
 from running import User
 
+from abeyance import paths
+from abeyance.components.trustyai.host import program_of
 from abeyance.kinds.lm_eval_job import API
 from abeyance.kube import Kube, Ref
 from abeyance.waiting import poll
@@ -112,3 +114,19 @@ def test_an_operator_that_cannot_be_fetched_ends_with_3_before_any_cluster(user,
     assert f"could not download http://{closed}/v1.32.0.tar.gz" in ran.output
     assert "supply the operator with --use trustyai=CHECKOUT" in ran.output
     assert "abeyance: starting" not in ran.output
+
+
+def test_a_moved_tag_is_noticed_and_a_release_needs_no_registry_again(tmp_path, monkeypatch):
+    samples.supply().conda("crane")
+    (tmp_path / "conda").symlink_to(paths.cache() / "conda")
+    monkeypatch.setenv("ABEYANCE_CACHE", str(tmp_path))
+    served = {}
+
+    def program(content, *, fixed):
+        served["answer"] = holding(*samples.oci_image(samples.tar(samples.file("manager", content))))
+        return program_of(f"{host}/operator:1", "/manager", samples.supply(), fixed=fixed).read_bytes()
+
+    with scripted(lambda path, _: served["answer"](path)) as host:
+        assert [program(each, fixed=False) for each in (b"first", b"second")] == [b"first", b"second"]
+        assert program(b"release", fixed=True) == b"release"
+    assert program(b"unseen", fixed=True) == b"release"

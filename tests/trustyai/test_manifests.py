@@ -3,15 +3,15 @@
 import pytest
 from images import samples
 
-from abeyance.components.trustyai import TrustyAI, host
+from abeyance.components.trustyai import TrustyAI
 from abeyance.components.trustyai.build import Build
 from abeyance.components.trustyai.manifests import Manifests
 from abeyance.components.trustyai.pod_images import STAND_IN, write_stand_in
-from abeyance.errors import InputError, NotRun, SetupError
+from abeyance.errors import InputError, NotRun
 from abeyance.scenario.blocking import require_unblocked
 from abeyance.settings import Settings
 from abeyance.supply import Source, Supply
-from abeyance.supply.images import read_image, unpack
+from abeyance.supply.images import read_image
 
 from . import stand_in
 
@@ -87,17 +87,5 @@ def test_the_stand_in_image_is_the_pod_image_with_a_user(tmp_path):
     base = samples.docker_save(tmp_path / "base.tar", samples.tar(samples.file("bin/sh", b"shell")))
     write_stand_in(tmp_path / "made.tar", base)
     image = read_image(tmp_path / "made.tar")
-    unpack(image, tmp_path / "root")
     assert (image.names, image.config["config"]["User"]) == ((STAND_IN,), "65532:65532")
-    assert (tmp_path / "root/bin/sh").read_bytes() == b"shell"
-
-
-@pytest.mark.parametrize(("system", "remedy"), [("darwin", "only Linux has"), ("linux", "(?s)not permitted.*sysctl")])
-def test_a_machine_with_no_mount_namespaces_is_told_what_to_do(tmp_path, monkeypatch, system, remedy):
-    (tmp_path / "bwrap").write_text("#!/bin/sh\necho 'uid map: not permitted' >&2; exit 1")
-    (tmp_path / "bwrap").chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr("sys.platform", system)
-    with pytest.raises(SetupError, match=remedy) as raised:
-        host.sandbox(tmp_path / "namespace", Supply({}, print))
-    assert "--backend kind" in str(raised.value)
+    assert samples.content(image, "/bin/sh") == b"shell"

@@ -40,5 +40,5 @@ def test_pages_are_served_from_their_folder_alone(tmp_path):
     for file in (folder / "index.html", folder / "app.js", tmp_path / "outside"):
         file.write_text(file.name)
     with serve_pages(folder) as port:
-        answers = [fetch(f"http://127.0.0.1:{port}{path}").text for path in ("/app.js", "/cohort/x", "/../outside")]
+        answers = [fetch(f"http://127.0.0.1:{port}{path}").text for path in ("/app.js", "/cohort/x", "/%2e%2e/outside")]
     assert answers == ["app.js", "index.html", "index.html"]

@@ -8,23 +8,23 @@ import base64
 import copy
 import json
 import shutil
-import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import abeyance
-from abeyance.backends import ports
+from abeyance.backends import ports, sandbox
 from abeyance.errors import SetupError
 from abeyance.files import parse_yaml, write_private
 from abeyance.history import Obj, dig
 from abeyance.kube import Kube
+from abeyance.supply import Supply
 
 _CERTIFICATE_FILES = ("ca.crt", "ca.key", "tls.crt", "tls.key")
 
 
 class HostPod:
-    def __init__(self, folder: Path, objects: list[Obj], container: str) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, objects: list[Obj], container: str, supply: Supply) -> None:
+        self.folder, self._supply = folder, supply
         #: Holds a token of the Deployment's ServiceAccount once the process starts.
         self.kubeconfig = folder / "kubeconfig"
         deployment = next(each for each in objects if each["kind"] == "Deployment")
@@ -112,19 +112,19 @@ class HostPod:
         self.left_out += [each for each in self.objects if each["kind"] == kind]
         self.objects = [each for each in self.objects if each["kind"] != kind]
 
-    def isolate(self, *, serve: int | None = None, mount: str = "") -> None:
-        """Give it a network of its own, for a server that can be neither bound to loopback nor turned off.
+    def isolate(self, *, mount: str = "", network: bool = True, serve: int | None = None) -> None:
+        """Run it in a sandbox, where it finds `path(mount)` at `mount`. Raises SetupError if this machine has none.
 
-        It reaches only its API server. `serve` is a port of its own to offer on loopback, and `mount` a directory that
-        it must find at the path that it has in the container.
+        A `network` of its own is for a server that can be neither bound to loopback nor turned off. From there it
+        reaches only its API server, and `serve` is a port of its own to offer on loopback.
         """
         # The control plane's folder holds each of its operators' folders.
-        api = ports.reserve(self.folder.parent, "api")
-        self.launcher = [sys.executable, "-m", "abeyance.network.sandbox", f"--reach={api}"]
-        self.launcher += [f"--serve={serve}"] if serve else []
-        self.launcher += ["--mount", str(self.path(mount)), mount, "--"] if mount else ["--"]
-        self.env["PYTHONPATH"] = str(Path(abeyance.__file__).parents[1])
-        self.changes.append("it runs in a network namespace of its own, since it listens on every interface")
+        api = ports.reserve(self.folder.parent, "api") if network else None
+        mounts = {mount: self.path(mount)} if mount else {}
+        self.launcher = sandbox.launcher(self._name, self._supply, mounts, reach=api, serve=serve) + self.launcher
+        if network:
+            self.env["PYTHONPATH"] = str(Path(abeyance.__file__).parents[1])
+            self.changes.append("it runs in a network namespace of its own, since it listens on every interface")
 
     def _certificates(self, ca_name: str, dns_names: list[str]) -> dict[str, str]:
         """The same each time, so that replacing the operator does not rewrite its large CRDs."""

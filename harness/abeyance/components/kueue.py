@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -70,7 +69,7 @@ class Kueue(GoOperator):
         return replace(
             package,
             ready=lambda kube: self.ready(kube) and visibility.available(kube),
-            on_host=partial(self._on_host_with_visibility, supply),
+            on_host=lambda pod: self._on_loopback(pod, visibility.serve(pod)),
         )
 
     def configure(self, objects: list[Obj]) -> tuple[Obj, list[str]]:
@@ -93,9 +92,6 @@ class Kueue(GoOperator):
         pod.changes.append(
             "the visibility server is off and its APIServices are left out: it must write to /visibility"
         )
-
-    def _on_host_with_visibility(self, supply: Supply, pod: HostPod) -> None:
-        self._on_loopback(pod, visibility.serve(pod, supply))
 
     def _on_loopback(self, pod: HostPod, settings: Obj) -> None:
         file = Path(pod.flag("--config") or pod.path(_CONFIG_FILE))

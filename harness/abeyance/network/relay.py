@@ -63,7 +63,8 @@ class Relay:
 
 def _pump(source: socket.socket, sink: socket.socket) -> None:
     with suppress(OSError):
-        sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if sink.family != socket.AF_UNIX:
+            sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         while data := source.recv(_CHUNK):
             sink.sendall(data)
     _shut(source, sink)

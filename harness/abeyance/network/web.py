@@ -1,15 +1,15 @@
 """One HTTP request, and a server for a single-page application."""
 
-import http.client
-import ssl
 import threading
+import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from urllib.parse import urlsplit
+
+import urllib3
 
 from abeyance.network.relay import LOOPBACK
 
@@ -24,18 +24,15 @@ class Reply:
 
 def fetch(url: str, headers: Mapping[str, str] | None = None, *, verify: bool = True) -> Reply:
     """GET, through no proxy and following no redirect, so a token goes only where it is sent. Raises OSError."""
-    parts = urlsplit(url)
-    connection = http.client.HTTPConnection(parts.netloc, timeout=_TIMEOUT)
-    if parts.scheme == "https":
-        context = ssl.create_default_context() if verify else ssl._create_unverified_context()
-        connection = http.client.HTTPSConnection(parts.netloc, timeout=_TIMEOUT, context=context)
-    with closing(connection):
+    with (
+        urllib3.PoolManager(cert_reqs="REQUIRED" if verify else "NONE", retries=False, timeout=_TIMEOUT) as pool,
+        warnings.catch_warnings(action="ignore", category=urllib3.exceptions.InsecureRequestWarning),
+    ):
         try:
-            connection.request("GET", parts._replace(scheme="", netloc="").geturl() or "/", headers=dict(headers or {}))
-            response = connection.getresponse()
-            return Reply(response.status, response.read().decode(errors="replace"))
-        except http.client.HTTPException as error:
-            raise OSError(f"not an HTTP answer: {error!r}") from None
+            response = pool.request("GET", url, headers=headers, redirect=False)
+        except urllib3.exceptions.HTTPError as error:
+            raise OSError(str(error)) from None
+    return Reply(response.status, response.data.decode(errors="replace"))
 
 
 class _Pages(SimpleHTTPRequestHandler):

@@ -28,7 +28,7 @@ class Lifecycle:
         logs = config.stash[OUT] / "logs"
         self.pool = Pool(self.run.folder, config.stash[SETTINGS], lambda text: announce(messages, text), logs)
         self._head_start = None if self._worker else HeadStart(config, self.pool, self.run.folder)
-        self._progress = None if self._worker else Progress(messages, self._mid_line)
+        self._progress = None if self._worker else Progress(config, messages, self._mid_line)
         self._group: int | None = None
         self._ticket = ExitStack()
 

@@ -8,9 +8,14 @@ import threading
 import time
 from collections.abc import Callable, Generator
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import pytest
+from rich.console import Console
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Column, Table
+from rich.text import Text
 
 from abeyance.plugin.options import OUT
 from abeyance.reporting import printable, tally
@@ -19,7 +24,7 @@ _EVERY = 0.2
 #: CI systems end a job that prints nothing for long.
 _LONGEST_SILENCE = 60.0
 _BAR = 20
-_ERASE = "\r\x1b[K"
+_CONSOLE = pytest.StashKey[Console]()
 
 
 def announce(messages: Path, text: str) -> None:
@@ -31,12 +36,12 @@ def announce(messages: Path, text: str) -> None:
 class Progress:
     """Copies each message of the set-up."""
 
-    def __init__(self, messages: Path, mid_line: Callable[[], bool]) -> None:
+    def __init__(self, config: pytest.Config, messages: Path, mid_line: Callable[[], bool]) -> None:
         """`mid_line` says whether pytest's row of dots is unfinished."""
         self._mid_line = mid_line
         messages.touch()
         self._messages = messages.open(encoding="utf-8")
-        self._terminal = _standard_error()
+        self._console = _console(config)
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._relay, name="progress", daemon=True)
         self._thread.start()
@@ -46,24 +51,25 @@ class Progress:
         self._thread.join()
 
     def _relay(self) -> None:
-        with self._messages, self._terminal:
+        with self._messages:
             while not self._stopping.wait(_EVERY):
                 if lines := self._messages.readlines():
-                    start = "\n" if self._mid_line() else _ERASE * _is_live(self._terminal)
-                    self._terminal.write(start + "".join(f"abeyance: {line}" for line in lines))
+                    self._console.out("\n" * self._mid_line() + "".join(f"abeyance: {each}" for each in lines), end="")
 
 
 class Counting:
     """Takes the place of pytest's dots for scenarios, in a quiet run such as `abeyance run` makes."""
 
-    def __init__(self, terminal: IO[str]) -> None:
-        self._terminal, self._live = terminal, _is_live(terminal)
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        self._line = Live(
+            console=console, auto_refresh=False, transient=True, redirect_stdout=False, redirect_stderr=False
+        )
         self._verdicts: list[str] = []
         self._done = 0
         self._running: list[str] = []
         self._reporting = False
         self._began = self._spoke = time.monotonic()
-        self._lock = threading.Lock()
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
@@ -75,7 +81,7 @@ class Counting:
         finally:
             stopping.set()
             thread.join()
-            self._write(_ERASE * self._live)
+            self._line.stop()
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self._running = [*self._running, nodeid]
@@ -93,7 +99,7 @@ class Counting:
         self._running = [each for each in self._running if each != report.nodeid]
         if extra := getattr(report, "abeyance", None):
             self._verdicts.append(verdict := extra["result"]["verdict"])
-            if not self._live or verdict != "passed":
+            if not self._console.is_terminal or verdict != "passed":
                 self._say(f"{self._count()} {verdict}: {_name(report.nodeid)}")
 
     @pytest.hookimpl(wrapper=True)
@@ -106,12 +112,13 @@ class Counting:
             if not (running := ", ".join(map(_name, self._running))):
                 continue
             minutes, seconds = divmod(int(time.monotonic() - self._began), 60)
-            if self._live:
-                filled = min(_BAR, _BAR * self._done // max(1, self._session.testscollected))
+            if self._console.is_terminal:
                 so_far = f"{tally(self._verdicts)}; " if self._verdicts else ""
-                line = f"{'━' * filled:─<{_BAR}} {self._count()} {minutes}:{seconds:02} {so_far}running {running}"
-                width = os.get_terminal_size(self._terminal.fileno()).columns or 80
-                self._write(_ERASE + printable(line)[: width - 1])
+                words = printable(f"{self._count()} {minutes}:{seconds:02} {so_far}running {running}")
+                row = Table.grid(Column(min_width=_BAR), Column(no_wrap=True, ratio=1), padding=(0, 1), expand=True)
+                row.add_row(ProgressBar(self._session.testscollected, self._done, width=_BAR), Text(words))
+                self._line.start()
+                self._line.update(row, refresh=True)
             elif time.monotonic() - self._spoke >= _LONGEST_SILENCE:
                 self._say(f"{self._count()} after {minutes}:{seconds:02}, still running {running}")
 
@@ -120,29 +127,24 @@ class Counting:
 
     def _say(self, text: str) -> None:
         self._spoke = time.monotonic()
-        self._write(f"{_ERASE * self._live}{printable(text)}\n")
-
-    def _write(self, text: str) -> None:
-        with self._lock:
-            self._terminal.write(text)
-            self._terminal.flush()
+        self._console.out(printable(text))
 
 
 def pytest_configure(config: pytest.Config) -> None:
     quiet = getattr(config.option, "verbose", 0) < 0
     if quiet and OUT in config.stash and not hasattr(config, "workerinput"):
-        terminal = _standard_error()
-        config.add_cleanup(terminal.close)
-        config.pluginmanager.register(Counting(terminal))
+        config.pluginmanager.register(Counting(_console(config)))
 
 
-def _standard_error() -> IO[str]:
-    return os.fdopen(os.dup(2), "w", encoding="utf-8", buffering=1)
-
-
-def _is_live(terminal: IO[str]) -> bool:
-    """Some CI systems give a job a terminal, and keep every redrawing in its log."""
-    return terminal.isatty() and os.environ.get("TERM") != "dumb" and not os.environ.get("CI")
+def _console(config: pytest.Config) -> Console:
+    """One for the run, so that each message goes above the line that keeps changing."""
+    if _CONSOLE not in config.stash:
+        file = os.fdopen(os.dup(2), "w", encoding="utf-8")
+        config.add_cleanup(file.close)
+        # Some CI systems give a job a terminal, and keep every redrawing in its log.
+        live = file.isatty() and os.environ.get("TERM") != "dumb" and not os.environ.get("CI")
+        config.stash[_CONSOLE] = Console(file=file, force_terminal=live, highlight=False)
+    return config.stash[_CONSOLE]
 
 
 def _name(nodeid: str) -> str:

@@ -152,7 +152,7 @@ class Images:
             return read_image(archive)
         self._supply.progress(f"pulling {name}")
         try:
-            return pull(name, archive, mirror=self._settings.mirror)
+            return pull(name, archive, self._supply)
         except SetupError as error:
             raise SetupError(f"{error}\n  An archive of it works too: see --preload and --mirror.") from None
 

@@ -31,6 +31,7 @@ def diagnose(kubernetes: str, kueue: Source) -> list[Diagnosis]:
     for name, tool in pins().go.items():
         release = tool.nearest(kueue.release, kueue.version) if name in ("kueue", "kueuectl") else tool.default
         entries[f"{name} {release}"] = tool_entry(name, release)
+    entries["crane, for an operator's image"] = conda_entry("crane", pins().conda["crane"])
     cached = {subject: cache.is_whole(entry) for subject, entry in entries.items()}
     compiler = go.on_path()
     return [

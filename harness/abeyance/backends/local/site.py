@@ -56,7 +56,9 @@ class LocalSite(Site):
 
     def install(self, cluster: str, packages: Sequence[Package]) -> dict[str, ComponentInfo]:
         plane, kube = self._plane(cluster), self.kube(cluster)
-        pods = {each.name: HostPod(plane.folder / each.name, each.objects, each.container) for each in packages}
+        pods = {
+            each.name: HostPod(plane.folder / each.name, each.objects, each.container, self.supply) for each in packages
+        }
         for package in packages:
             package.on_host(pods[package.name])
         self.withdraw(cluster, [Ref.of(obj) for pod in pods.values() for obj in pod.left_out])

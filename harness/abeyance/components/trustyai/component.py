@@ -86,7 +86,7 @@ class TrustyAI(Component):
             return build.binary or host.program_of(str(image), path, supply, fixed=fixed)
 
         def on_host(pod: HostPod) -> None:
-            host.fit(pod, binary(), supply)
+            host.fit(pod, binary())
 
         objects = manifests.objects
         return Package(self.name, info, objects, CONTAINER, binary, image, ready, on_host, made, found.read_config)

@@ -1,5 +1,6 @@
 """Reading image archives: `docker save`'s format and the OCI layout, plain or compressed with gzip."""
 
+import io
 import json
 import posixpath
 import tarfile
@@ -55,7 +56,7 @@ class Members:
 
     def read(self, name: str) -> bytes:
         content = self.open(name).read(oci.DOCUMENT_LIMIT)
-        if name.startswith("blobs/sha256/") and oci.blob_path(oci.digest_of(content)) != name:
+        if name.startswith("blobs/sha256/") and oci.blob_path(oci.digest_of(io.BytesIO(content))) != name:
             raise ValueError(f"{name} does not match its digest")
         return content
 
@@ -87,7 +88,7 @@ def read_archive(archive: Path) -> list[Image]:
                 if lacking := [layer for layer in layers if layer not in members]:
                     raise ValueError(f"it lacks {lacking[0]}")
                 config = members.read(config_path)
-                digest = oci.digest_of(config)
+                digest = oci.digest_of(io.BytesIO(config))
                 image = images.get(digest) or Image(archive, (), digest, dict(json.loads(config)), tuple(layers))
                 full_names = [str(parse_reference(name)) for name in names]
                 images[digest] = replace(image, names=tuple(dict.fromkeys([*image.names, *full_names])))

@@ -1,18 +1,15 @@
 """A new image that is another with small changes."""
 
-import io
 import re
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from abeyance.supply.images import oci
 from abeyance.supply.images.archive import Image, opened
-from abeyance.supply.images.layout import encode, writing
-from abeyance.supply.images.pack import write_layer
+from abeyance.supply.images.layout import encode, write_image
+from abeyance.supply.images.pack import layer_of
 from abeyance.supply.images.reference import parse_reference
 
-_GZIP = b"\x1f\x8b"
 #: A folder of our own: in many images /bin is a link, which a layer would hide.
 _PROGRAMS = PurePosixPath("/abeyance")
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -23,21 +20,15 @@ def derive(
 ) -> Path:
     """Write `base` as `name`, with `settings` such as `User`, and with `programs` in place of their namesakes."""
     config = base.config | {"config": (base.config.get("config") or {}) | (settings or {})}
-    with opened(base.archive) as members, writing(archive) as layout:
-        layers = [
-            layout.add_blob(members.open(each), oci.LAYER + "+gzip" * (members.open(each).read(2) == _GZIP))
-            for each in base.layers
-        ]
+    added = {_PROGRAMS / key: file for key, file in programs.items()}
+    with opened(base.archive) as members, layer_of(added, archive) as layer:
+        layers = [members.open(each) for each in base.layers]
         if programs:
-            with tempfile.TemporaryFile(dir=archive.parent) as content:
-                write_layer(content, {_PROGRAMS / key: file for key, file in programs.items()})
-                layers.append(layout.add_blob(content, oci.LAYER))
-            config["rootfs"] = config["rootfs"] | {"diff_ids": [*config["rootfs"]["diff_ids"], layers[-1]["digest"]]}
+            layers.append(layer)
+            config["rootfs"] = config["rootfs"] | {"diff_ids": [*config["rootfs"]["diff_ids"], oci.digest_of(layer)]}
             config["config"] = _preferring(config["config"], list(programs))
             config.pop("history", None)  # It has an entry for each layer.
-        described = layout.add_blob(io.BytesIO(encode(config)), oci.CONFIG)
-        manifest = {"schemaVersion": 2, "mediaType": oci.MANIFEST, "config": described, "layers": layers}
-        layout.add_manifest(encode(manifest), parse_reference(name))
+        write_image(archive, parse_reference(name), encode(config), layers)
     return archive
 
 

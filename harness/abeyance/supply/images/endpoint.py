@@ -1,10 +1,10 @@
 """Where to ask for an image: its own registry, or a mirror."""
 
 from dataclasses import dataclass
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlsplit
 
 from abeyance.errors import InputError
-from abeyance.supply.images.reference import DOCKER_HUB, Reference
+from abeyance.supply.images.reference import Reference
 
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 
@@ -14,18 +14,11 @@ class Endpoint:
     scheme: str
     host: str
     repository: str
-    #: The registry that a mirror stands in for.
-    upstream: str | None
-
-    def url(self, path: str) -> str:
-        # As containerd does, for mirrors that serve several registries.
-        query = f"?{urlencode({'ns': self.upstream})}" if self.upstream else ""
-        return f"{self.scheme}://{self.host}/v2/{self.repository}/{path}{query}"
 
 
 def endpoint(reference: Reference, mirror: str | None) -> Endpoint:
     """A bare HOST:PORT means HTTPS, except on loopback. A mirror's path goes before the repository's name."""
-    address = mirror or ("registry-1.docker.io" if reference.registry == DOCKER_HUB else reference.registry)
+    address = mirror or reference.registry
     try:
         parts = urlsplit(address if "://" in address else f"//{address}")
         valid = parts.scheme in ("", "http", "https") and parts.hostname and parts.port != 0
@@ -37,4 +30,4 @@ def endpoint(reference: Reference, mirror: str | None) -> Endpoint:
         raise InputError(f"{address!r} is not a registry's address; give HOST:PORT or an http(s) URL")
     prefix = f"{parts.path.strip('/')}/".removeprefix("v2/").lstrip("/")
     scheme = parts.scheme or ("http" if parts.hostname in _LOOPBACK else "https")
-    return Endpoint(scheme, parts.netloc, prefix + reference.repository, reference.registry if mirror else None)
+    return Endpoint(scheme, parts.netloc, prefix + reference.repository)

@@ -2,7 +2,7 @@
 
 import hashlib
 import platform
-from typing import Any
+from typing import IO, Any
 
 Json = dict[str, Any]
 
@@ -10,8 +10,6 @@ INDEX = "application/vnd.oci.image.index.v1+json"
 MANIFEST = "application/vnd.oci.image.manifest.v1+json"
 CONFIG = "application/vnd.oci.image.config.v1+json"
 LAYER = "application/vnd.oci.image.layer.v1.tar"
-DOCKER_INDEX = "application/vnd.docker.distribution.manifest.list.v2+json"
-DOCKER_MANIFEST = "application/vnd.docker.distribution.manifest.v2+json"
 
 FULL_NAME = "io.containerd.image.name"
 #: Holds a full name or only a tag, depending on who wrote it.
@@ -27,8 +25,12 @@ def host_architecture() -> str:
     return {"x86_64": "amd64", "aarch64": "arm64"}.get(machine, machine)
 
 
-def digest_of(content: bytes) -> str:
-    return f"sha256:{hashlib.sha256(content).hexdigest()}"
+def digest_of(content: IO[bytes]) -> str:
+    content.seek(0)
+    checksum = hashlib.sha256()
+    while chunk := content.read(2**20):
+        checksum.update(chunk)
+    return f"sha256:{checksum.hexdigest()}"
 
 
 def blob_path(digest: str) -> str:
@@ -36,5 +38,5 @@ def blob_path(digest: str) -> str:
 
 
 def platform_of(described: Json) -> str:
-    """`linux/amd64`, from a config or from the `platform` of an index's entry."""
+    """`linux/amd64`, from an image's config."""
     return f"{described.get('os', 'unknown')}/{described.get('architecture', 'unknown')}"

@@ -1,15 +1,15 @@
 """Making an image of one program, so that a fresh build needs no Dockerfile."""
 
-import io
 import tarfile
-import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 from abeyance.errors import InputError
 from abeyance.supply.images import oci
 from abeyance.supply.images.archive import Image, read_image
-from abeyance.supply.images.layout import add_file, encode, writing
+from abeyance.supply.images.layout import add_file, encode, scratch_beside, write_image
 from abeyance.supply.images.program import linkage
 from abeyance.supply.images.reference import parse_reference
 
@@ -42,33 +42,26 @@ def pack_program(program: Path, archive: Path, *, name: str, path: str, architec
         files[PurePosixPath(linked.loader)] = linked.loader
         environment.append(f"LD_LIBRARY_PATH={_LIBRARIES}")
 
-    with writing(archive) as layout, tempfile.TemporaryFile(dir=archive.parent) as content:
-        write_layer(content, files)
-        layer = layout.add_blob(content, oci.LAYER)
-        config = {
-            "os": "linux",
-            "architecture": architecture,
-            "config": {"Entrypoint": [str(inside)], "Env": environment, "User": _USER, "WorkingDir": "/"},
-            "rootfs": {"type": "layers", "diff_ids": [layer["digest"]]},
-        }
-        manifest = {
-            "schemaVersion": 2,
-            "mediaType": oci.MANIFEST,
-            "config": layout.add_blob(io.BytesIO(encode(config)), oci.CONFIG),
-            "layers": [layer],
-        }
-        layout.add_manifest(encode(manifest), reference)
+    settings = {"Entrypoint": [str(inside)], "Env": environment, "User": _USER, "WorkingDir": "/"}
+    with layer_of(files, archive) as layer:
+        rootfs = {"type": "layers", "diff_ids": [oci.digest_of(layer)]}
+        config = {"os": "linux", "architecture": architecture, "config": settings, "rootfs": rootfs}
+        write_image(archive, reference, encode(config), [layer])
     return read_image(archive, architecture=architecture)
 
 
-def write_layer(content: IO[bytes], files: dict[PurePosixPath, Path]) -> None:
+@contextmanager
+def layer_of(files: dict[PurePosixPath, Path], archive: Path) -> Iterator[IO[bytes]]:
+    """A layer with these programs, on its way into `archive`."""
     folders = {_TMP} | {folder for path in files for folder in path.parents[:-1]}
-    with tarfile.open(fileobj=content, mode="w") as tar:
-        for folder in sorted(folders):
-            entry = tarfile.TarInfo(str(folder).lstrip("/"))
-            entry.type = tarfile.DIRTYPE
-            entry.mode = 0o1777 if folder == _TMP else 0o755
-            tar.addfile(entry)
-        for path, source in sorted(files.items()):
-            with source.open("rb") as file:
-                add_file(tar, str(path).lstrip("/"), file, mode=0o755)
+    with scratch_beside(archive) as scratch, (scratch / "layer").open("w+b") as content:
+        with tarfile.open(fileobj=content, mode="w") as tar:
+            for folder in sorted(folders):
+                entry = tarfile.TarInfo(str(folder).lstrip("/"))
+                entry.type = tarfile.DIRTYPE
+                entry.mode = 0o1777 if folder == _TMP else 0o755
+                tar.addfile(entry)
+            for path, source in sorted(files.items()):
+                with source.open("rb") as file:
+                    add_file(tar, str(path).lstrip("/"), file, mode=0o755)
+        yield content

@@ -1,96 +1,125 @@
-"""Copying an image from a registry into an archive."""
+"""Asking a registry, through crane: it finds the login, retries a busy registry and verifies every digest."""
 
-import io
 import json
+import os
+import re
+import subprocess
 import tempfile
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from abeyance import timeouts
 from abeyance.errors import SetupError
 from abeyance.supply.images import oci
 from abeyance.supply.images.archive import Image, read_image
 from abeyance.supply.images.endpoint import endpoint
-from abeyance.supply.images.layout import Layout, writing
-from abeyance.supply.images.reference import DIGEST, Reference, parse_reference
+from abeyance.supply.images.layout import scratch_beside, write_image
+from abeyance.supply.images.reference import parse_reference
+from abeyance.supply.supply import Supply
 
-if TYPE_CHECKING:
-    from abeyance.supply.images.registry import Registry
+_ATTEMPTS = 3
+#: crane gives up on a download that is cut. Run again, it keeps the layers that are whole.
+_CUT = "unexpected EOF|connection reset|stream error|GOAWAY|nothing arrived"
+_REFUSED = "UNAUTHORIZED|DENIED|40[13] (Unauthorized|Forbidden)|error getting credentials"
+#: By what crane says. The first that matches applies.
+_REMEDIES = {
+    _REFUSED: "check the name, then run `docker login {host}`",
+    "_UNKNOWN|404 Not Found": "check the name and the tag, and that {host} has the image",
+    "TOOMANYREQUESTS|429 Too Many": "wait, run `docker login {host}`, or use a mirror",
+    "no child with platform": "use an image for this platform",
+    "x509": "name the CA of {host} in SSL_CERT_FILE",
+    "parsing config file": "mend that file, or remove it and run `docker login {host}`",
+    "HTTP response to HTTPS|first record does not look like": "if {host} is plain HTTP, use the mirror http://{host}",
+    "refused|no such host": "check the address and the network, use a mirror, or supply the image as an archive",
+    "": "try again later, or supply the image as an archive",
+}
 
 
-def pull(name: str, archive: Path, *, mirror: str | None = None, architecture: str | None = None) -> Image:
-    """Write the image `name` for Linux on `architecture`, by default this machine's, with every digest verified.
+def pull(name: str, archive: Path, supply: Supply, *, architecture: str | None = None) -> Image:
+    """Write the image `name` for Linux on `architecture`, by default this machine's.
 
-    With a `mirror` (HOST:PORT or a URL) only the mirror is asked, and the image keeps its name. Raises InputError for
-    a malformed name or mirror, and SetupError for the rest, leaving `archive` as it was.
+    With a mirror in the settings only the mirror is asked, and the image keeps its name. Raises InputError for a
+    malformed name or mirror, and SetupError for the rest, leaving `archive` as it was.
     """
-    from abeyance.supply.images.registry import Registry  # HTTP and TLS are slow to import
+    reference, platform = parse_reference(name), f"linux/{architecture or oci.host_architecture()}"
+    with scratch_beside(archive) as scratch, ExitStack() as files:
+        _ask(supply, name, scratch, "pull", f"{scratch}/layout", "--format=oci", f"--platform={platform}")
 
-    reference = parse_reference(name)
-    registry = Registry(endpoint(reference, mirror))
-    architecture = architecture or oci.host_architecture()
-    try:
-        _copy_image(registry, reference, f"linux/{architecture}", archive)
-    except SetupError as error:
-        raise SetupError(f"cannot pull {reference}: {error}") from None
-    except (ValueError, LookupError, TypeError, AttributeError):
-        raise SetupError(
-            f"cannot pull {reference}: the answer is not an OCI or Docker image; check the name and the address"
-        ) from None
+        def blob(descriptor: oci.Json) -> Path:
+            return scratch / "layout" / oci.blob_path(descriptor["digest"])
+
+        try:
+            manifest = blob(json.loads((scratch / "layout/index.json").read_bytes())["manifests"][0]).read_bytes()
+            parts = json.loads(manifest)
+            config = blob(parts["config"]).read_bytes()
+            found = oci.platform_of(json.loads(config))
+        except (ValueError, LookupError, AttributeError):
+            raise SetupError(f"cannot pull {reference}: it is not a container image; check the name") from None
+        # crane chooses among several platforms, but takes a lone image whatever it is for.
+        if found != platform:
+            raise SetupError(f"cannot pull {reference}: it is built for {found}; use an image for {platform}")
+        layers = [files.enter_context(blob(each).open("rb")) for each in parts["layers"]]
+        write_image(archive, reference, config, layers, manifest)
     return read_image(archive, architecture=architecture)
 
 
-def _copy_image(registry: "Registry", reference: Reference, platform: str, archive: Path) -> None:
-    content = _document(registry, "manifests", reference.digest or reference.tag or "latest")
-    if entries := json.loads(content).get("manifests"):
-        # Of several variants, the first is the plainest.
-        offered = {oci.platform_of(entry.get("platform", {})): entry for entry in reversed(entries)}
-        _require_platform(platform, set(offered))
-        content = _document(registry, "manifests", _digest(offered[platform]))
-    manifest = json.loads(content)
-    config = _document(registry, "blobs", _digest(manifest["config"]))
-    _require_platform(platform, {oci.platform_of(json.loads(config))})
-
-    with writing(archive) as layout:
-        layout.add_blob(io.BytesIO(config), oci.CONFIG)
-        for layer in manifest["layers"]:
-            _copy_layer(registry, layer, layout, archive.parent)
-        layout.add_manifest(content, reference)
+def resolve(name: str, supply: Supply) -> str:
+    """The digest that `name` has now in its registry or the mirror, with no layer fetched. Raises as `pull` does."""
+    with tempfile.TemporaryDirectory() as scratch:
+        return _ask(supply, name, Path(scratch), "digest").strip()
 
 
-def _document(registry: "Registry", kind: str, version: str) -> bytes:
-    content = b""
-    for chunk in registry.get(f"{kind}/{version}"):
-        content += chunk
-        if len(content) > oci.DOCUMENT_LIMIT:
-            raise ValueError("too large for a manifest or a config")
-    if DIGEST.fullmatch(version):
-        _require_digest(version, oci.digest_of(content))
-    return content
+def _ask(supply: Supply, name: str, scratch: Path, verb: str, *options: str) -> str:
+    reference = parse_reference(name)
+    place = endpoint(reference, supply.settings.mirror)
+    version = f"@{reference.digest}" if reference.digest else f":{reference.tag}"
+    # crane takes a host with neither a dot nor a port for a user of Docker Hub.
+    port = "" if re.search("[.:]", place.host) else ":80" if place.scheme == "http" else ":443"
+    command = [str(supply.conda("crane") / "crane"), verb, f"{place.host}{port}/{place.repository}{version}", *options]
+    env = dict(os.environ)
+    if place.scheme == "http":
+        command.append("--insecure")
+    elif place.host[0].isdigit():
+        env["HTTP_PROXY"] = "127.0.0.1:0"  # Leads nowhere: at a private address crane would fall back to plain HTTP.
+    for _ in range(_ATTEMPTS):
+        answer, error = _run(command, scratch, env)
+        if not error:
+            return answer
+        if re.search(_REFUSED, error) and env.get("DOCKER_CONFIG") != str(scratch):
+            (scratch / "config.json").symlink_to(_podman_logins())
+            env["DOCKER_CONFIG"] = str(scratch)
+        elif not re.search(_CUT, error):
+            break
+    remedy = next(remedy for sign, remedy in _REMEDIES.items() if re.search(sign, error))
+    raise SetupError(f"cannot pull {reference}: {error}; {remedy.format(host=place.host)}")
 
 
-def _copy_layer(registry: "Registry", layer: oci.Json, layout: Layout, scratch: Path) -> None:
-    digest = _digest(layer)
-    with tempfile.TemporaryFile(dir=scratch) as content:
-        for chunk in registry.get(f"blobs/{digest}"):
-            content.write(chunk)
-            if content.tell() > layer["size"]:
-                break
-        _require_digest(digest, layout.add_blob(content, layer["mediaType"])["digest"])
+def _podman_logins() -> Path:
+    """What to try when Docker's fail, or else none: a broken store of logins must not keep anyone from public images.
+
+    crane reads Podman's file only where Docker has none.
+    """
+    runtime = os.environ.get("XDG_RUNTIME_DIR")
+    usual = f"{runtime}/containers/auth.json" if runtime else f"/run/containers/{os.getuid()}/auth.json"
+    files = Path(os.environ.get("REGISTRY_AUTH_FILE") or usual), Path.home() / ".config/containers/auth.json"
+    return next((each.absolute() for each in files if os.access(each, os.R_OK)), Path(os.devnull))
 
 
-def _digest(descriptor: oci.Json) -> str:
-    digest: str = descriptor["digest"]
-    if not DIGEST.fullmatch(digest):
-        raise ValueError("not a digest")
-    return digest
-
-
-def _require_digest(wanted: str, received: str) -> None:
-    if received != wanted:
-        raise SetupError(f"what arrived does not match its digest {wanted}; try again, or push the image again")
-
-
-def _require_platform(wanted: str, offered: set[str]) -> None:
-    if wanted not in offered:
-        others = ", ".join(sorted(offered - {"unknown/unknown"})) or "no platform"
-        raise SetupError(f"it is built for {others}; use an image for {wanted}")
+def _run(command: list[str], scratch: Path, env: dict[str, str]) -> tuple[str, str]:
+    """Its output, and its error if it failed. It would wait for ever on a registry that has fallen silent."""
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, env=env, stdout=pipe, stderr=pipe, errors="replace") as crane:
+        try:
+            before, arrived = -1, 0
+            while arrived != before:
+                with suppress(subprocess.TimeoutExpired):
+                    answer, log = crane.communicate(timeout=timeouts.STALL)
+                    error = (
+                        " ".join(log.split("Error: ", 1)[-1].split())[:500] or f"crane ended with {crane.returncode}"
+                    )
+                    return answer, error if crane.returncode else ""
+                with suppress(FileNotFoundError):  # A layer was completed, and renamed.
+                    before, arrived = arrived, sum(each.stat().st_size for each in scratch.glob("layout/blobs/*/*"))
+            return "", f"nothing arrived for {timeouts.STALL:g} s"
+        finally:
+            crane.kill()

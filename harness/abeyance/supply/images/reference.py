@@ -11,7 +11,7 @@ _WORD = r"[a-z0-9]+(?:(?:\.|__?|-+)[a-z0-9]+)*"
 _REGISTRY = re.compile(r"(?:[A-Za-z0-9][A-Za-z0-9.-]*|\[[0-9a-fA-F:]+\])(?::[0-9]{1,5})?")
 _REPOSITORY = re.compile(rf"{_WORD}(?:/{_WORD})*")
 _TAG = re.compile(r"\w[\w.-]{0,127}", re.ASCII)
-DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
+_DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def parse_reference(text: str) -> Reference:
     require(_REGISTRY.fullmatch(registry), "a registry is HOST or HOST:PORT")
     require(_REPOSITORY.fullmatch(repository), "a name is lower-case letters and digits, joined by . _ - or /")
     require(not colon or _TAG.fullmatch(tag), "a tag is 1 to 128 letters, digits and . _ -")
-    require(not at or DIGEST.fullmatch(digest), "a digest is sha256: and 64 hexadecimal digits")
+    require(not at or _DIGEST.fullmatch(digest), "a digest is sha256: and 64 hexadecimal digits")
 
     if registry == "index.docker.io":
         registry = DOCKER_HUB

@@ -1,148 +1,75 @@
-"""Laying an image's files out in a folder.
+"""Taking one program out of an image. crane merges the layers into a tar file, whose paths are never written to."""
 
-An image's links mean what they would in a container: `/` is the folder. Every path is resolved by that rule here,
-never by the operating system, which is what keeps writes inside the folder.
-"""
-
+import gzip
+import io
 import os
+import posixpath
 import shutil
+import subprocess
 import tarfile
-import tempfile
-import zlib
-from pathlib import Path, PurePosixPath
-from typing import IO
+from pathlib import Path
 
 from abeyance.errors import InputError
 from abeyance.supply.images.archive import Image, opened
+from abeyance.supply.images.layout import encode, scratch_beside, write_image
+from abeyance.supply.images.reference import parse_reference
+from abeyance.supply.supply import Supply
 
 #: The most bytes that all layers together may unpack to.
 SIZE_LIMIT = 4 * 2**30
 
-#: Each entry costs at least a disk block, so that the limit also bounds their number.
-_BLOCK = 4096
 _MAX_LINKS = 40
-_WHITEOUT = ".wh."
-_OPAQUE = ".wh..wh..opq"
-_ZSTD = b"\x28\xb5\x2f\xfd"
 
 
-def unpack(image: Image, folder: Path, *, limit: int = SIZE_LIMIT) -> None:
-    """Make `folder`, which must be new or empty, hold the files of `image`: all of them, or none and InputError.
-
-    Owners, devices and set-id bits are left out. Links are kept as they are, so find files with `locate`.
-    """
-    try:
-        if folder.exists() and any(folder.iterdir()):
-            raise ValueError("the folder is not empty; choose another")
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with opened(image.archive) as members, tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            tree = _Tree(Path(scratch, "root"), limit)
-            for layer in image.layers:
-                tree.apply(members.open(layer))
-            tree.root.replace(folder)
-    except (tarfile.TarError, EOFError, zlib.error):
-        raise InputError(f"cannot unpack {image.archive}: a layer is damaged; save or pull the image again") from None
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot unpack {image.archive} into {folder}: {error}") from None
+def extract(image: Image, path: str, target: Path, supply: Supply, *, limit: int = SIZE_LIMIT) -> None:
+    """Copy the program at `path` in `image` to `target`, with no owner or set-id bit. Raises InputError."""
+    with scratch_beside(target) as scratch:
+        try:
+            with tarfile.open(_export(image, scratch, supply.conda("crane") / "crane", limit)) as tar:
+                content = tar.extractfile(_find(tar, path))
+                assert content
+                with target.open("wb") as file:
+                    shutil.copyfileobj(content, file)
+        except (ValueError, tarfile.TarError) as error:
+            raise InputError(f"cannot take {path} out of {image.archive}: {error}") from None
+    target.chmod(0o755)
 
 
-def locate(folder: Path, path: str) -> Path:
-    """Where `path` leads within the image unpacked in `folder`. The file need not exist."""
-    here: list[str] = []
-    ahead = path.split("/")
-    links = 0
+def _export(image: Image, scratch: Path, crane: Path, limit: int) -> Path:
+    # crane reads only a plain archive of one image, and decompresses layers only if the first is compressed.
+    with opened(image.archive) as members:
+        layers = [io.BytesIO(gzip.compress(bytes(1024))), *map(members.open, image.layers)]
+        config = encode({"rootfs": {"diff_ids": [image.digest] * len(layers)}})  # It only counts them.
+        write_image(scratch / "image.tar", parse_reference("image"), config, layers)
+    command, env, pipe = [str(crane), "export", "-", "-"], os.environ | {"TMPDIR": str(scratch)}, subprocess.PIPE
+    with (
+        (scratch / "image.tar").open("rb") as source,
+        (scratch / "files.tar").open("wb") as files,
+        subprocess.Popen(command, stdin=source, stdout=pipe, stderr=pipe, env=env) as export,
+    ):
+        while export.stdout and (chunk := export.stdout.read(2**20)):
+            files.write(chunk)
+            if files.tell() > limit:
+                raise ValueError(f"its files exceed the limit of {limit:,} bytes")
+        error = export.communicate()[1].decode(errors="replace").strip()
+    if export.returncode:
+        raise ValueError(f"a layer is damaged ({error}); save or pull the image again")
+    return scratch / "files.tar"
+
+
+def _find(tar: tarfile.TarFile, path: str) -> tarfile.TarInfo:
+    """Links mean what they would in a container: `/` is the image's root, and nothing is above it."""
+    entries = {posixpath.join("/", entry.name): entry for entry in reversed(tar.getmembers())}
+    here, ahead, links = "/", path.split("/"), 0
     while ahead:
-        part = ahead.pop(0)
-        if part == "..":
-            here = here[:-1]
-        elif part in ("", "."):
-            continue
-        elif (link := folder.joinpath(*here, part)).is_symlink():
-            links += 1
-            if links > _MAX_LINKS:
-                raise InputError(f"the image's links at {path} form a loop")
-            target = link.readlink()
-            here = [] if target.is_absolute() else here
-            ahead = str(target).split("/") + ahead
+        step = posixpath.normpath(posixpath.join(here, ahead.pop(0)))
+        if (entry := entries.get(step)) and (entry.issym() or entry.islnk()):
+            if (links := links + 1) > _MAX_LINKS:
+                raise ValueError("its links form a loop")
+            here = "/" if entry.islnk() or entry.linkname.startswith("/") else here
+            ahead = entry.linkname.split("/") + ahead
         else:
-            here.append(part)
-    return folder.joinpath(*here)
-
-
-class _Tree:
-    def __init__(self, root: Path, limit: int) -> None:
-        root.mkdir()
-        self.root = root
-        self._limit = limit
-        self._used = 0
-        #: What the current layer wrote, which its own whiteouts leave alone.
-        self._fresh: set[Path] = set()
-
-    def apply(self, layer: IO[bytes]) -> None:
-        if layer.read(len(_ZSTD)) == _ZSTD:
-            raise ValueError("a layer is compressed with zstd; use an image with gzip layers")
-        layer.seek(0)
-        self._fresh.clear()
-        with tarfile.open(fileobj=layer, mode="r|*") as tar:
-            for entry in tar:
-                self._used += max(entry.size, _BLOCK)
-                if self._used > self._limit:
-                    raise ValueError(f"its files exceed the limit of {self._limit:,} bytes")
-                path = self._place(entry.name)
-                if path == self.root:
-                    continue
-                if path.name.startswith(_WHITEOUT):
-                    self._white_out(path)
-                else:
-                    self._write(path, entry, tar)
-
-    def _place(self, name: str) -> Path:
-        """Follows links in all but the last part, which an entry replaces."""
-        path = PurePosixPath(name)
-        if ".." in path.parts:
-            raise ValueError(f"the entry {name!r} leads out of the image")
-        return locate(self.root, str(path.parent)) / path.name
-
-    def _white_out(self, marker: Path) -> None:
-        hidden = marker.name.removeprefix(_WHITEOUT)
-        if hidden in ("", ".", ".."):
-            raise ValueError(f"the whiteout {marker.name!r} names no file")
-        if marker.name == _OPAQUE:
-            self._fresh.update(marker.parents)
-            self._hide(marker.parent)
-        else:
-            self._hide(marker.with_name(hidden))
-
-    def _hide(self, path: Path) -> None:
-        if path not in self._fresh:
-            _remove(path)
-        elif _is_folder(path):
-            for child in list(path.iterdir()):
-                self._hide(child)
-
-    def _write(self, path: Path, entry: tarfile.TarInfo, tar: tarfile.TarFile) -> None:
-        if not (entry.isdir() and _is_folder(path)):
-            _remove(path)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        self._fresh.update([path, *path.parents])
-        if entry.isdir():
-            path.mkdir(exist_ok=True)
-        elif entry.issym():
-            path.symlink_to(entry.linkname)
-        elif entry.islnk():
-            os.link(self._place(entry.linkname), path, follow_symlinks=False)
-        elif entry.isfile() and (content := tar.extractfile(entry)):
-            with path.open("xb") as file:
-                shutil.copyfileobj(content, file)
-            path.chmod(entry.mode & 0o755 | 0o600)
-
-
-def _is_folder(path: Path) -> bool:
-    return not path.is_symlink() and path.is_dir()
-
-
-def _remove(path: Path) -> None:
-    if _is_folder(path):
-        shutil.rmtree(path)
-    elif os.path.lexists(path):
-        path.unlink()
+            here = step
+    if here not in entries or not entries[here].isfile():
+        raise ValueError("the image has no such file")
+    return entries[here]
