@@ -21,6 +21,7 @@ print("eth0" in dict(socket.if_nameindex()).values(), flush=True)
 visitor = listener.accept()[0]
 with socket.create_connection(("127.0.0.1", reach)) as out:
     out.sendall(visitor.recv(100))
+    out.recv(1)  # Its relays end when it does, so it waits until this has arrived.
 """
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="namespaces are Linux's")
