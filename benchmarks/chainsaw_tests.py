@@ -7,9 +7,9 @@ from collections.abc import Callable
 
 from abeyance import GPU, cluster_queue, job, kueue_object
 from abeyance.backends import SCENARIO_LABEL
-from abeyance.components.kueue import API
 from abeyance.history import Obj
 from abeyance.scenario.handle import EXIT
+from abeyance.systems.kueue.install.component import API
 
 _PODS = "x_k8s_list($client, 'v1', 'Pod', $namespace).items"
 

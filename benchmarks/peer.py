@@ -27,10 +27,10 @@ from rogue import CONTROLS, DONE, Rogue, victim
 
 from abeyance.backends import SCENARIO_LABEL
 from abeyance.backends.sweep import clear
-from abeyance.components.kueue import API
 from abeyance.environments.pool import kept_folder
 from abeyance.kube import Kube, Ref
 from abeyance.reporting.conformance import read_conformance
+from abeyance.systems.kueue.install.component import API
 from abeyance.waiting import poll
 
 KUBECONFIG = kept_folder() / "local-single" / "main" / "user.kubeconfig"

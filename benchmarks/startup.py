@@ -17,18 +17,18 @@ from pathlib import Path
 
 import kubernetes  # noqa: F401  Imported here so that the bare figure does not include it.
 
-from abeyance.backends import Topology, backend
+from abeyance.artifacts import Artifacts
+from abeyance.backends import Topology, backend_named
 from abeyance.environments import SUITES
 from abeyance.environments.provider import Provider
 from abeyance.settings import Settings
-from abeyance.supply import Supply
 
 
 def bare(suite: str, scratch: Path) -> float:
-    environment, supply = SUITES[suite], Supply({}, lambda _: None)
-    packages = [each.package(supply) for each in environment.components]
-    site = backend("local")(scratch / "site", Topology.load(environment.topology), Settings(), supply)
-    provider, begun = Provider(site, None), time.time()
+    environment, artifacts = SUITES[suite], Artifacts({}, lambda _: None)
+    packages = [each.package(artifacts) for each in environment.components]
+    backend = backend_named("local")(scratch / "site", Topology.load(environment.topology), Settings(), artifacts)
+    provider, begun = Provider(backend, None), time.time()
     try:
         provider.provide(packages)
         return time.time() - begun

@@ -7,13 +7,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from abeyance.supply import Supply
-from abeyance.supply.images import pack_program, parse_reference, read_image
-from abeyance.supply.pins import pins
+from abeyance.artifacts import Artifacts
+from abeyance.artifacts.images import pack_program, parse_reference, read_image
+from abeyance.artifacts.pins import pins
 from abeyance.waiting import poll
 
 PROBES = Path(__file__).with_name("probes")
-SUPPLY = Supply({}, print)
+SUPPLY = Artifacts({}, print)
 KUEUE_VERSION = pins().go["kueue"].default
 KUEUE_IMAGE = f"registry.k8s.io/kueue/kueue:{KUEUE_VERSION}"
 #: An address of the namespace's own that nodes can reach too.

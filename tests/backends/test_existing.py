@@ -8,7 +8,7 @@ import pytest
 
 from abeyance import Kueue, cluster_queue, job, kueue_object
 from abeyance.backends.contexts import read_context
-from abeyance.backends.in_cluster.site import container_of, deployment_of
+from abeyance.backends.in_cluster.backend import container_of, deployment_of
 from abeyance.backends.sweep import kinds
 from abeyance.files import parse_yaml, write_private
 from abeyance.history import dig

@@ -7,10 +7,10 @@ import pytest
 
 from abeyance import job, pod
 from abeyance.backends.contexts import read_context
-from abeyance.backends.existing import kueue_config
 from abeyance.backends.existing.nodes import real_devices, usable
 from abeyance.backends.in_cluster.pods import confine, fit_pod, pod_specs, pull_secret
 from abeyance.errors import InputError, NotRun
+from abeyance.systems.kueue.install import found as kueue_config
 
 SHIPPED = {"clientConnection": {"qps": 1000}, "integrations": {"frameworks": ["batch/job", "pod"]}}
 
@@ -144,8 +144,8 @@ def test_kind_that_the_found_kueue_ignores_is_not_run():
 
 
 def test_other_peoples_taints_and_devices_are_told_from_ours():
-    def node(name, dress=None):
-        annotations = {"abeyance.dev/dress": json.dumps(dress)} if dress else {}
+    def node(name, configure=None):
+        annotations = {"abeyance.dev/dress": json.dumps(configure)} if configure else {}
         status = {"capacity": {f"example.com/{name}": "1"}, "conditions": [{"type": "Ready", "status": "True"}]}
         spec = {"taints": [{"key": "gpu", "effect": "NoSchedule"}]}
         return {"metadata": {"name": name, "annotations": annotations}, "spec": spec, "status": status}

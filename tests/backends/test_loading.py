@@ -5,13 +5,13 @@ import os
 import pytest
 from images.samples import docker_save, file, tar
 
+from abeyance.artifacts import Artifacts
+from abeyance.artifacts.images import oci, read_image
 from abeyance.backends.kind.engine import Engine
 from abeyance.backends.kind.images import Images
-from abeyance.components.kubeflow import MPIOperator, TrainingOperator
 from abeyance.errors import SetupError
 from abeyance.settings import Settings
-from abeyance.supply import Supply
-from abeyance.supply.images import oci, read_image
+from abeyance.systems.kubeflow.install import MPIOperator, TrainingOperator
 
 
 @pytest.mark.parametrize("snapshotter", ["overlayfs", "fuse-overlayfs", "native", "zfs"])
@@ -39,10 +39,10 @@ def test_preloaded_image_for_another_processor_is_refused(tmp_path, monkeypatch)
     archive = docker_save(tmp_path / "image.tar", tar(file("a")))
     image = read_image(archive)
     settings = Settings(preload=archive, pod_image=image.names[0])
-    assert Images(Engine("unused"), settings, Supply({}, print)).pod().digest == image.digest
+    assert Images(Engine("unused"), settings, Artifacts({}, print)).pod().digest == image.digest
     monkeypatch.setattr(oci, "host_architecture", lambda: "riscv64")
     with pytest.raises(SetupError, match=f"for {image.platform}, and the nodes are linux/riscv64"):
-        Images(Engine("unused"), settings, Supply({}, print)).pod()
+        Images(Engine("unused"), settings, Artifacts({}, print)).pod()
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_kubeflows_images_have_the_tags_in_their_manifests(monkeypatch, operator
         template = {"spec": {"containers": [{"name": operator.name, "image": shipped}]}}
         return [{"kind": "Deployment", "metadata": {"name": operator.name}, "spec": {"template": template}}]
 
-    monkeypatch.setattr(Supply, "tool_manifests", manifests)
-    assert operator().package(Supply({}, print)).image == registry + shipped
+    monkeypatch.setattr(Artifacts, "tool_manifests", manifests)
+    assert operator().package(Artifacts({}, print)).image == registry + shipped
     own = {f"{operator.name}.image": "example.invalid/own:v1"}
-    assert operator().package(Supply(own, print)).image == "example.invalid/own:v1"
+    assert operator().package(Artifacts(own, print)).image == "example.invalid/own:v1"

@@ -7,9 +7,9 @@ import subprocess
 import pytest
 from running import COMMAND
 
+from abeyance.artifacts import Artifacts
 from abeyance.backends.kubeconfig import kubeconfig
 from abeyance.files import write_private
-from abeyance.supply import Supply
 
 pytestmark = pytest.mark.live
 
@@ -23,7 +23,7 @@ def cached():
     """Some of these tests take away PATH."""
     from abeyance import Kueue
 
-    Kueue().package(Supply({}, print))
+    Kueue().package(Artifacts({}, print))
 
 
 def assert_said(ran, user, status, *phrases):

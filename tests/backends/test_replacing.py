@@ -2,12 +2,12 @@
 
 import pytest
 
-from abeyance.backends import Package, Site, Topology
+from abeyance.artifacts import Artifacts
+from abeyance.backends import Backend, Package, Topology
 from abeyance.environments.provider import Provider
 from abeyance.history import ComponentInfo
 from abeyance.kube import ApiError, Ref
 from abeyance.settings import Settings
-from abeyance.supply import Supply
 
 
 class StandInCluster:
@@ -40,7 +40,7 @@ class StandInCluster:
         self.killed += 1
 
 
-class StandInSite(Site):
+class StandInBackend(Backend):
     def install(self, cluster, packages):
         self._apply_changed(cluster, [obj for each in packages for obj in each.objects])
         return {each.name: each.info for each in packages}
@@ -58,7 +58,7 @@ class StandInSite(Site):
         return None
 
 
-StandInSite.__abstractmethods__ = frozenset()
+StandInBackend.__abstractmethods__ = frozenset()
 
 
 def thing(kind, api="v1", namespace="", **fields):
@@ -71,53 +71,53 @@ POLICY = thing("ValidatingAdmissionPolicy", "admissionregistration.k8s.io/v1", "
 
 
 @pytest.fixture
-def site(tmp_path):
-    return StandInSite(tmp_path / "site", Topology.load("single", None), Settings(), Supply({}, print))
+def backend(tmp_path):
+    return StandInBackend(tmp_path / "site", Topology.load("single", None), Settings(), Artifacts({}, print))
 
 
-def run_on(site, **components):
+def run_on(backend, **components):
     """As a new run would. Returns what is on the cluster then."""
     packages = [
         Package(name, ComponentInfo(digest=repr(objects)), objects, "", None, None, None, None)
         for name, objects in components.items()
     ]
-    provider = Provider(site, None)
+    provider = Provider(backend, None)
     assert provider.serving(packages) or provider.provide(packages)
-    return sorted(site.cluster.objects.values(), key=lambda each: each["kind"])
+    return sorted(backend.cluster.objects.values(), key=lambda each: each["kind"])
 
 
-def test_object_that_the_new_manifests_lack_is_gone_and_comes_back(site):
-    run_on(site, kueue=[ROLE, WEBHOOK])
-    assert run_on(site, kueue=[ROLE, POLICY]) == [ROLE, POLICY]
-    assert run_on(site, kueue=[ROLE, WEBHOOK]) == [ROLE, WEBHOOK]
-    assert "ClusterRole" not in site.cluster.deleted
+def test_object_that_the_new_manifests_lack_is_gone_and_comes_back(backend):
+    run_on(backend, kueue=[ROLE, WEBHOOK])
+    assert run_on(backend, kueue=[ROLE, POLICY]) == [ROLE, POLICY]
+    assert run_on(backend, kueue=[ROLE, WEBHOOK]) == [ROLE, WEBHOOK]
+    assert "ClusterRole" not in backend.cluster.deleted
 
 
-def test_dropped_field_is_gone(site):
-    run_on(site, kueue=[ROLE | {"rules": ["written by a controller too"]}])
-    assert run_on(site, kueue=[ROLE]) == [ROLE]
+def test_dropped_field_is_gone(backend):
+    run_on(backend, kueue=[ROLE | {"rules": ["written by a controller too"]}])
+    assert run_on(backend, kueue=[ROLE]) == [ROLE]
 
 
-def test_namespaces_stay_and_so_does_what_another_component_has(site):
-    run_on(site, kueue=[NAMESPACE, ROLE], other=[ROLE])
-    assert run_on(site, kueue=[], other=[ROLE]) == [ROLE, NAMESPACE]
+def test_namespaces_stay_and_so_does_what_another_component_has(backend):
+    run_on(backend, kueue=[NAMESPACE, ROLE], other=[ROLE])
+    assert run_on(backend, kueue=[], other=[ROLE]) == [ROLE, NAMESPACE]
 
 
 @pytest.mark.parametrize("interfering", [WEBHOOK, POLICY, thing("APIService")], ids=lambda each: each["kind"])
-def test_component_that_is_not_asked_for_cannot_interfere(site, interfering):
-    run_on(site, kueue=[ROLE], other=[interfering])
-    assert run_on(site, kueue=[ROLE]) == [ROLE]
-    assert site.cluster.killed == 1
-    assert interfering in run_on(site, kueue=[ROLE], other=[interfering])
+def test_component_that_is_not_asked_for_cannot_interfere(backend, interfering):
+    run_on(backend, kueue=[ROLE], other=[interfering])
+    assert run_on(backend, kueue=[ROLE]) == [ROLE]
+    assert backend.cluster.killed == 1
+    assert interfering in run_on(backend, kueue=[ROLE], other=[interfering])
 
 
-def test_component_that_keeps_to_itself_is_left_running(site):
-    run_on(site, kueue=[WEBHOOK], other=[ROLE, thing("Deployment", namespace="own")])
-    assert len(run_on(site, kueue=[WEBHOOK])) == 3
-    assert site.cluster.killed == 0
+def test_component_that_keeps_to_itself_is_left_running(backend):
+    run_on(backend, kueue=[WEBHOOK], other=[ROLE, thing("Deployment", namespace="own")])
+    assert len(run_on(backend, kueue=[WEBHOOK])) == 3
+    assert backend.cluster.killed == 0
 
 
-def test_upgrade_only_applies(site):
-    run_on(site, kueue=[WEBHOOK])
-    site.install("main", [Package("kueue", ComponentInfo(), [ROLE], "", None, None, None, None)])
-    assert len(site.cluster.objects) == 2
+def test_upgrade_only_applies(backend):
+    run_on(backend, kueue=[WEBHOOK])
+    backend.install("main", [Package("kueue", ComponentInfo(), [ROLE], "", None, None, None, None)])
+    assert len(backend.cluster.objects) == 2

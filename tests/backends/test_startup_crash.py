@@ -7,7 +7,7 @@ from abeyance.backends.in_cluster.operator import DeployedOperator, Placement
 from abeyance.backends.local.process import Process
 from abeyance.environments.crashes import CrashedAtStart, blame
 from abeyance.environments.failures import Failures
-from abeyance.environments.state import SiteState
+from abeyance.environments.state import BackendState
 from abeyance.errors import Exited, SetupError
 from abeyance.history import ComponentInfo
 from abeyance.waiting import poll
@@ -15,7 +15,7 @@ from abeyance.waiting import poll
 PANIC = "starting\npanic: nil map 0xc0001\n\ngoroutine 1 [running]:\n" + "frame\n" * 50
 
 
-class StandInSite:
+class StandInBackend:
     topology, clusters = Topology.load("single", None), ("main",)
 
     def __init__(self, problem=None):
@@ -33,8 +33,8 @@ def package(objects=(), **fields):
 
 
 def blamed(log, *, supplied=True, problem=None):
-    state = SiteState("local", "", "", kubernetes={"main": "v1.34.3"})
-    return blame(Exited("it exited", "kueue", log), StandInSite(problem), state, [package(supplied=supplied)])
+    state = BackendState("local", "", "", kubernetes={"main": "v1.34.3"})
+    return blame(Exited("it exited", "kueue", log), StandInBackend(problem), state, [package(supplied=supplied)])
 
 
 def test_supplied_build_has_failed_with_the_start_of_its_panic():

@@ -2,12 +2,12 @@
 
 import pytest
 
+from abeyance.artifacts import manifests
 from abeyance.backends import Topology
 from abeyance.errors import InputError
 from abeyance.files import parse_yaml, read_lines, read_pasted, read_text, reading
 from abeyance.files.documents import MAX_DEPTH
 from abeyance.settings import Settings
-from abeyance.supply import manifests
 
 TOPOLOGY = "name: single\nclusters:\n  - name: main\n    nodes:\n      - name: cpu\n"
 PASTES = {

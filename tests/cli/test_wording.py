@@ -1,5 +1,5 @@
 from abeyance.history import Line, Violation
-from abeyance.invariants import Judgement
+from abeyance.judge import Judgement
 from abeyance.reporting import explain
 from abeyance.reporting.output import history_path
 

@@ -4,7 +4,7 @@ import pytest
 
 from abeyance import core
 from abeyance.history import Violation
-from abeyance.invariants import Judgement
+from abeyance.judge import Judgement
 from abeyance.plugin.options import SETTINGS
 from abeyance.plugin.rounds import round_of
 from abeyance.plugin.verdicts import ATTEMPT

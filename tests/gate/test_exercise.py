@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from abeyance import paths
-from abeyance.invariants import INVARIANTS
+from abeyance.judge import INVARIANTS
 from abeyance.reporting.answer import Ending
 from abeyance.reporting.conformance import read_conformance
 from abeyance.reporting.exercise import exercises

@@ -1,7 +1,7 @@
 """Results to compare and to render, made by the code that makes a run's."""
 
 from abeyance.history import ClusterInfo, ComponentInfo, Header, Violation
-from abeyance.invariants import Judgement, known_defects
+from abeyance.judge import Judgement, known_defects
 from abeyance.reporting import Result
 
 DEFECTS = {each.id: each for each in known_defects()}

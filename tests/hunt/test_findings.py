@@ -5,7 +5,7 @@ from invariants.story import Story
 
 from abeyance.history import History, Violation
 from abeyance.history.departure import departure
-from abeyance.invariants import Judgement
+from abeyance.judge import Judgement
 from abeyance.plugin.extent import Extent
 from abeyance.reporting.hunt import Outcome, cause, findings, interval
 from abeyance.scenario.shake.dice import Dice

@@ -10,7 +10,7 @@ STAND_INS = """
 import pytest
 from abeyance.errors import NotRun
 from abeyance.history import Violation
-from abeyance.invariants import Judgement
+from abeyance.judge import Judgement
 from abeyance.plugin.rounds import round_of
 from abeyance.plugin.verdicts import ATTEMPT
 

@@ -2,7 +2,7 @@ import pytest
 
 from abeyance import paths
 
-from .samples import supply
+from .samples import artifacts
 
 
 @pytest.fixture(autouse=True)
@@ -19,4 +19,4 @@ def docker_config(tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session", autouse=True)
 def _crane():
     """Fetched with the user's own settings, before they are hidden."""
-    supply().conda("crane")
+    artifacts().conda("crane")

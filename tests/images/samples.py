@@ -8,22 +8,22 @@ import struct
 import tarfile
 from pathlib import Path
 
+from abeyance.artifacts import Artifacts
+from abeyance.artifacts.images import extract
+from abeyance.artifacts.images.oci import host_architecture
 from abeyance.settings import Settings
-from abeyance.supply import Supply
-from abeyance.supply.images import extract
-from abeyance.supply.images.oci import host_architecture
 
 Entry = tuple[tarfile.TarInfo, bytes]
 
 
-def supply(mirror: str | None = None) -> Supply:
-    return Supply({}, print, Settings(mirror=mirror))
+def artifacts(mirror: str | None = None) -> Artifacts:
+    return Artifacts({}, print, Settings(mirror=mirror))
 
 
 def content(image, path: str, **options) -> bytes:
     """A file of an image, as crane reads it."""
     target = image.archive.with_name("extracted")
-    extract(image, path, target, supply(), **options)
+    extract(image, path, target, artifacts(), **options)
     return target.read_bytes()
 
 

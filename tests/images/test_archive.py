@@ -3,8 +3,8 @@ import json
 
 import pytest
 
+from abeyance.artifacts.images import read_archive, read_image
 from abeyance.errors import InputError
-from abeyance.supply.images import read_archive, read_image
 
 from .samples import config, descriptor, digest, docker_save, file, oci_image, oci_index, tar
 

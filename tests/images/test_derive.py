@@ -1,4 +1,4 @@
-from abeyance.supply.images import derive, read_image
+from abeyance.artifacts.images import derive, read_image
 
 from .samples import content, docker_save, file, tar
 

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 
 import pytest
 
+from abeyance.artifacts.images import pull
 from abeyance.errors import SetupError
-from abeyance.supply.images import pull
 
-from .samples import digest, file, oci_image, supply, tar
+from .samples import artifacts, digest, file, oci_image, tar
 from .servers import holding, scripted
 
 MANIFEST, BLOBS = oci_image(tar(file("manager")))
@@ -39,7 +39,7 @@ def guarded(scheme, wanted):
 
 @pytest.fixture
 def pulls(tmp_path):
-    return lambda host: pull(f"{host}/app", tmp_path / "image.tar", supply()).digest == digest(BLOBS[0])
+    return lambda host: pull(f"{host}/app", tmp_path / "image.tar", artifacts()).digest == digest(BLOBS[0])
 
 
 def test_anonymous_token(pulls):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from abeyance.artifacts.images import pack_program
 from abeyance.errors import InputError
-from abeyance.supply.images import pack_program
 
 from .samples import content, elf
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from abeyance import timeouts
+from abeyance.artifacts.images import pull, resolve
 from abeyance.errors import SetupError
-from abeyance.supply.images import pull, resolve
 
-from .samples import content, digest, file, oci_image, oci_index, supply, tar
+from .samples import artifacts, content, digest, file, oci_image, oci_index, tar
 from .servers import docker_registry, holding, push, scripted
 
 IMAGES = {name: oci_image(tar(file("manager", name.encode())), name) for name in ("amd64", "arm64")}
@@ -31,19 +31,21 @@ def registry(tmp_path_factory):
 
 @pytest.mark.parametrize("architecture", IMAGES)
 def test_platform_is_chosen_from_a_list(registry, tmp_path, architecture):
-    image = pull(f"{registry}/team/app:v1", tmp_path / "image.tar", supply(), architecture=architecture)
+    image = pull(f"{registry}/team/app:v1", tmp_path / "image.tar", artifacts(), architecture=architecture)
     assert content(image, "/manager") == architecture.encode()
 
 
 @pytest.mark.parametrize("scheme", ["", "http://"])
 def test_image_from_a_mirror_keeps_its_name(registry, tmp_path, scheme):
-    image = pull("upstream.test/team/app:v1", tmp_path / "image.tar", supply(scheme + registry), architecture="amd64")
+    image = pull(
+        "upstream.test/team/app:v1", tmp_path / "image.tar", artifacts(scheme + registry), architecture="amd64"
+    )
     assert image.names == ("upstream.test/team/app:v1",)
 
 
 def test_digest_decides_over_tag(registry, tmp_path):
     name = f"{registry}/team/app"
-    image = pull(f"{name}:arm64@{digest(INDEX)}", tmp_path / "image.tar", supply(), architecture="amd64")
+    image = pull(f"{name}:arm64@{digest(INDEX)}", tmp_path / "image.tar", artifacts(), architecture="amd64")
     assert image.platform == "linux/amd64"
     assert image.names == (f"{name}:arm64", f"{name}@{digest(INDEX)}")
 
@@ -59,25 +61,25 @@ def test_digest_decides_over_tag(registry, tmp_path):
 def test_failure_names_image_cause_and_remedy(registry, tmp_path, tag, message):
     name = f"upstream.test/team/app:{tag}"
     with pytest.raises(SetupError, match=f"cannot pull {name}: .*{message}"):
-        pull(name, tmp_path / "image.tar", supply(registry), architecture="s390x")
+        pull(name, tmp_path / "image.tar", artifacts(registry), architecture="s390x")
 
 
 def test_registry_that_is_down(tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(SetupError, match=r"127\.0\.0\.1.*refused.*use a mirror"):
-            pull(f"127.0.0.1:{closed.getsockname()[1]}/app", tmp_path / "image.tar", supply())
+            pull(f"127.0.0.1:{closed.getsockname()[1]}/app", tmp_path / "image.tar", artifacts())
 
 
 def test_tag_is_resolved_to_its_present_digest(registry):
     for manifest in (IMAGES["amd64"][0], INDEX):
         push(registry, "team/app", "moving", manifest)
-        assert resolve("upstream.test/team/app:moving", supply(registry)) == digest(manifest)
+        assert resolve("upstream.test/team/app:moving", artifacts(registry)) == digest(manifest)
 
 
 def test_zstd_layers(registry, tmp_path):
     push(registry, "team/app", "zstd", *oci_image(tar(file("manager", b"program")), packing="zstd"))
-    assert content(pull(f"{registry}/team/app:zstd", tmp_path / "image.tar", supply()), "/manager") == b"program"
+    assert content(pull(f"{registry}/team/app:zstd", tmp_path / "image.tar", artifacts()), "/manager") == b"program"
 
 
 def spoiled(part, spoil, times):
@@ -93,7 +95,7 @@ def spoiled(part, spoil, times):
 
 
 def pull_from(host, folder):
-    return pull(f"{host}/app@{digest(IMAGES['amd64'][0])}", folder / "image.tar", supply(), architecture="amd64")
+    return pull(f"{host}/app@{digest(IMAGES['amd64'][0])}", folder / "image.tar", artifacts(), architecture="amd64")
 
 
 def cut(status, headers, body):
@@ -144,13 +146,13 @@ def test_silent_registry_is_given_up(tmp_path, monkeypatch):
 
 def test_web_page_is_not_an_image(tmp_path):
     with scripted(lambda *_: (200, {}, b"<html>")) as host, pytest.raises(SetupError, match="cannot pull"):
-        pull(f"{host}/app", tmp_path / "image.tar", supply())
+        pull(f"{host}/app", tmp_path / "image.tar", artifacts())
 
 
 PLAIN_MIRROR = """
 from images.samples import file, oci_image, supply, tar
 from images.servers import holding, scripted
-from abeyance.supply.images import resolve
+from abeyance.artifacts.images import resolve
 
 with scripted(holding(*oci_image(tar(file("a")))), "10.9.8.7") as host:
     print(resolve("upstream.test/app", supply(f"http://{host}")), flush=True)

@@ -1,8 +1,8 @@
 import pytest
 
+from abeyance.artifacts.images import parse_reference
+from abeyance.artifacts.images.endpoint import endpoint
 from abeyance.errors import InputError
-from abeyance.supply.images import parse_reference
-from abeyance.supply.images.endpoint import endpoint
 
 DIGEST = "sha256:" + "a" * 64
 

@@ -3,8 +3,8 @@ import tarfile
 
 import pytest
 
+from abeyance.artifacts.images import read_image
 from abeyance.errors import InputError
-from abeyance.supply.images import read_image
 
 from .samples import content, docker_save, file, special, symlink, tar, zstd
 

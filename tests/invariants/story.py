@@ -3,8 +3,8 @@
 import copy
 
 from abeyance.history import Change, ClusterInfo, ComponentInfo, End, Header, History, Note
-from abeyance.invariants import judge
-from abeyance.kinds import QUEUE_LABEL
+from abeyance.judge import judge
+from abeyance.judge.job_kind import QUEUE_LABEL
 
 GATE = [{"name": "kueue.x-k8s.io/admission"}]
 

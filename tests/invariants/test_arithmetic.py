@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from invariants.story import Story
 
-from abeyance.kinds.quantity import format_quantity, parse_quantity
+from abeyance.judge.quantity import format_quantity, parse_quantity
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 UNITS = {

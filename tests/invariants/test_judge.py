@@ -2,7 +2,7 @@ import pytest
 from invariants.story import Story
 
 from abeyance.history import Gap, History
-from abeyance.invariants import INVARIANTS, Defect, Verdict, exit_status, judge
+from abeyance.judge import INVARIANTS, Defect, Verdict, exit_status, judge
 
 DEFECT = Defect(
     id="X1",

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from invariants.story import Story, pod_spec, quotas
 
-from abeyance.invariants import INVARIANTS
-from abeyance.kinds import QUEUE_LABEL
+from abeyance.judge import INVARIANTS
+from abeyance.judge.job_kind import QUEUE_LABEL
 
 NO_POD = "suspended-starts-no-pod"
 UNSUSPENDED = "unsuspended-only-after-admission"
@@ -358,7 +358,7 @@ def test_an_exempt_subject_is_not_counted(check, tell, variant):
     assert result.judged[check] == 0
 
 
-KUEUES = [each for each in INVARIANTS if each.__module__.startswith("abeyance.invariants.kueue.")]
+KUEUES = [each for each in INVARIANTS if each.__module__.startswith("abeyance.systems.kueue.invariants.")]
 
 
 @pytest.mark.parametrize("outcome", ["breaks", "lawful"])

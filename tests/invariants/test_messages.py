@@ -5,7 +5,7 @@ from invariants.story import Story
 
 from abeyance.errors import Inconclusive
 from abeyance.history import Change
-from abeyance.invariants.views.truth import truth
+from abeyance.systems.views.invariants.truth import truth
 
 
 def preemption(**conditions):

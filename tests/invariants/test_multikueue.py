@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from abeyance.history import Change, ClusterInfo, ComponentInfo, End, Header, History, Note
-from abeyance.invariants import INVARIANTS, judge
-from abeyance.invariants.multikueue.rules import status_rule
-from abeyance.invariants.multikueue.surveys import survey_data
-from abeyance.kinds.delegation import CONTROLLER, ORIGIN_LABEL
+from abeyance.judge import INVARIANTS, judge
+from abeyance.systems.multikueue.invariants.rules import status_rule
+from abeyance.systems.multikueue.invariants.surveys import survey_data
+from abeyance.systems.multikueue.kinds import CONTROLLER, ORIGIN_LABEL
 
 OURS = [each for each in INVARIANTS if ".multikueue." in each.__module__]
 MANAGER, ONE, TWO = "manager", "one", "two"

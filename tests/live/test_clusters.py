@@ -16,11 +16,11 @@ import urllib3
 from running import COMMAND
 
 from abeyance import paths
-from abeyance.components import Kueue
+from abeyance.artifacts import Artifacts
 from abeyance.history import dig, is_true
 from abeyance.kube import Kube, Ref
 from abeyance.reporting.conformance import read_conformance
-from abeyance.supply import Supply
+from abeyance.systems.kueue.install.component import Kueue
 from abeyance.waiting import poll
 
 pytestmark = pytest.mark.live
@@ -115,7 +115,7 @@ def test_other_commands_judge_a_start_alike(user, command, program, status):
 
 
 def test_kept_cluster_holds_only_the_manifests_that_are_asked_for(keeper, kubeconfig):
-    shipped = Kueue.manifests(Supply({}, print))
+    shipped = Kueue.manifests(Artifacts({}, print))
     webhook = next(each for each in shipped if each["kind"] == "ValidatingWebhookConfiguration")
     added = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "added", "namespace": "kueue-system"}}
     file = keeper.folder / "edited.json"

@@ -6,7 +6,7 @@ from importlib.metadata import metadata
 import pytest
 
 from abeyance import paths
-from abeyance.supply import Supply
+from abeyance.artifacts import Artifacts
 
 pytestmark = pytest.mark.live
 
@@ -23,7 +23,7 @@ def installed(request, tmp_path_factory):
     """The `bin` of a new environment. The wheel gets our oldest Python and Kubernetes client, and git the newest."""
     folder = tmp_path_factory.mktemp(request.param)
     version = PYTHONS[0 if request.param == "wheel" else -1]
-    call(Supply({}, print).conda("python", version) / "python", "-m", "venv", folder / "env")
+    call(Artifacts({}, print).conda("python", version) / "python", "-m", "venv", folder / "env")
     pip = folder / "env/bin/pip"
     if request.param == "wheel":
         call(pip, "wheel", "--quiet", "--no-deps", "--wheel-dir", folder, paths.DATA)

@@ -12,8 +12,8 @@ import pytest
 from running import COMMAND
 
 from abeyance.backends import SCENARIO_LABEL
-from abeyance.components.kueue import API
 from abeyance.kube import Kube, Ref
+from abeyance.systems.kueue.install.component import API
 from abeyance.waiting import poll
 
 pytestmark = pytest.mark.live

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from abeyance.artifacts import Artifacts
 from abeyance.backends import sandbox
 from abeyance.errors import SetupError
 from abeyance.network.relay import LOOPBACK, bound
-from abeyance.supply import Supply
 
-SUPPLY = Supply({}, print)
+SUPPLY = Artifacts({}, print)
 GUEST = """
 import socket, sys
 reach, serve = map(int, sys.argv[1:])

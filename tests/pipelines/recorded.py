@@ -6,7 +6,7 @@ from functools import cache
 
 from abeyance import paths
 from abeyance.history import Change, History, read
-from abeyance.invariants import judge
+from abeyance.judge import judge
 
 HISTORIES = paths.FIXTURES / "histories" / "kfp"
 

@@ -8,7 +8,7 @@ from backends.stand_ins import bare_certificate, server_tls, serving
 
 from abeyance.errors import Inconclusive
 from abeyance.scenario.claims import Broken
-from abeyance.scenario.pipelines.client import PipelinesApi
+from abeyance.systems.kfp.scenario.client import PipelinesApi
 
 pytest.importorskip("kfp.kubernetes")
 

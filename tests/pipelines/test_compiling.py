@@ -6,7 +6,7 @@ import pytest
 
 from abeyance import POD_IMAGE
 from abeyance.errors import InputError
-from abeyance.scenario.pipelines.compiling import SOURCES, build, compile_pipeline
+from abeyance.systems.kfp.scenario.compiling import SOURCES, build, compile_pipeline
 
 pytest.importorskip("kfp.kubernetes")
 

@@ -6,12 +6,12 @@ import tarfile
 import pytest
 from backends.stand_ins import bare_certificate
 
+from abeyance.artifacts import Artifacts, Source
 from abeyance.backends.in_cluster.images import rename_images
-from abeyance.components.kfp import KFP
-from abeyance.components.kfp.parts import Access
 from abeyance.errors import InputError, SetupError
 from abeyance.settings import Settings
-from abeyance.supply import Source, Supply
+from abeyance.systems.kfp.install import KFP
+from abeyance.systems.kfp.install.parts import Access
 
 
 def deployment(name, container, **more):
@@ -52,7 +52,7 @@ def trees(tmp_path):
 
 def package(parts):
     use = {f"kfp.{part}": str(value) for part, value in parts.items()}
-    return KFP().package(Supply(use, print, Settings(backend="kind")))
+    return KFP().package(Artifacts(use, print, Settings(backend="kind")))
 
 
 def test_source_trees_give_the_programs_that_runs_need(trees):

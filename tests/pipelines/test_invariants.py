@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from abeyance.history import Note
-from abeyance.invariants import INVARIANTS, Verdict
+from abeyance.judge import INVARIANTS, Verdict
 from abeyance.reporting import explain
 
 from .recorded import Recorded

@@ -11,7 +11,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from abeyance.errors import InputError
-from abeyance.invariants import Verdict
+from abeyance.judge import Verdict
 from abeyance.reporting.runs import judge_file
 
 from .recorded import Recorded

@@ -7,9 +7,9 @@ import json
 import pytest
 
 from abeyance import paths
-from abeyance.components.catalogue import redactor
+from abeyance.environments.catalogue import redactor
 from abeyance.history import History, read
-from abeyance.invariants import judge
+from abeyance.judge import judge
 from abeyance.recorder.echoes import clean_logs
 from abeyance.settings import Settings
 

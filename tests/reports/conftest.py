@@ -7,7 +7,7 @@ from abeyance.history import End, Header, History, write
 from abeyance.reporting import Result
 from abeyance.reporting.conformance import write_conformance
 from abeyance.reporting.output import history_path
-from abeyance.scenario.views.browser import FLAGS
+from abeyance.systems.views.scenario.browser import FLAGS
 
 
 @pytest.fixture

@@ -6,14 +6,15 @@ import pytest
 from invariants.story import Story
 
 from abeyance import paths
-from abeyance.components import COMPONENTS, check_use
+from abeyance.artifacts import Artifacts
+from abeyance.environments.catalogue import COMPONENTS, check_use
 from abeyance.environments.extension import load_extension
 from abeyance.errors import InputError
 from abeyance.history import ComponentInfo
-from abeyance.invariants import INVARIANTS, Verdict
-from abeyance.invariants.catalogue import REGISTERED
-from abeyance.kinds import JOB_KINDS, QUEUE_LABEL
-from abeyance.supply import Supply
+from abeyance.judge import INVARIANTS, Verdict
+from abeyance.judge.catalogue import REGISTERED
+from abeyance.judge.job_kind import QUEUE_LABEL
+from abeyance.judge.job_kinds import JOB_KINDS
 
 EXAMPLE = paths.DATA / "examples/tasks/tasks_extension.py"
 INVARIANT = """from abeyance import Invariant, JobKind, register
@@ -116,7 +117,7 @@ def test_use_replaces_the_parts_of_a_registered_operator():
     load_extension(EXAMPLE)
     use = {"tasks.binary": sys.executable, "tasks.version": "v1.2.3"}
     check_use(use)
-    own, replaced = (COMPONENTS["tasks"]().package(Supply(each, print)) for each in ({}, use))
+    own, replaced = (COMPONENTS["tasks"]().package(Artifacts(each, print)) for each in ({}, use))
     assert (own.binary().name, str(replaced.binary())) == ("manager.py", sys.executable)
     assert replaced.info.version == "v1.2.3"
     assert replaced.info.digest != own.info.digest

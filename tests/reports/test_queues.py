@@ -1,6 +1,6 @@
 from invariants.story import quotas
 
-from abeyance.reporting.page.queues import queue_view
+from abeyance.systems.kueue.page import queue_view
 
 
 def amounts(story, name):

@@ -11,7 +11,7 @@ import pytest
 from abeyance import paths
 from abeyance.cli import main
 from abeyance.history import End, History, write
-from abeyance.invariants import INVARIANTS
+from abeyance.judge import INVARIANTS
 
 WORKFLOW = Path(__file__).parents[1] / "pipelines/saved/loop.json"
 KNOWN_DEFECT = paths.FIXTURES / "histories/trustyai/v1.32.0-suspended-T1.jsonl"

@@ -2,7 +2,7 @@ import threading
 from contextlib import ExitStack, contextmanager
 
 import pytest
-from scenario.stand_in_backend import ENVIRONMENT, StandInSite
+from scenario.stand_in_backend import ENVIRONMENT, StandInBackend
 
 from abeyance.backends.catalogue import BACKENDS
 from abeyance.environments import Pool
@@ -13,7 +13,7 @@ from abeyance.settings import Settings
 @pytest.fixture
 def stand_in(monkeypatch, tmp_path):
     """The stand-in takes the place of the `local` backend, with a cache of its own."""
-    monkeypatch.setitem(BACKENDS, "local", StandInSite)
+    monkeypatch.setitem(BACKENDS, "local", StandInBackend)
     monkeypatch.setenv("ABEYANCE_CACHE", str(tmp_path / "cache"))
 
 
@@ -31,8 +31,8 @@ def begin(pool, tmp_path):
     with ExitStack() as held:
 
         def begin(environment=ENVIRONMENT):
-            stage = held.enter_context(pool.lease(environment, alone=True))
-            session = Session(stage, "test", tmp_path / "history.jsonl", again="")
+            lease = held.enter_context(pool.lease(environment, alone=True))
+            session = Session(lease, "test", tmp_path / "history.jsonl", again="")
             session.open()
             return session
 

@@ -11,9 +11,9 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from abeyance.backends import NodeClaim, Package
-from abeyance.backends.base import Need, Operator, Site
-from abeyance.components import Component
+from abeyance.backends.base import Backend, Need, RunningOperator
 from abeyance.environments import Environment
+from abeyance.environments.component import Component
 from abeyance.history import ComponentInfo, owner_uids
 from abeyance.kube import ApiError, Ref
 from abeyance.recorder import Watched
@@ -129,7 +129,7 @@ def _merged(obj, patch):
     return copy.deepcopy(obj) | {key: _merged(obj.get(key), value) for key, value in patch.items()}
 
 
-class StandInOperator(Operator):
+class StandInOperator(RunningOperator):
     def __init__(self):
         self._life, self._frozen = None, False
 
@@ -155,7 +155,7 @@ class StandInOperator(Operator):
         return lambda: "" if self._life else "panic: the stand-in fell over"
 
 
-class StandInSite(Site):
+class StandInBackend(Backend):
     offers = frozenset({Need.OPERATOR_CONTROL})
     #: What each call of `install` was given, by name.
     installs: list
@@ -210,7 +210,7 @@ class StandInComponent(Component):
     def check(cls, source):
         pass
 
-    def package(self, supply):
+    def package(self, artifacts):
         return Package(self.name, ComponentInfo("v1", "stand-in", "digest"), [], "", None, None, lambda _: True, None)
 
 

@@ -1,11 +1,11 @@
 """The `abeyance` command, with the stand-in for its `local` backend and for the clusters of `watch`."""
 
-from scenario.stand_in_backend import ENVIRONMENT, StandInSite
+from scenario.stand_in_backend import ENVIRONMENT, StandInBackend
 
 from abeyance.backends.catalogue import BACKENDS
 from abeyance.cli import main
 from abeyance.environments import SUITES
 
-BACKENDS["local"] = StandInSite
+BACKENDS["local"] = StandInBackend
 SUITES["kueue"] = ENVIRONMENT
 main()

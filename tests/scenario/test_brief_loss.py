@@ -8,7 +8,7 @@ from abeyance.errors import Inconclusive
 from abeyance.history import Line
 from abeyance.scenario.claims import Broken
 from abeyance.scenario.findings import Findings
-from abeyance.scenario.multikueue.worker import Worker
+from abeyance.systems.multikueue.scenario.worker import Worker
 
 CUT_AT = 20
 

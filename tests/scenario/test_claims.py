@@ -83,7 +83,7 @@ def test_never_with_no_witness_is_inconclusive(cluster):
 
 def test_frozen_operator_decides_nothing(session, cluster):
     work = cluster.create(job())
-    session.stage.site.operator("main", "stand-in").pause()
+    session.lease.backend.operator("main", "stand-in").pause()
     set_status(work, seen=1)
     with pytest.raises(Inconclusive, match="was not running"):
         cluster.never(has_pod(work), until=has_status(work, seen=1))

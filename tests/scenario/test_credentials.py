@@ -8,8 +8,8 @@ from invariants.story import Story
 
 from abeyance import Invariant, dig, satisfies
 from abeyance.history import End, History, write
-from abeyance.invariants import INVARIANTS
-from abeyance.invariants.catalogue import REGISTERED
+from abeyance.judge import INVARIANTS
+from abeyance.judge.catalogue import REGISTERED
 from abeyance.kube import ApiError
 from abeyance.reporting.page import write_page
 from abeyance.reporting.runs import find_runs

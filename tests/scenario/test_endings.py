@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from abeyance.history import read
-from abeyance.invariants import judge
+from abeyance.judge import judge
 
 HERE = Path(__file__).parent
 EXPECTED = {

@@ -1,7 +1,7 @@
 """A session, its recorder and its pool, on the stand-in backend."""
 
 import pytest
-from scenario.stand_in_backend import ENVIRONMENT, StandInSite, dependent
+from scenario.stand_in_backend import ENVIRONMENT, StandInBackend, dependent
 
 from abeyance import has_pod, has_status, job
 from abeyance.errors import SetupError
@@ -56,14 +56,14 @@ def test_pod_of_an_unrecorded_owner_is_recorded(session, cluster):
 
 def test_crash_during_the_last_fence_fails(session, cluster):
     cluster.eventually(has_status(cluster.create(job()), active=0))
-    cluster.kube.on_request = lambda *_: session.stage.site.operator("main", "stand-in").kill()
+    cluster.kube.on_request = lambda *_: session.lease.backend.operator("main", "stand-in").kill()
     (violation,) = session.conclude().violations
     assert violation.check == "no-crash"
     assert "panic: the stand-in fell over" in violation.summary
 
 
 def test_crash_whose_error_is_swallowed_fails(session):
-    session.stage.site.operator("main", "stand-in").kill()
+    session.lease.backend.operator("main", "stand-in").kill()
     with pytest.raises(Broken):
         session.check()
     assert [each.check for each in session.conclude().violations] == ["no-crash"]
@@ -78,13 +78,13 @@ def test_teardown_removes_what_the_scenario_made(session, cluster):
 
 def test_pool_shares_clusters_until_they_are_spoiled(pool):
     with pool.lease(ENVIRONMENT) as first:
-        api = first.site.kube("main")
+        api = first.backend.kube("main")
     with pool.lease(ENVIRONMENT) as second:
-        assert (second.site.kube("main"), second.recorder) == (api, first.recorder)
-        assert second.site.installs == [["stand-in"]]
+        assert (second.backend.kube("main"), second.recorder) == (api, first.recorder)
+        assert second.backend.installs == [["stand-in"]]
         assert [second.spoil(), second.spoil()] == [True, False]
     with pool.lease(ENVIRONMENT) as third:
-        assert third.site.kube("main") is not api
+        assert third.backend.kube("main") is not api
         assert third.recorder is not first.recorder
 
 
@@ -95,7 +95,7 @@ def test_pool_tries_a_failing_set_up_once(pool, monkeypatch):
         tries.append(1)
         raise SetupError("no room")
 
-    monkeypatch.setattr(StandInSite, "create", create)
+    monkeypatch.setattr(StandInBackend, "create", create)
     for _ in range(2):
         with pytest.raises(SetupError, match="no room"), pool.lease(ENVIRONMENT):
             pass

@@ -30,8 +30,8 @@ class StandInCluster:
         #: For each kind that was deleted, the kinds that were live then.
         self.deleted = {}
         self.kube = SimpleNamespace(delete=lambda ref: self.deleted.setdefault(ref.kind, set(self.live)))
-        stage = SimpleNamespace(kept=False, site=SimpleNamespace(borrowed=False))
-        self.session = SimpleNamespace(recording=self, stage=stage, operators={})
+        lease = SimpleNamespace(kept=False, backend=SimpleNamespace(borrowed=False))
+        self.session = SimpleNamespace(recording=self, lease=lease, operators={})
 
     def await_more(self, *_):
         for kind in self.live.keys() & {*self.deleted, *([] if "Job" in self.live else ["Workload"])}:

@@ -5,11 +5,11 @@ import textwrap
 
 import pytest
 
-from abeyance.components.trustyai.build import Build
-from abeyance.components.trustyai.dev_flags import read_dev_flags
+from abeyance.artifacts import Source
 from abeyance.errors import InputError
 from abeyance.settings import Settings
-from abeyance.supply import Source
+from abeyance.systems.trustyai.install.build import Build
+from abeyance.systems.trustyai.install.dev_flags import read_dev_flags
 
 URI = "https://code.invalid/operator/tarball/topic"
 BLOCK = f"devFlags:\n  manifests:\n    - uri: {URI}\n      contextDir: config\n      sourcePath: ''\n"

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from abeyance.components.trustyai.doctor import examine
-from abeyance.kinds.lm_eval_job import FRAMEWORK
+from abeyance.systems.trustyai.doctor import examine
+from abeyance.systems.trustyai.kinds import FRAMEWORK
 
 from . import stand_in
 

@@ -4,7 +4,7 @@ import pytest
 
 from abeyance import paths
 from abeyance.history import read
-from abeyance.invariants import Verdict, judge
+from abeyance.judge import Verdict, judge
 
 HISTORIES = paths.FIXTURES / "histories" / "trustyai"
 

@@ -10,9 +10,9 @@ from images.servers import docker_registry, holding, push, scripted
 from running import User
 
 from abeyance import paths
-from abeyance.components.trustyai.host import program_of
-from abeyance.kinds.lm_eval_job import API
 from abeyance.kube import Kube, Ref
+from abeyance.systems.trustyai.install.host import program_of
+from abeyance.systems.trustyai.kinds import API
 from abeyance.waiting import poll
 
 from . import stand_in
@@ -117,14 +117,14 @@ def test_an_operator_that_cannot_be_fetched_ends_with_3_before_any_cluster(user,
 
 
 def test_a_moved_tag_is_noticed_and_a_release_needs_no_registry_again(tmp_path, monkeypatch):
-    samples.supply().conda("crane")
+    samples.artifacts().conda("crane")
     (tmp_path / "conda").symlink_to(paths.cache() / "conda")
     monkeypatch.setenv("ABEYANCE_CACHE", str(tmp_path))
     served = {}
 
     def program(content, *, fixed):
         served["answer"] = holding(*samples.oci_image(samples.tar(samples.file("manager", content))))
-        return program_of(f"{host}/operator:1", "/manager", samples.supply(), fixed=fixed).read_bytes()
+        return program_of(f"{host}/operator:1", "/manager", samples.artifacts(), fixed=fixed).read_bytes()
 
     with scripted(lambda path, _: served["answer"](path)) as host:
         assert [program(each, fixed=False) for each in (b"first", b"second")] == [b"first", b"second"]

@@ -5,8 +5,8 @@ from invariants.story import Story
 
 from abeyance import paths
 from abeyance.history import ComponentInfo
-from abeyance.invariants import INVARIANTS
-from abeyance.kinds import QUEUE_LABEL
+from abeyance.judge import INVARIANTS
+from abeyance.judge.job_kind import QUEUE_LABEL
 
 AGREES, STAYS = "evaluation-state-agrees-with-pod", "completed-evaluation-stays-completed"
 

@@ -3,22 +3,22 @@
 import pytest
 from images import samples
 
-from abeyance.components.trustyai import TrustyAI
-from abeyance.components.trustyai.build import Build
-from abeyance.components.trustyai.manifests import Manifests
-from abeyance.components.trustyai.pod_images import STAND_IN, write_stand_in
+from abeyance.artifacts import Artifacts, Source
+from abeyance.artifacts.images import read_image
 from abeyance.errors import InputError, NotRun
 from abeyance.scenario.blocking import require_unblocked
 from abeyance.settings import Settings
-from abeyance.supply import Source, Supply
-from abeyance.supply.images import read_image
+from abeyance.systems.trustyai.install import TrustyAI
+from abeyance.systems.trustyai.install.build import Build
+from abeyance.systems.trustyai.install.manifests import Manifests
+from abeyance.systems.trustyai.install.pod_images import STAND_IN, write_stand_in
 
 from . import stand_in
 
 
 def package(component, settings=None, **parts):
     use = {f"trustyai.{part}": str(value) for part, value in parts.items()}
-    return component.package(Supply(use, print, settings))
+    return component.package(Artifacts(use, print, settings))
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ Cohort `all` (1 CPU of its own) holds the cohort `lab`, which holds the queues `
 from invariants.story import Story
 
 from abeyance.history import Change
-from abeyance.invariants.views.facts import Subject
-from abeyance.invariants.views.truth import truth
+from abeyance.systems.views.invariants.facts import Subject
+from abeyance.systems.views.invariants.truth import truth
 
 A, B = Subject("ClusterQueue", "a"), Subject("ClusterQueue", "b")
 TO_A, TO_B = Subject("LocalQueue", "to-a", "ns"), Subject("LocalQueue", "to-b", "ns")

@@ -7,9 +7,9 @@ import pytest
 from views.campus import A, campus
 
 from abeyance.errors import Inconclusive
-from abeyance.invariants.views.facts import Reading, Subject
 from abeyance.scenario.claims import Broken
-from abeyance.scenario.views.agreement import Unreadable, View, agree
+from abeyance.systems.views.invariants.facts import Reading, Subject
+from abeyance.systems.views.scenario.agreement import Unreadable, View, agree
 
 
 class StandInCluster:

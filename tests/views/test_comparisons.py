@@ -7,8 +7,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from views.campus import TO_A, TO_B, A, B, campus, truth_of
 
-from abeyance.invariants.views import kueuectl, metrics, pages, sockets, visibility
-from abeyance.invariants.views.facts import Fact, Reading, Subject, disagreements
+from abeyance.systems.views.invariants import kueuectl, metrics, pages, sockets, visibility
+from abeyance.systems.views.invariants.facts import Fact, Reading, Subject, disagreements
 
 TRUTH = truth_of(campus())
 OBJECTS = campus().objects

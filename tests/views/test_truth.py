@@ -4,7 +4,7 @@ from fractions import Fraction
 import pytest
 from views.campus import TO_A, TO_B, A, B, at, campus, truth_of
 
-from abeyance.invariants.views.facts import Between, Fact, Subject
+from abeyance.systems.views.invariants.facts import Between, Fact, Subject
 
 CPU = "cpu in f"
 ALL, LAB = Subject("Cohort", "all"), Subject("Cohort", "lab")

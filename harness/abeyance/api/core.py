@@ -2,21 +2,9 @@
 
 from abeyance import timeouts
 from abeyance.backends import POD_IMAGE, Need, Node
-from abeyance.components import Kueue
-from abeyance.components.kueue import OLD_API
 from abeyance.environments import Environment
 from abeyance.history import condition, dig, is_true
-from abeyance.kinds.quantity import parse_quantity
-from abeyance.scenario.admission import (
-    admitted,
-    deactivated,
-    evicted,
-    finished,
-    has_workload,
-    pending,
-    preempted,
-    reserved,
-)
+from abeyance.judge.quantity import parse_quantity
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.condition import Condition, Witness
 from abeyance.scenario.conditions import (
@@ -33,8 +21,19 @@ from abeyance.scenario.conditions import (
     unschedulable,
 )
 from abeyance.scenario.handle import Handle
-from abeyance.scenario.jobs import GPU, job, pod, pod_template, workload
-from abeyance.scenario.kueue_admin import KueueAdmin, Queue
 from abeyance.scenario.marks import alone, core, environment, extended, gate, needs, nodes
-from abeyance.scenario.queues import Quota, cluster_queue, kueue_object
-from abeyance.scenario.witnesses import declined, sentinel
+from abeyance.systems.kueue.install.component import OLD_API, Kueue
+from abeyance.systems.kueue.scenario.admin import KueueAdmin, Queue
+from abeyance.systems.kueue.scenario.conditions import (
+    admitted,
+    deactivated,
+    evicted,
+    finished,
+    has_workload,
+    pending,
+    preempted,
+    reserved,
+)
+from abeyance.systems.kueue.scenario.jobs import GPU, job, pod, pod_template, workload
+from abeyance.systems.kueue.scenario.queues import Quota, cluster_queue, kueue_object
+from abeyance.systems.kueue.scenario.witnesses import declined, sentinel

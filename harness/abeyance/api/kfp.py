@@ -1,7 +1,7 @@
 """What scenarios of Kubeflow Pipelines use."""
 
-from abeyance.components.kfp import KFP
 from abeyance.environments.environment import PIPELINES, QUEUED_PIPELINES
-from abeyance.kinds.pipeline.outcomes import TaskState
-from abeyance.scenario.pipelines.admin import GPU_NODE, KFPAdmin
-from abeyance.scenario.pipelines.run import Run
+from abeyance.systems.kfp.install import KFP
+from abeyance.systems.kfp.kinds.outcomes import TaskState
+from abeyance.systems.kfp.scenario.admin import GPU_NODE, KFPAdmin
+from abeyance.systems.kfp.scenario.run import Run

@@ -1,9 +1,10 @@
 """What MultiKueue's scenarios use."""
 
-from abeyance.components.jobset import JobSetOperator
-from abeyance.components.kubeflow import MPIOperator, TrainingOperator
-from abeyance.components.multikueue import MultiKueue
-from abeyance.scenario.multikueue.conditions import (
+from abeyance.systems.jobset.install import JobSetOperator
+from abeyance.systems.kubeflow.install import MPIOperator, TrainingOperator
+from abeyance.systems.kubeflow.scenario import job_set, mpi_job, pytorch_job
+from abeyance.systems.multikueue.install import MultiKueue
+from abeyance.systems.multikueue.scenario.conditions import (
     assigned,
     connected,
     disconnected,
@@ -12,13 +13,12 @@ from abeyance.scenario.multikueue.conditions import (
     sent_back,
     started,
 )
-from abeyance.scenario.multikueue.environments import (
+from abeyance.systems.multikueue.scenario.environments import (
     WORKER_LOST_TIMEOUT,
     each_job_kind,
     on_impatient_multikueue,
     on_multikueue,
 )
-from abeyance.scenario.multikueue.fleet import FLAVOR_LABELS, Fleet
-from abeyance.scenario.multikueue.witnesses import await_sync, synced
-from abeyance.scenario.multikueue.worker import Worker
-from abeyance.scenario.operator_jobs import job_set, mpi_job, pytorch_job
+from abeyance.systems.multikueue.scenario.fleet import FLAVOR_LABELS, Fleet
+from abeyance.systems.multikueue.scenario.witnesses import await_sync, synced
+from abeyance.systems.multikueue.scenario.worker import Worker

@@ -1,8 +1,15 @@
 """What scenarios of the TrustyAI operator use."""
 
-from abeyance.components.trustyai import TrustyAI
 from abeyance.scenario.blocking import blocked_by
-from abeyance.scenario.evaluations import (
+from abeyance.systems.trustyai.install import TrustyAI
+from abeyance.systems.trustyai.scenario.admin import (
+    AS_SHIPPED,
+    WITH_JOB_MANAGER,
+    WITHOUT_KUEUE,
+    TrustyAIAdmin,
+    with_job_manager,
+)
+from abeyance.systems.trustyai.scenario.evaluations import (
     completed,
     evaluation_sentinel,
     lm_eval_job,
@@ -10,11 +17,4 @@ from abeyance.scenario.evaluations import (
     reports_started,
     reports_suspended,
     suspending_evaluation,
-)
-from abeyance.scenario.trustyai_admin import (
-    AS_SHIPPED,
-    WITH_JOB_MANAGER,
-    WITHOUT_KUEUE,
-    TrustyAIAdmin,
-    with_job_manager,
 )

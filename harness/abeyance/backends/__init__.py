@@ -3,29 +3,29 @@
 from abeyance.backends.base import (
     POD_IMAGE,
     SCENARIO_LABEL,
+    Backend,
     Endpoint,
     ImageChoice,
     Need,
     NodeClaim,
-    Operator,
     Package,
-    Site,
+    RunningOperator,
 )
-from abeyance.backends.catalogue import BACKENDS, backend
+from abeyance.backends.catalogue import BACKENDS, backend_named
 from abeyance.backends.topology import Node, Topology
 
 __all__ = [
     "BACKENDS",
     "POD_IMAGE",
     "SCENARIO_LABEL",
+    "Backend",
     "Endpoint",
     "ImageChoice",
     "Need",
     "Node",
     "NodeClaim",
-    "Operator",
     "Package",
-    "Site",
+    "RunningOperator",
     "Topology",
-    "backend",
+    "backend_named",
 ]

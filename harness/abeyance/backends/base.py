@@ -14,6 +14,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import ClassVar
 
+from abeyance.artifacts import Artifacts
 from abeyance.backends.contexts import authority, read_context
 from abeyance.backends.host_pod import HostPod
 from abeyance.backends.topology import Node, Topology
@@ -22,7 +23,6 @@ from abeyance.files import write_private
 from abeyance.history import ComponentInfo, Obj
 from abeyance.kube import ApiError, Kube, Ref, apply_all, delete_all
 from abeyance.settings import Settings
-from abeyance.supply import Supply
 
 #: On everything that a scenario owns, with the scenario's tag as its value.
 SCENARIO_LABEL = "abeyance.dev/scenario"
@@ -117,7 +117,7 @@ class Diagnosis:
     remedy: str = ""
 
 
-class Operator(ABC):
+class RunningOperator(ABC):
     """The running program of one component on one cluster."""
 
     def refusal(self, fault: str) -> str | None:
@@ -153,13 +153,13 @@ class Operator(ABC):
         raise NotRun("this backend cannot reach an operator's ports")
 
 
-class Site(ABC):
+class Backend(ABC):
     offers: ClassVar[frozenset[Need]]
     #: Whether the clusters are someone else's.
     borrowed: ClassVar[bool] = False
 
-    def __init__(self, folder: Path, topology: Topology, settings: Settings, supply: Supply) -> None:
-        self.folder, self.topology, self.settings, self.supply = folder, topology, settings, supply
+    def __init__(self, folder: Path, topology: Topology, settings: Settings, artifacts: Artifacts) -> None:
+        self.folder, self.topology, self.settings, self.artifacts = folder, topology, settings, artifacts
         self.clusters = [each.name for each in topology.clusters]
         self._clients: dict[str, Kube] = {}
 
@@ -189,7 +189,7 @@ class Site(ABC):
     def fit(self, cluster: str, obj: Obj, nodes: NodeClaim) -> None:  # noqa: B027
         """Edit an object that a scenario is about to create, to suit the cluster. Raises NotRun if it cannot."""
 
-    def stock(self, cluster: str, namespace: str) -> None:
+    def prepare_namespace(self, cluster: str, namespace: str) -> None:
         """Give a new namespace what it needs before it can hold pods."""
         with suppress(ApiError):  # The controller manager makes this too, and either may be first.
             account = {"name": "default", "namespace": namespace}
@@ -277,13 +277,13 @@ class Site(ABC):
         """Apply components over what is there, wait until they are ready, and say how each runs. Raises SetupError."""
 
     @abstractmethod
-    def operator(self, cluster: str, component: str) -> Operator: ...
+    def operator(self, cluster: str, component: str) -> RunningOperator: ...
 
     @abstractmethod
     def claim_nodes(self, cluster: str, tag: str, groups: Sequence[Node]) -> AbstractContextManager[NodeClaim]:
         """Nodes that fit `groups`, for the scenario with this tag. Raises NotRun if the backend has none such."""
 
-    def furnish(self) -> None:  # noqa: B027
+    def add_nodes(self) -> None:  # noqa: B027
         """Give each cluster the topology's nodes for good, for people and their programs, if it has none of its own."""
 
     @abstractmethod

@@ -1,15 +1,15 @@
 """Every backend, by the name that `--backend` takes."""
 
-from abeyance.backends.base import Site
-from abeyance.backends.existing import ExistingSite
-from abeyance.backends.kind import KindSite
-from abeyance.backends.local import LocalSite
+from abeyance.backends.base import Backend
+from abeyance.backends.existing import ExistingBackend
+from abeyance.backends.kind import KindBackend
+from abeyance.backends.local import LocalBackend
 from abeyance.errors import InputError, unknown
 
-BACKENDS: dict[str, type[Site]] = {"local": LocalSite, "kind": KindSite, "existing": ExistingSite}
+BACKENDS: dict[str, type[Backend]] = {"local": LocalBackend, "kind": KindBackend, "existing": ExistingBackend}
 
 
-def backend(name: str) -> type[Site]:
+def backend_named(name: str) -> type[Backend]:
     if name not in BACKENDS:
         raise InputError(unknown("backend", name, BACKENDS))
     return BACKENDS[name]

@@ -12,19 +12,19 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import abeyance
+from abeyance.artifacts import Artifacts
 from abeyance.backends import ports, sandbox
 from abeyance.errors import SetupError
 from abeyance.files import parse_yaml, write_private
 from abeyance.history import Obj, dig
 from abeyance.kube import Kube
-from abeyance.supply import Supply
 
 _CERTIFICATE_FILES = ("ca.crt", "ca.key", "tls.crt", "tls.key")
 
 
 class HostPod:
-    def __init__(self, folder: Path, objects: list[Obj], container: str, supply: Supply) -> None:
-        self.folder, self._supply = folder, supply
+    def __init__(self, folder: Path, objects: list[Obj], container: str, artifacts: Artifacts) -> None:
+        self.folder, self._artifacts = folder, artifacts
         #: Holds a token of the Deployment's ServiceAccount once the process starts.
         self.kubeconfig = folder / "kubeconfig"
         deployment = next(each for each in objects if each["kind"] == "Deployment")
@@ -121,7 +121,7 @@ class HostPod:
         # The control plane's folder holds each of its operators' folders.
         api = ports.reserve(self.folder.parent, "api") if network else None
         mounts = {mount: self.path(mount)} if mount else {}
-        self.launcher = sandbox.launcher(self._name, self._supply, mounts, reach=api, serve=serve) + self.launcher
+        self.launcher = sandbox.launcher(self._name, self._artifacts, mounts, reach=api, serve=serve) + self.launcher
         if network:
             self.env["PYTHONPATH"] = str(Path(abeyance.__file__).parents[1])
             self.changes.append("it runs in a network namespace of its own, since it listens on every interface")

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from urllib.parse import urlsplit
 
-from abeyance.backends.base import POD_IMAGE, NodeClaim, Site
+from abeyance.backends.base import POD_IMAGE, Backend, NodeClaim
 from abeyance.errors import NotRun
 from abeyance.history import is_true
 from abeyance.kube import Ref
@@ -26,8 +26,8 @@ class Link(ABC):
     #: The address to put in a kubeconfig. The server's certificate does not name it.
     server: str
 
-    def __init__(self, site: Site, source: str, target: tuple[str, int]) -> None:
-        self._site, self._source, self._target = site, source, target
+    def __init__(self, backend: Backend, source: str, target: tuple[str, int]) -> None:
+        self._backend, self._source, self._target = backend, source, target
         self._open()
 
     @abstractmethod
@@ -44,13 +44,13 @@ class Link(ABC):
     def close(self) -> None: ...
 
 
-def open_link(site: Site, source: str, target: str) -> Link:
+def open_link(backend: Backend, source: str, target: str) -> Link:
     """A working link from cluster `source` to cluster `target`. Raises NotRun on clusters that are not ours."""
-    kind = {"local": _LoopbackLink, "kind": _PodLink}.get(site.settings.backend)
+    kind = {"local": _LoopbackLink, "kind": _PodLink}.get(backend.settings.backend)
     if not kind:
-        raise NotRun(f"the {site.settings.backend} backend cannot cut a link between clusters")
-    address = urlsplit(site.endpoint(target).server)
-    return kind(site, source, (address.hostname or "", address.port or 443))
+        raise NotRun(f"the {backend.settings.backend} backend cannot cut a link between clusters")
+    address = urlsplit(backend.endpoint(target).server)
+    return kind(backend, source, (address.hostname or "", address.port or 443))
 
 
 class _LoopbackLink(Link):
@@ -83,9 +83,9 @@ class _PodLink(Link):
         pod["spec"]["containers"][0] |= {"name": "relay", "image": POD_IMAGE, "command": command}
         pod["spec"] |= {"tolerations": [{"operator": "Exists"}], "terminationGracePeriodSeconds": 1}
         metadata = {"generateName": "link-", "namespace": MARKER_NAME}
-        self._kube, self._switches = self._site.kube(self._source), 1
+        self._kube, self._switches = self._backend.kube(self._source), 1
         pod = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, **pod}
-        self._site.fit(self._source, pod, NodeClaim({}, {}))
+        self._backend.fit(self._source, pod, NodeClaim({}, {}))
         self._ref = Ref.of(self._kube.create(pod))
         poll("a link's pod to run", lambda: is_true(self._kube.get(self._ref), "Ready"))
         self._pod = self._kube.get(self._ref)
@@ -104,7 +104,7 @@ class _PodLink(Link):
     def _signal(self, name: str) -> None:
         container = self._pod["status"]["containerStatuses"][0]["containerID"].rpartition("/")[2]
         command = "ctr", "--namespace=k8s.io", "tasks", "kill", f"--signal={name}", container
-        self._site.run_on_node(self._source, self._pod["spec"]["nodeName"], *command)
+        self._backend.run_on_node(self._source, self._pod["spec"]["nodeName"], *command)
         self._switches += 1
         self._await_switch()
 

@@ -5,8 +5,8 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
+from abeyance.artifacts import Artifacts, commands
 from abeyance.errors import SetupError
-from abeyance.supply import Supply, commands
 
 _RELAY = (sys.executable, "-m", "abeyance.network.sandbox")
 _REMEDY = (
@@ -16,7 +16,7 @@ _REMEDY = (
 
 
 def launcher(
-    name: str, supply: Supply, mounts: Mapping[str, Path], *, reach: int | None = None, serve: int | None = None
+    name: str, artifacts: Artifacts, mounts: Mapping[str, Path], *, reach: int | None = None, serve: int | None = None
 ) -> list[str]:
     """The words to put before the command of `name`. Raises SetupError if this machine can make no sandbox.
 
@@ -27,7 +27,7 @@ def launcher(
     if sys.platform != "linux":
         raise SetupError(f"{why}, which only Linux has; use --backend kind")
     # The system's own comes first: a distribution that restricts namespaces may exempt it.
-    words = [shutil.which("bwrap") or supply.conda("bubblewrap") / "bwrap"]
+    words = [shutil.which("bwrap") or artifacts.conda("bubblewrap") / "bwrap"]
     # Only root may add to the real root folder, so the sandbox has a new one with the same entries.
     targets = {Path(inside).resolve(): source for inside, source in mounts.items()}
     hidden = {Path(*each.parts[:2]) for each in targets} - {Path("/tmp")}

@@ -20,12 +20,12 @@ _NEVER = {"Node", "Event", "ComponentStatus"}
 _CALLERS = {"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "APIService"}
 
 
-def sweep(kube: Kube, site: str, tags: Collection[str]) -> None:
+def sweep(kube: Kube, backend: str, tags: Collection[str]) -> None:
     """Scenarios' objects go first, while the operators that must finalize them still run. Raises SetupError."""
     served = kinds(kube)
     labelled = _labelled(kube, served, SCENARIO_LABEL)
     own = [each for each in labelled if each["metadata"]["labels"][SCENARIO_LABEL] in tags]
-    installed = _labelled(kube, served, f"{INSTALLED_LABEL}={site}")
+    installed = _labelled(kube, served, f"{INSTALLED_LABEL}={backend}")
     another_run = len(own) < len(labelled) and not installed
     shared = [] if another_run else _labelled(kube, served, _SHARED)
     _remove(kube, own + [each for each in shared if each["metadata"]["name"].startswith("abeyance-")])

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, StringConstraints, field_validator
 from abeyance.errors import InputError, unknown
 from abeyance.files import Model, read_yaml
 from abeyance.history import Obj
-from abeyance.kinds.quantity import parse_quantity
+from abeyance.judge.quantity import parse_quantity
 from abeyance.paths import CLUSTERS
 
 _TAINT = re.compile(r"(?P<key>[^=:]+)(=(?P<value>[^:]*))?:(?P<effect>NoSchedule|PreferNoSchedule|NoExecute)")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from abeyance.backends import backend
+from abeyance.backends import backend_named
 from abeyance.cli.child import run_child
 from abeyance.cli.console import complain
 from abeyance.environments.checks import check_settings
@@ -64,7 +64,7 @@ def choose_baseline(given: Sequence[str], settings: Settings, selection: Sequenc
     sources = {key.strip(): value.strip() for key, _, value in (each.partition("=") for each in given)}
     if not all([*sources, *sources.values()]):
         raise InputError("--baseline: expected a report, or NAME=VALUE")
-    if backend(settings.backend).borrowed:
+    if backend_named(settings.backend).borrowed:
         raise InputError("--baseline: an existing cluster keeps its own operator, so give an earlier run's report")
     check_sources("--baseline", sources)
     other = settings.using(sources)

@@ -11,12 +11,12 @@ from importlib.metadata import distributions
 from pathlib import Path
 
 from abeyance import paths
-from abeyance.backends import Package, backend
+from abeyance.artifacts import Source, cache
+from abeyance.backends import Package, backend_named
 from abeyance.cli.matrix import Cell
-from abeyance.components import COMPONENTS
 from abeyance.environments.builds import both_ends, supplied_builds
+from abeyance.environments.catalogue import COMPONENTS
 from abeyance.settings import Settings
-from abeyance.supply import Source, cache
 
 _HARNESS = Path(paths.__file__).parent
 
@@ -78,7 +78,7 @@ def _imported_by(extension: Path) -> object:
 
 
 def _unsettled(settings: Settings, builds: list[Package]) -> Iterator[str]:
-    if backend(settings.backend).borrowed:
+    if backend_named(settings.backend).borrowed:
         yield "the cluster"
     images = [value for key, value in _values(settings) if key.endswith("image")]
     images += [choice.source for each in builds for choice in each.images.values() if not choice.pinned]

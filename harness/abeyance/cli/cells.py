@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
+from abeyance.artifacts import Source
 from abeyance.cli.matrix import Cell
 from abeyance.errors import InputError
-from abeyance.invariants import Verdict
+from abeyance.judge import Verdict
 from abeyance.reporting import Result, output, tally
 from abeyance.reporting.conformance import FILE, Report, read_conformance
 from abeyance.reporting.ownership import STAMP
-from abeyance.supply import Source
 
 #: Holds the digest of what the cell's results are results of. Its presence says that the folder is ours.
 _INPUTS = ".inputs"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from abeyance.cli.console import complain, say
 from abeyance.errors import InputError
-from abeyance.invariants import Judgement, Verdict, exit_status
+from abeyance.judge import Judgement, Verdict, exit_status
 from abeyance.reporting import Result, explain, tally
 from abeyance.reporting.answer import CUT_SHORT, Conclusion, worst
 from abeyance.reporting.finding import Find, survey

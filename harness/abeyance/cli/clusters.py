@@ -16,7 +16,7 @@ from abeyance.errors import Inconclusive, InputError, unknown
 from abeyance.settings import Settings
 
 if TYPE_CHECKING:
-    from abeyance.backends import Site
+    from abeyance.backends import Backend
     from abeyance.environments import Environment, Pool
 
 
@@ -29,9 +29,9 @@ def up(
     environments = [suite_environment(name) for name in suites or ["kueue"]]
     with own_pool(settings, None) as pool:
         for environment in environments:
-            site = pool.keep(environment)
-            site.furnish()
-            say(f"export KUBECONFIG={shlex.quote(kubeconfigs(site))}")
+            backend = pool.keep(environment)
+            backend.add_nodes()
+            say(f"export KUBECONFIG={shlex.quote(kubeconfigs(backend))}")
     complain("later runs use these clusters; `abeyance down` removes them")
 
 
@@ -39,10 +39,10 @@ def down() -> None:
     """Remove the clusters that `up` or a killed run left."""
     from abeyance.environments.pool import kept_folder, remove_kept
     from abeyance.environments.run import remove_abandoned
-    from abeyance.environments.state import sites_under
+    from abeyance.environments.state import backends_under
 
     remove_abandoned()
-    kept = sites_under(kept_folder())
+    kept = backends_under(kept_folder())
     for folder in kept:
         complain(f"removing {folder.name}, once no run is using it")
         remove_kept(folder)
@@ -59,18 +59,18 @@ def suite_environment(name: str) -> "Environment":
     return SUITES[name]
 
 
-def kubeconfigs(site: "Site") -> str:
+def kubeconfigs(backend: "Backend") -> str:
     """A value for KUBECONFIG with a context for each cluster; the first is current."""
-    return os.pathsep.join(dict.fromkeys(str(site.kubeconfig(cluster)) for cluster in site.clusters))
+    return os.pathsep.join(dict.fromkeys(str(backend.kubeconfig(cluster)) for cluster in backend.clusters))
 
 
 @contextmanager
 def own_pool(settings: Settings, logs: Path | None) -> Iterator["Pool"]:
     """A run outside pytest."""
-    from abeyance.environments import Pool, Run
+    from abeyance.environments import Pool, RunFolder
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    run = Run.begin()
+    run = RunFolder.begin()
     pool = Pool(run.folder, settings, complain, logs)
     try:
         yield pool

@@ -9,7 +9,7 @@ from abeyance.cli.baseline import Baseline, Saved, Sources
 from abeyance.cli.console import complain, say
 from abeyance.errors import Inconclusive, InputError
 from abeyance.reporting.answer import Answer, Ending
-from abeyance.reporting.comparison import Change, suspects
+from abeyance.reporting.comparison import Difference, suspects
 from abeyance.reporting.conformance import store_answer
 from abeyance.reporting.markdown import write_summary
 from abeyance.reporting.page import write_page
@@ -38,7 +38,7 @@ def compare(summary: "Summary", ending: Ending, baseline: Baseline, given: list[
     answer = ending.answer(before or [], repeats)
     if before is None:
         answer.facts["Baseline"] = "not run"
-    if isinstance(baseline, Saved) and any(each.label == Change.REGRESSED for each in answer.items):
+    if isinstance(baseline, Saved) and any(each.label == Difference.REGRESSED for each in answer.items):
         answer.facts["Repeats"] = _NOT_REPEATED
     if summary.wrote:
         _rewrite(summary.out, answer)

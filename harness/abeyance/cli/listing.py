@@ -15,7 +15,7 @@ from abeyance.settings import Settings
 if TYPE_CHECKING:
     import pytest
 
-    from abeyance.invariants import Invariant
+    from abeyance.judge import Invariant
 
 
 class _Collector:
@@ -42,7 +42,7 @@ def list_(
     extension: ExtensionOption = None,
 ) -> None:
     """Show the scenarios and the invariants."""
-    from abeyance.invariants import INVARIANTS
+    from abeyance.judge import INVARIANTS
 
     use_extension(Settings.load({"extension": extension}))
     collector = _Collector()

@@ -16,7 +16,7 @@ from abeyance.errors import Inconclusive, InputError
 from abeyance.settings import Settings
 
 if TYPE_CHECKING:
-    from abeyance.invariants import Judgement
+    from abeyance.judge import Judgement
     from abeyance.reporting.answer import Conclusion
     from abeyance.scenario.session import Session
 
@@ -33,12 +33,12 @@ def watch(
 
     Put `--` before the program. It runs with KUBECONFIG set to our clusters, and all that happens on them is recorded.
     """
-    from abeyance.backends import backend
+    from abeyance.backends import backend_named
     from abeyance.reporting import output
     from abeyance.scenario.session import Session
 
     environment = suite_environment(suite)
-    if backend(settings.backend).borrowed:
+    if backend_named(settings.backend).borrowed:
         raise InputError("watch records a whole cluster, other people's objects too; use --backend local or kind")
     if not shutil.which(command[0]):
         raise InputError(f"{command[0]}: no such command, or not executable")
@@ -46,15 +46,15 @@ def watch(
     output.check(out, output.OF_WATCH)
     complain("preparing the clusters; kept ones are taken once no run is using them")
     with ExitStack() as finishing, own_pool(settings, out / "logs") as pool:
-        with pool.lease(environment, alone=True, markers=False) as stage:
-            stage.site.furnish()
+        with pool.lease(environment, alone=True, markers=False) as lease:
+            lease.backend.add_nodes()
             output.prepare(out)
             finishing.callback(output.seal, out)
             path = out / output.history_path("watch")
-            shown = stage.redactor.command(command)
+            shown = lease.redactor.command(command)
             again = settings.command("watch", after=(*(("--suite", suite) if suite != "kueue" else ()), "--", *shown))
-            session = Session(stage, f"watch {shlex.join(shown)}", path, again=again, everything=True)
-            stage.recorder.find_existing()
+            session = Session(lease, f"watch {shlex.join(shown)}", path, again=again, everything=True)
+            lease.recorder.find_existing()
             _run(session, command)
             judgement = session.conclude()
         answer = _publish(session, judgement, suite, out)
@@ -67,7 +67,7 @@ def _run(session: "Session", command: list[str]) -> None:
     from abeyance.scenario.claims import Broken
 
     try:
-        family = Family(command, {"KUBECONFIG": kubeconfigs(session.stage.site)})
+        family = Family(command, {"KUBECONFIG": kubeconfigs(session.lease.backend)})
     except OSError as error:
         raise InputError(f"{command[0]}: cannot be run: {error.strerror}") from None
     try:
@@ -85,14 +85,14 @@ def _run(session: "Session", command: list[str]) -> None:
 
 
 def _publish(session: "Session", judgement: "Judgement", suite: str, out: Path) -> "Conclusion":
-    from abeyance.invariants import Verdict
+    from abeyance.judge import Verdict
     from abeyance.reporting import Result, explain, output
     from abeyance.reporting.answer import Ending
     from abeyance.reporting.conformance import FILE, write_conformance
     from abeyance.reporting.page import write_page
     from abeyance.reporting.runs import SavedRun
 
-    header, settings = session.recording.header, session.stage.site.settings
+    header, settings = session.recording.header, session.lease.backend.settings
     result = Result.of(judgement, header, suite=suite, profile="", history=output.history_path("watch"))
     answer = Ending([result], header.again, settings.strict).answer()
     if judgement.verdict is not Verdict.PASSED:

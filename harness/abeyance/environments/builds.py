@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from abeyance.artifacts import Artifacts, Source
 from abeyance.backends import Package
-from abeyance.components import COMPONENTS
+from abeyance.environments.catalogue import COMPONENTS
 from abeyance.settings import Settings
-from abeyance.supply import Source, Supply
 
 
 def both_ends(settings: Settings) -> list[Settings]:
@@ -22,4 +22,4 @@ def _supplied(settings: Settings) -> Iterator[Package]:
     for name, component in COMPONENTS.items():
         source = Source.parse(name, settings.use)
         if source.supplied or source.manifests or source.extra:
-            yield component().package(Supply(settings.use, lambda _: None, settings))
+            yield component().package(Artifacts(settings.use, lambda _: None, settings))

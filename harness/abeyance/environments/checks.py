@@ -1,7 +1,8 @@
 """Finding mistakes in the settings before anything starts."""
 
-from abeyance.backends import Topology, backend
-from abeyance.components import check_use, check_versions
+from abeyance.backends import Topology, backend_named
+from abeyance.components import check_versions
+from abeyance.environments.catalogue import check_use
 from abeyance.environments.extension import load_extension
 from abeyance.environments.upgrade import check_upgrade
 from abeyance.settings import Settings
@@ -14,6 +15,6 @@ def check_settings(settings: Settings) -> None:
     check_use(settings.use)
     check_versions(settings)
     check_upgrade(settings.upgrade_from)
-    backend(settings.backend).check(settings)
+    backend_named(settings.backend).check(settings)
     if settings.topology:
         Topology.read(settings.topology)

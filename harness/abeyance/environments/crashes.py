@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from abeyance.backends import Package, Site
-from abeyance.environments.state import SiteState
+from abeyance.backends import Backend, Package
+from abeyance.environments.state import BackendState
 from abeyance.errors import AbeyanceError, Exited, Failed
 from abeyance.history import ClusterInfo, Violation
 from abeyance.scrub import scrub
@@ -38,15 +38,15 @@ class CrashedAtStart(Failed):
         return Violation(0, "no-crash", CLAIM, self.summary)
 
 
-def blame(exited: Exited, site: Site, state: SiteState, packages: Sequence[Package]) -> AbeyanceError:
+def blame(exited: Exited, backend: Backend, state: BackendState, packages: Sequence[Package]) -> AbeyanceError:
     """The error to raise for an operator that exited while it was being installed."""
     package = next(each for each in packages if each.name == exited.program.partition(".")[0])
     words = last_words(exited.log)
-    if not package.is_supplied(exited.program) or _MACHINE.search(words) or not _healthy(site):
+    if not package.is_supplied(exited.program) or _MACHINE.search(words) or not _healthy(backend):
         return exited
     infos = {each.name: each.info for each in packages}
     clusters = {
-        each.name: ClusterInfo(each.role, state.kubernetes[each.name], infos) for each in site.topology.clusters
+        each.name: ClusterInfo(each.role, state.kubernetes[each.name], infos) for each in backend.topology.clusters
     }
     cause = words.splitlines()[0 if _PANIC.search(exited.log) else -1]
     identity = repr([exited.program, package.info.source, re.sub(r"0x[0-9a-f]+|\d+", "", cause)])
@@ -60,8 +60,8 @@ def last_words(log: str) -> str:
     return scrub("\n".join(f"  {line[:300]}" for line in lines) or "  (nothing)")
 
 
-def _healthy(site: Site) -> bool:
+def _healthy(backend: Backend) -> bool:
     try:
-        return not site.problem() and all(site.kube(each).text("/readyz") for each in site.clusters)
+        return not backend.problem() and all(backend.kube(each).text("/readyz") for each in backend.clusters)
     except AbeyanceError:
         return False

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from abeyance.components import Component, Kueue
-from abeyance.components.kfp import KFP
-from abeyance.components.multikueue import MultiKueue
-from abeyance.components.trustyai import TrustyAI
+from abeyance.environments.component import Component
 from abeyance.recorder import CORE_KINDS, Watched
+from abeyance.systems.kfp.install import KFP
+from abeyance.systems.kueue.install.component import Kueue
+from abeyance.systems.multikueue.install import MultiKueue
+from abeyance.systems.trustyai.install import TrustyAI
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Environment:
     without: tuple[str, ...] = ()
 
     @property
-    def site(self) -> str:
+    def layout(self) -> str:
         """Environments with the same site take turns on the same clusters: reconfiguring is cheaper than starting."""
         return "-without-".join([self.topology, *sorted(self.without)])
 

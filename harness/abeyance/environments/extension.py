@@ -7,11 +7,13 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from typing import TypeVar
 
-from abeyance.components import COMPONENTS, Component
+from abeyance.environments.catalogue import COMPONENTS
+from abeyance.environments.component import Component
 from abeyance.errors import InputError, unknown
-from abeyance.invariants import INVARIANTS, Invariant
-from abeyance.invariants.catalogue import REGISTERED
-from abeyance.kinds import JOB_KINDS, JobKind
+from abeyance.judge import INVARIANTS, Invariant
+from abeyance.judge.catalogue import REGISTERED
+from abeyance.judge.job_kind import JobKind
+from abeyance.judge.job_kinds import JOB_KINDS
 from abeyance.recorder import CORE_KINDS
 
 Class = TypeVar("Class", bound=type)

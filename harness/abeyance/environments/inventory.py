@@ -9,7 +9,7 @@ import json
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from abeyance.backends import Package, Site
+from abeyance.backends import Backend, Package
 from abeyance.history import Obj
 from abeyance.kube import Ref
 
@@ -57,32 +57,32 @@ def intruders(inventory: Inventory, asked: Iterable[Package]) -> list[str]:
     return [name for name, objects in inventory.items() if name not in names and any(e.interferes for e in objects)]
 
 
-def disarm(site: Site, cluster: str, inventory: Inventory, component: str) -> None:
+def disarm(backend: Backend, cluster: str, inventory: Inventory, component: str) -> None:
     """Stop an intruder, and delete what interferes. Its kinds stay, since others may be watching them."""
     # None is withdrawn of an operator that was found on someone's cluster, and that one is not ours to stop.
-    if site.withdraw(cluster, [each.ref for each in inventory[component] if each.interferes]):
-        site.stop(cluster, component)
+    if backend.withdraw(cluster, [each.ref for each in inventory[component] if each.interferes]):
+        backend.stop(cluster, component)
     inventory[component] = [each for each in inventory[component] if not each.interferes]
 
 
-def make_way(site: Site, cluster: str, inventory: Inventory, packages: Sequence[Package]) -> None:
+def make_way(backend: Backend, cluster: str, inventory: Inventory, packages: Sequence[Package]) -> None:
     """Delete what must not outlive the install of `packages`, and list them in place of their predecessors."""
     for package in packages:
         before, inventory[package.name] = inventory.get(package.name, []), listed(package)
         gone = outdated(before, [each for objects in inventory.values() for each in objects])
         # These go first, since a policy may refuse the other deletions.
-        site.withdraw(cluster, [each.ref for each in gone if each.interferes])
+        backend.withdraw(cluster, [each.ref for each in gone if each.interferes])
         # While the old operator runs, to take its finalizers from the objects of a kind that goes.
-        site.withdraw(cluster, [each.ref for each in gone if each.kind == "CustomResourceDefinition"])
-        if site.applied(cluster, [each.ref for each in gone if each.kind == "Deployment"]):
-            site.forget(cluster, package.name)
-        site.withdraw(cluster, [each.ref for each in gone])
+        backend.withdraw(cluster, [each.ref for each in gone if each.kind == "CustomResourceDefinition"])
+        if backend.applied(cluster, [each.ref for each in gone if each.kind == "Deployment"]):
+            backend.forget(cluster, package.name)
+        backend.withdraw(cluster, [each.ref for each in gone])
 
 
-def exchange(site: Site, cluster: str, old: Package, new: Package) -> None:
+def exchange(backend: Backend, cluster: str, old: Package, new: Package) -> None:
     """Install `new` in place of `old`, for a scenario that runs alone and changes them back before it ends."""
-    make_way(site, cluster, {old.name: listed(old)}, [new])
-    site.install(cluster, [new])
+    make_way(backend, cluster, {old.name: listed(old)}, [new])
+    backend.install(cluster, [new])
 
 
 def outdated(before: Iterable[Installed], wanted: Collection[Installed]) -> list[Installed]:

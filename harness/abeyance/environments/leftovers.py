@@ -7,7 +7,7 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from abeyance.backends import Need, Site
+from abeyance.backends import Backend, Need
 from abeyance.backends.sweep import clear
 from abeyance.environments.state import spoil
 from abeyance.errors import AbeyanceError
@@ -15,11 +15,11 @@ from abeyance.files import write_private
 from abeyance.kube import Kube
 
 
-def leave_ticket(run: Path, site: Site, tag: str, *, alone: bool) -> Path:
+def leave_ticket(run: Path, backend: Backend, tag: str, *, alone: bool) -> Path:
     ticket = {
-        "site": str(site.folder),
-        "kubeconfigs": [str(site.kubeconfig(each)) for each in site.clusters],
-        "fake_nodes": not site.borrowed and Need.CONTAINERS not in site.offers,
+        "site": str(backend.folder),
+        "kubeconfigs": [str(backend.kubeconfig(each)) for each in backend.clusters],
+        "fake_nodes": not backend.borrowed and Need.CONTAINERS not in backend.offers,
         "alone": alone,
     }
     return write_private(run / "tickets" / f"{tag}.json", ticket)

@@ -12,13 +12,14 @@ from functools import cached_property
 from pathlib import Path
 
 from abeyance import paths
-from abeyance.backends import Package, Site, Topology, backend
-from abeyance.components.catalogue import redactor
+from abeyance.artifacts import Artifacts
+from abeyance.backends import Backend, Package, Topology, backend_named
+from abeyance.environments.catalogue import redactor
 from abeyance.environments.crashes import CrashedAtStart
 from abeyance.environments.environment import Environment
 from abeyance.environments.failures import Failures
 from abeyance.environments.provider import NoClusters, Provider
-from abeyance.environments.state import SiteState, remove_site, sites_under
+from abeyance.environments.state import BackendState, backends_under, remove_backend
 from abeyance.environments.upgrade import BeforeUpgrade
 from abeyance.errors import InputError, NotRun, SetupError
 from abeyance.history import ClusterInfo
@@ -26,14 +27,13 @@ from abeyance.locks import locked
 from abeyance.recorder import Recorder
 from abeyance.recorder.redactor import Redactor
 from abeyance.settings import Settings
-from abeyance.supply import Supply
 
 
 @dataclass(frozen=True)
-class Stage:
+class Lease:
     """An environment, running, and lent to one scenario."""
 
-    site: Site
+    backend: Backend
     packages: dict[str, Package]
     clusters: dict[str, ClusterInfo]
     recorder: Recorder
@@ -55,7 +55,7 @@ class Pool:
 
     def __init__(self, run: Path, settings: Settings, progress: Callable[[str], None], logs: Path | None) -> None:
         self._run, self._settings, self._logs = run, settings, logs
-        self._supply = Supply(settings.use, progress, settings)
+        self._artifacts = Artifacts(settings.use, progress, settings)
         self._failures = Failures(run / "failures")
         self._providers: dict[str, Provider] = {}
         self._packages: dict[Environment, list[Package]] = {}
@@ -63,13 +63,13 @@ class Pool:
         self._recorder: tuple[object, Recorder] | None = None
 
     @contextmanager
-    def lease(self, environment: Environment, *, alone: bool = False, markers: bool = True) -> Iterator[Stage]:
+    def lease(self, environment: Environment, *, alone: bool = False, markers: bool = True) -> Iterator[Lease]:
         """Raises SetupError or CrashedAtStart; for an environment that has failed before in this run, at once."""
         if upgrading := isinstance(environment, BeforeUpgrade):
             self._require_upgrade(environment)
             alone = True
         provider = self._provider(environment)
-        site = provider.site
+        backend = provider.backend
         with ExitStack() as held:
             try:
                 state = self._enter(environment, provider, held, alone)
@@ -82,36 +82,38 @@ class Pool:
                 plan.name: ClusterInfo(
                     plan.role, state.kubernetes[plan.name], {name: state.components[plan.name][name] for name in names}
                 )
-                for plan in site.topology.clusters
+                for plan in backend.topology.clusters
             }
             packages = {each.name: each for each in self._packages[environment]}
-            recorder = self._recorder_for(environment, site, state, markers)
-            kept, successors = site.folder.parent == kept_folder(), self._successors.get(environment, ())
-            hiding = redactor(key=self._key, clusters=site.folder)
-            yield Stage(site, packages, clusters, recorder, alone, kept, provider.spoil, self._run, hiding, successors)
+            recorder = self._recorder_for(environment, backend, state, markers)
+            kept, successors = backend.folder.parent == kept_folder(), self._successors.get(environment, ())
+            hiding = redactor(key=self._key, clusters=backend.folder)
+            yield Lease(
+                backend, packages, clusters, recorder, alone, kept, provider.spoil, self._run, hiding, successors
+            )
 
     def anticipate(self, environment: Environment) -> None:
         """Provide the environment before any scenario asks for it."""
         with ExitStack() as held:
             self._enter(environment, self._provider(environment), held, alone=False)
 
-    def keep(self, environment: Environment) -> Site:
+    def keep(self, environment: Environment) -> Backend:
         """Provide the environment on clusters that stay, and that later runs use."""
         provider = self._provider(environment, keep=True)
         try:
             with ExitStack() as held:
                 self._enter(environment, provider, held, alone=False)
         except BaseException:
-            state = SiteState.read(provider.site.folder)
+            state = BackendState.read(provider.backend.folder)
             if not (state and state.ready):
-                remove_kept(provider.site.folder)
+                remove_kept(provider.backend.folder)
             raise
-        return provider.site
+        return provider.backend
 
     def retire(self, needed: Collection[str]) -> None:
         """Remove the run's own clusters but for the sites in `needed`."""
         for name, provider in self._providers.items():
-            folder = provider.site.folder
+            folder = provider.backend.folder
             if name not in needed and folder.parent == self._run and folder.exists():
                 self._stop_recorder()
                 with locked(_lock(folder, "turnstile")), locked(_lock(folder, "use")):
@@ -122,7 +124,7 @@ class Pool:
         for provider in self._providers.values():
             with locked(self._run / "logs.lock"):
                 provider.save_logs()
-            provider.site.disconnect()
+            provider.backend.disconnect()
 
     @cached_property
     def _key(self) -> bytes:
@@ -133,23 +135,23 @@ class Pool:
             return file.read_bytes()
 
     def _provider(self, environment: Environment, *, keep: bool = False) -> Provider:
-        if environment.site not in self._providers:
-            name = f"{self._settings.backend}-{environment.site}"
+        if environment.layout not in self._providers:
+            name = f"{self._settings.backend}-{environment.layout}"
             kept = kept_folder() / name
-            folder = kept if keep or kept in sites_under(kept_folder()) else self._run / name
+            folder = kept if keep or kept in backends_under(kept_folder()) else self._run / name
             topology = Topology.load(environment.topology, self._settings.topology)
-            site = backend(self._settings.backend)(folder, topology, self._settings, self._supply)
-            self._providers[environment.site] = Provider(site, self._logs)
-        return self._providers[environment.site]
+            backend = backend_named(self._settings.backend)(folder, topology, self._settings, self._artifacts)
+            self._providers[environment.layout] = Provider(backend, self._logs)
+        return self._providers[environment.layout]
 
-    def _enter(self, environment: Environment, provider: Provider, held: ExitStack, alone: bool) -> SiteState:
-        folder = provider.site.folder
+    def _enter(self, environment: Environment, provider: Provider, held: ExitStack, alone: bool) -> BackendState:
+        folder = provider.backend.folder
         with locked(_lock(folder, "turnstile")):
             self._failures.repeat(environment)
-            self._failures.repeat(environment.site)
+            self._failures.repeat(environment.layout)
             try:
                 if environment not in self._packages:
-                    self._packages[environment] = self._prepare(environment, provider.site)
+                    self._packages[environment] = self._prepare(environment, provider.backend)
                 packages = self._packages[environment]
                 with locked(_lock(folder, "use"), shared=not alone):
                     state = provider.serving(packages)
@@ -157,22 +159,22 @@ class Pool:
                     with locked(_lock(folder, "use")):
                         state = provider.provide(packages)
             except (SetupError, CrashedAtStart) as error:
-                self._failures.remember(environment.site if isinstance(error, NoClusters) else environment, error)
+                self._failures.remember(environment.layout if isinstance(error, NoClusters) else environment, error)
                 raise
             held.enter_context(locked(_lock(folder, "use"), shared=not alone))
         return state
 
-    def _prepare(self, environment: Environment, site: Site) -> list[Package]:
+    def _prepare(self, environment: Environment, backend: Backend) -> list[Package]:
         """The packages that the environment starts with."""
 
-        def of(supply: Supply) -> list[Package]:
-            return site.prepare([each.as_asked(supply) for each in environment.components], environment.without)
+        def of(artifacts: Artifacts) -> list[Package]:
+            return backend.prepare([each.as_asked(artifacts) for each in environment.components], environment.without)
 
-        wanted = of(self._supply)
+        wanted = of(self._artifacts)
         if not isinstance(environment, BeforeUpgrade):
             return wanted
         before = self._settings.using(self._settings.upgrade_from)
-        earlier = of(Supply(before.use, self._supply.progress, before))
+        earlier = of(Artifacts(before.use, self._artifacts.progress, before))
         changed = tuple(new for old, new in zip(earlier, wanted, strict=True) if old.info.digest != new.info.digest)
         if not changed:
             raise InputError("--upgrade-from names the very build that is to be installed, so there is no upgrade")
@@ -183,14 +185,14 @@ class Pool:
         names = [each.name for each in environment.components]
         if not any(key.partition(".")[0] in names for key in self._settings.upgrade_from):
             raise NotRun(f"it needs a release to start on: --upgrade-from {names[0]}=RELEASE")
-        if backend(self._settings.backend).borrowed:
+        if backend_named(self._settings.backend).borrowed:
             raise NotRun("the operators of someone's own cluster are not ours to upgrade")
 
-    def _recorder_for(self, environment: Environment, site: Site, state: SiteState, markers: bool) -> Recorder:
+    def _recorder_for(self, environment: Environment, backend: Backend, state: BackendState, markers: bool) -> Recorder:
         key = state.generation, environment.watches, markers
         if not self._recorder or self._recorder[0] != key:
             self._stop_recorder()
-            clients = {name: site.kube(name) for name in site.clusters}
+            clients = {name: backend.kube(name) for name in backend.clusters}
             replays = isinstance(environment, BeforeUpgrade)
             self._recorder = key, Recorder(clients, environment.watches, markers=markers, replays=replays)
         return self._recorder[1]
@@ -208,7 +210,7 @@ def kept_folder() -> Path:
 def remove_kept(folder: Path) -> None:
     """Remove kept clusters, once the scenarios that are using them have ended."""
     with locked(_lock(folder, "turnstile")), locked(_lock(folder, "use")):
-        remove_site(folder)
+        remove_backend(folder)
 
 
 def _lock(folder: Path, name: str) -> Path:

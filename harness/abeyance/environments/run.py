@@ -14,7 +14,7 @@ from pathlib import Path
 
 from abeyance import paths
 from abeyance.environments.leftovers import redeem_tickets
-from abeyance.environments.state import remove_site, sites_under
+from abeyance.environments.state import backends_under, remove_backend
 from abeyance.errors import SetupError
 from abeyance.locks import locked
 from abeyance.waiting import side_by_side
@@ -32,7 +32,7 @@ if lock.exists():
 """
 
 
-class Run:
+class RunFolder:
     def __init__(self, folder: Path) -> None:
         """Join the run that has this folder."""
         self.folder = folder
@@ -40,7 +40,7 @@ class Run:
         self._held.enter_context(locked(folder / _ALIVE, shared=True))
 
     @classmethod
-    def begin(cls, name: str = "") -> "Run":
+    def begin(cls, name: str = "") -> "RunFolder":
         """Processes that give the same `name` share one run, which ends when the last of them has left."""
         runs = paths.cache() / "runs"
         try:
@@ -68,7 +68,7 @@ class Run:
 
 def remove(folder: Path) -> None:
     redeem_tickets(folder)
-    side_by_side(remove_site, sites_under(folder))
+    side_by_side(remove_backend, backends_under(folder))
     shutil.rmtree(folder, ignore_errors=True)
 
 

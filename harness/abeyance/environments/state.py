@@ -5,7 +5,7 @@ import shutil
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from abeyance.backends import backend
+from abeyance.backends import backend_named
 from abeyance.environments.inventory import Installed, Inventory
 from abeyance.files import write_private
 from abeyance.history import ComponentInfo
@@ -15,7 +15,7 @@ _SPOILED = "spoiled"
 
 
 @dataclass
-class SiteState:
+class BackendState:
     backend: str
     #: New each time the clusters are made.
     generation: str
@@ -29,7 +29,7 @@ class SiteState:
     inventories: dict[str, Inventory] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, folder: Path) -> "SiteState | None":
+    def read(cls, folder: Path) -> "BackendState | None":
         try:
             fields = json.loads((folder / _FILE).read_text())
         except FileNotFoundError:
@@ -57,11 +57,11 @@ def is_spoiled(folder: Path) -> bool:
     return (folder / _SPOILED).exists()
 
 
-def sites_under(parent: Path) -> list[Path]:
+def backends_under(parent: Path) -> list[Path]:
     return sorted(file.parent for file in parent.glob(f"*/{_FILE}"))
 
 
-def remove_site(folder: Path) -> None:
-    if state := SiteState.read(folder):
-        backend(state.backend).destroy(folder)
+def remove_backend(folder: Path) -> None:
+    if state := BackendState.read(folder):
+        backend_named(state.backend).destroy(folder)
     shutil.rmtree(folder, ignore_errors=True)

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from abeyance.components import check_use, check_versions
+from abeyance.components import check_versions
+from abeyance.environments.catalogue import check_use
 from abeyance.environments.environment import Environment
 from abeyance.errors import InputError
 from abeyance.settings import Settings
@@ -17,8 +18,8 @@ class BeforeUpgrade(Environment):
     """
 
     @property
-    def site(self) -> str:
-        return f"{super().site}-upgrade"
+    def layout(self) -> str:
+        return f"{super().layout}-upgrade"
 
 
 def check_upgrade(sources: Mapping[str, str]) -> None:

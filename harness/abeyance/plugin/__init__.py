@@ -12,10 +12,10 @@ pytest_plugins = [
     "abeyance.plugin.lifecycle",
     "abeyance.plugin.remote",
     "abeyance.plugin.fixtures",
-    "abeyance.plugin.kfp",  # Before trustyai, whose check starts the clusters.
-    "abeyance.plugin.trustyai",
-    "abeyance.plugin.multikueue",
-    "abeyance.plugin.views",
+    "abeyance.systems.kfp.fixtures",  # Before trustyai, whose check starts the clusters.
+    "abeyance.systems.trustyai.fixtures",
+    "abeyance.systems.multikueue.fixtures",
+    "abeyance.systems.views.fixtures",
     "abeyance.plugin.verdicts",
     "abeyance.plugin.summary",
     "abeyance.plugin.hunt",

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 import allure
 import pytest
 
-from abeyance.backends import backend
+from abeyance.backends import backend_named
 from abeyance.errors import NotRun
 from abeyance.plugin.lifecycle import LIFECYCLE
 from abeyance.plugin.options import OUT, SETTINGS
@@ -16,8 +16,8 @@ from abeyance.plugin.verdicts import ATTEMPT, again
 from abeyance.reporting.output import history_path
 from abeyance.scenario.claims import Broken
 from abeyance.scenario.cluster import Cluster
-from abeyance.scenario.kueue_admin import KueueAdmin
 from abeyance.scenario.session import Session
+from abeyance.systems.kueue.scenario.admin import KueueAdmin
 
 
 @pytest.fixture
@@ -26,14 +26,14 @@ def abeyance_session(request: pytest.FixtureRequest) -> Iterator[Session]:
     item, config = request.node, request.config
     plan, attempt, lifecycle = item.stash[PLAN], item.stash[ATTEMPT], config.stash[LIFECYCLE]
     settings = config.stash[SETTINGS]
-    if lacking := [need for need in plan.needs if need not in backend(settings.backend).offers]:
+    if lacking := [need for need in plan.needs if need not in backend_named(settings.backend).offers]:
         raise NotRun(f"the {settings.backend} backend lacks {' and '.join(lacking)}")
     lifecycle.await_turn(plan)
     with ExitStack() as held:
-        stage = held.enter_context(lifecycle.pool.lease(plan.environment, alone=runs_alone(item)))
+        lease = held.enter_context(lifecycle.pool.lease(plan.environment, alone=runs_alone(item)))
         path = config.stash[OUT] / history_path(item.nodeid)
         scenario, dice = round_of(item).scenario.nodeid, round_of(item).dice
-        attempt.session = session = Session(stage, scenario, path, again=again(item), step=_step, dice=dice)
+        attempt.session = session = Session(lease, scenario, path, again=again(item), step=_step, dice=dice)
         held.callback(attempt.close)
         session.open(plan.nodes)
         yield session

@@ -13,7 +13,7 @@ import allure
 import pytest
 
 from abeyance.history import Note
-from abeyance.invariants import Verdict
+from abeyance.judge import Verdict
 from abeyance.plugin.lifecycle import LIFECYCLE
 from abeyance.plugin.options import EXTENT, OUT, SETTINGS
 from abeyance.plugin.rounds import ROUND

@@ -10,7 +10,7 @@ from typing import Any
 
 import pytest
 
-from abeyance.environments import Pool, Run
+from abeyance.environments import Pool, RunFolder
 from abeyance.errors import SetupError, full_disk
 from abeyance.locks import locked
 from abeyance.plugin.head_start import HeadStart
@@ -23,7 +23,7 @@ class Lifecycle:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         self._worker: dict[str, Any] | None = getattr(config, "workerinput", None)
-        self.run = _join(self._worker) if self._worker else Run.begin()
+        self.run = _join(self._worker) if self._worker else RunFolder.begin()
         messages = self.run.folder / "progress.log"
         logs = config.stash[OUT] / "logs"
         self.pool = Pool(self.run.folder, config.stash[SETTINGS], lambda text: announce(messages, text), logs)
@@ -42,7 +42,7 @@ class Lifecycle:
         for group in range(plan.group):
             with locked(self.run.folder / "groups" / str(group)):
                 pass
-        self.pool.retire(plan.sites_ahead)
+        self.pool.retire(plan.layouts_ahead)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -86,11 +86,11 @@ class Lifecycle:
         self.run.leave() if self._worker else self.run.end()
 
 
-def _join(worker: dict[str, Any]) -> Run:
+def _join(worker: dict[str, Any]) -> RunFolder:
     folder = Path(worker["abeyance_run"])
     if host := worker["abeyance_host"]:
-        return Run.begin(f"{folder.name}-{zlib.crc32(host.encode()):x}")
-    return Run(folder)
+        return RunFolder.begin(f"{folder.name}-{zlib.crc32(host.encode()):x}")
+    return RunFolder(folder)
 
 
 LIFECYCLE = pytest.StashKey[Lifecycle]()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from abeyance.environments import Run
+from abeyance.environments import RunFolder
 from abeyance.environments.checks import check_settings
 from abeyance.errors import InputError, SetupError, bad_path
 from abeyance.plugin.extent import Extent
@@ -57,7 +57,7 @@ def pytest_configure(config: pytest.Config) -> None:
         if option.collectonly or option.help or option.showfixtures or option.markers:
             return
         if worker and worker["abeyance_host"]:
-            scratch = Run.begin()  # A folder that goes with this worker, however it ends.
+            scratch = RunFolder.begin()  # A folder that goes with this worker, however it ends.
             config.add_cleanup(scratch.end)
             out = scratch.folder / "out"
         elif worker:

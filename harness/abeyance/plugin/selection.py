@@ -32,7 +32,7 @@ class Plan:
     #: Scenarios run group by group; those of one group may run side by side.
     group: int = 0
     #: The sites that this group and later ones use.
-    sites_ahead: frozenset[str] = frozenset()
+    layouts_ahead: frozenset[str] = frozenset()
 
 
 PLAN = pytest.StashKey[Plan]()
@@ -110,15 +110,15 @@ def _plan(item: pytest.Item) -> Plan:
 def _grouped(items: list[pytest.Item]) -> list[pytest.Item]:
     """Site by site and environment by environment: shared scenarios first, then those that must be alone."""
     environments = list(dict.fromkeys(item.stash[PLAN].environment for item in items))
-    sites = list(dict.fromkeys(each.site for each in environments))
+    layouts = list(dict.fromkeys(each.layout for each in environments))
 
     def key(item: pytest.Item) -> tuple[int, bool, int, bool]:
         plan = item.stash[PLAN]
         wanted = plan.environment
-        return sites.index(wanted.site), wanted != DEFAULT, environments.index(wanted), plan.alone
+        return layouts.index(wanted.layout), wanted != DEFAULT, environments.index(wanted), plan.alone
 
     groups = sorted({key(item) for item in items})
     for item in items:
-        ahead = frozenset(sites[key(item)[0] :])
-        item.stash[PLAN] = replace(item.stash[PLAN], group=groups.index(key(item)), sites_ahead=ahead)
+        ahead = frozenset(layouts[key(item)[0] :])
+        item.stash[PLAN] = replace(item.stash[PLAN], group=groups.index(key(item)), layouts_ahead=ahead)
     return sorted(items, key=key)

@@ -10,7 +10,7 @@ import pytest
 
 from abeyance import paths
 from abeyance.errors import InputError
-from abeyance.invariants import Verdict
+from abeyance.judge import Verdict
 from abeyance.plugin.options import EXTENT, OUT, SETTINGS
 from abeyance.plugin.results import results_folder
 from abeyance.reporting import Result, printable, tally

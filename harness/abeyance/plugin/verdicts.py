@@ -22,7 +22,7 @@ from abeyance.environments.crashes import CrashedAtStart
 from abeyance.environments.failures import AlreadyReported
 from abeyance.errors import AbeyanceError, Inconclusive, InputError, NotRun
 from abeyance.history import ClusterInfo, Header
-from abeyance.invariants import Judgement, Verdict
+from abeyance.judge import Judgement, Verdict
 from abeyance.plugin.options import SETTINGS
 from abeyance.plugin.rounds import round_of
 from abeyance.plugin.selection import PLAN, SHARD, TOTALS
@@ -213,7 +213,7 @@ def _tell(item: pytest.Item, attempt: Attempt) -> None:
         pytest.skip(result.headline)
     if attempt.session:
         allure.attach.file(attempt.session.recording.path, name="history", extension="jsonl")
-        echoes = Echoes.of_all(attempt.session.stage.site.folder)
+        echoes = Echoes.of_all(attempt.session.lease.backend.folder)
         for name, log in attempt.logs.items():
             allure.attach(
                 scrub(echoes.remove(log[-_ATTACHED_LOG:])),

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any, Literal
 
-from abeyance.invariants import Verdict, exit_status
-from abeyance.reporting.comparison import Change, Repeats, compare
+from abeyance.judge import Verdict, exit_status
+from abeyance.reporting.comparison import Difference, Repeats, compare
 from abeyance.reporting.exercise import unexercised
 from abeyance.reporting.result import Result
 from abeyance.reporting.text import tally
@@ -21,7 +21,7 @@ _WORDS = {0: "passed", 1: "failed", 2: "bad input", 3: "inconclusive"}
 _SHOWN = {Verdict.FAILED: 1, Verdict.INCONCLUSIVE: 3, Verdict.KNOWN_DEFECT: 0, Verdict.NOT_RUN: 0}
 _BROKEN = (Verdict.FAILED, Verdict.KNOWN_DEFECT)
 _LISTED = 5
-_WEIGHT = {Change.REGRESSED: 1, Change.UNDECIDED: 3}
+_WEIGHT = {Difference.REGRESSED: 1, Difference.UNDECIDED: 3}
 
 
 @dataclass(frozen=True)
@@ -158,8 +158,8 @@ class Ending:
             file = PurePosixPath(before.id.partition("::")[0])
             if places & {file.name, before.suite} and all(before.name != now.name for now in self.results):
                 gone = Result(before.id, before.suite, before.profile, Verdict.NOT_RUN)
-                items.append(Item(Change.UNDECIDED, 3, gone, "the baseline has it, and here its file was skipped"))
-        return sorted(items, key=lambda each: [*Change, Verdict.NOT_RUN].index(each.label))
+                items.append(Item(Difference.UNDECIDED, 3, gone, "the baseline has it, and here its file was skipped"))
+        return sorted(items, key=lambda each: [*Difference, Verdict.NOT_RUN].index(each.label))
 
 
 def describe(results: Sequence[Result]) -> str:

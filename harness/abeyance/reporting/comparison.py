@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import PurePosixPath
 
-from abeyance.invariants import Verdict, known_defects
+from abeyance.judge import Verdict, known_defects
 from abeyance.reporting.result import Breach, Result
 from abeyance.reporting.sameness import key, may_be
 
 
-class Change(StrEnum):
+class Difference(StrEnum):
     """In the order in which they are shown."""
 
     REGRESSED = "regressed"
@@ -31,7 +31,7 @@ class Change(StrEnum):
 
 @dataclass(frozen=True)
 class Finding:
-    change: Change
+    change: Difference
     result: Result
     reason: str
 
@@ -54,7 +54,7 @@ def compare(results: Sequence[Result], baseline: Sequence[Result], repeats: Repe
         ours = [each for each in repeats.tested if alone and _identity(each) == _identity(now)]
         theirs = [each for each in repeats.baseline if alone and _identity(each) == _identity(now)]
         findings.append(_finding([now, *ours], [before, *theirs] if before else []))
-    return sorted(filter(None, findings), key=lambda each: list(Change).index(each.change))
+    return sorted(filter(None, findings), key=lambda each: list(Difference).index(each.change))
 
 
 def suspects(results: Sequence[Result], baseline: Sequence[Result]) -> list[Result]:
@@ -73,47 +73,49 @@ def _finding(ours: list[Result], theirs: list[Result]) -> Finding | None:
     now, before = ours[0], theirs[0] if theirs else None
     if now.verdict == Verdict.NOT_RUN:
         ran = before and before.verdict != Verdict.NOT_RUN
-        return Finding(Change.UNDECIDED, now, f"it ran in the baseline, and not here: {now.headline}") if ran else None
+        return (
+            Finding(Difference.UNDECIDED, now, f"it ran in the baseline, and not here: {now.headline}") if ran else None
+        )
     known = before.violations if before else []
     if new := _beyond(ours, theirs):
         return _worse(new, ours, theirs)
     if not now.judged_whole:
-        return Finding(Change.UNDECIDED, now, (now.doubts or [now.headline])[0].partition("\n")[0])
+        return Finding(Difference.UNDECIDED, now, (now.doubts or [now.headline])[0].partition("\n")[0])
     if later := _beyond(ours, theirs[:1]):
-        return Finding(Change.ON_BOTH, now, _counted(later, ours, theirs))
+        return Finding(Difference.ON_BOTH, now, _counted(later, ours, theirs))
     if now.violations:
         # The baseline's, since only a release has names for its defects.
         keys = set(map(key, now.violations))
-        return Finding(Change.AS_BEFORE, now, _named(each for each in known if key(each) in keys))
+        return Finding(Difference.AS_BEFORE, now, _named(each for each in known if key(each) in keys))
     if known:
         intermittent = {each.id for each in known_defects() if each.intermittent}
         chancy = all(each.defect in intermittent for each in known)
-        return Finding(Change.NOT_SEEN if chancy else Change.FIXED, now, _named(known))
+        return Finding(Difference.NOT_SEEN if chancy else Difference.FIXED, now, _named(known))
     return None
 
 
 def _worse(new: list[Breach], ours: list[Result], theirs: list[Result]) -> Finding:
     now = ours[0]
     if not theirs:
-        return Finding(Change.UNDECIDED, now, f"{_named(new)}; the baseline does not have it")
+        return Finding(Difference.UNDECIDED, now, f"{_named(new)}; the baseline does not have it")
     before, certain = theirs[0], new[:]
     if not any(each.judged_whole for each in theirs):
         lacking = f"was {before.verdict}: {before.headline}"
         if before.violations:
             lacking = f"was not judged to its end: {(before.doubts or [before.headline])[0]}"
-        return Finding(Change.UNDECIDED, now, f"{_named(new)}; the baseline {lacking}")
+        return Finding(Difference.UNDECIDED, now, f"{_named(new)}; the baseline {lacking}")
     for known in before.violations:
         if twin := next((each for each in certain if may_be(known, each)), None):
             certain.remove(twin)
     if not certain:
         remedy = "its report does not say where in the scenario; give its folder with the histories, or run it again"
-        return Finding(Change.UNDECIDED, now, f"{_named(new)}; the baseline broke that too, but {remedy}")
+        return Finding(Difference.UNDECIDED, now, f"{_named(new)}; the baseline broke that too, but {remedy}")
     # A repeat's evidence, where only that showed it.
     shown = next(each for each in ours if certain[0] in each.violations)
     reason = _counted(certain, ours, theirs) if len(ours + theirs) > 2 else _named(certain)
     if {key(each)[:2] for each in certain} & {key(each)[:2] for each in before.violations}:
         reason += "; the baseline breaks that too, but not in this way or not as often"
-    return Finding(Change.REGRESSED, shown, reason)
+    return Finding(Difference.REGRESSED, shown, reason)
 
 
 def _counterpart(now: Result, baseline: Sequence[Result], results: Sequence[Result]) -> Result | None:

@@ -13,7 +13,7 @@ from typing import Any
 from abeyance.errors import InputError
 from abeyance.files import load_json, read_text, validate
 from abeyance.history import ClusterInfo
-from abeyance.invariants import Verdict
+from abeyance.judge import Verdict
 from abeyance.reporting.answer import CUT_SHORT, Conclusion, Ending
 from abeyance.reporting.output import writing
 from abeyance.reporting.result import Result

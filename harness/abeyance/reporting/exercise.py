@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from abeyance.files import read_yaml
-from abeyance.invariants import Verdict
+from abeyance.judge import Verdict
 from abeyance.paths import FIXTURES
 from abeyance.reporting.result import Result
 

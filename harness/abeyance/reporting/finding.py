@@ -13,7 +13,7 @@ from abeyance.reporting.output import OF_RUN, PARTS
 from abeyance.reporting.ownership import STAMP, Ledger
 from abeyance.reporting.qualified import FILE as QUALIFICATION
 from abeyance.reporting.qualified import read_qualified
-from abeyance.reporting.saved_workflow import has_header, holds_workflows
+from abeyance.systems.kfp.saved import has_header, holds_workflows
 
 #: Beside a run's histories, these hold copies of the failing ones.
 _COPIES = ("allure-results", "allure-report")

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from abeyance.reporting.answer import Answer, stories
-from abeyance.reporting.comparison import Change
+from abeyance.reporting.comparison import Difference
 from abeyance.reporting.markdown import markdown
 from abeyance.reporting.text import printable
 
@@ -45,7 +45,7 @@ def annotations(answer: Answer) -> list[str]:
     """A failure is an error, what is inconclusive a warning, and a fix a notice. The answer itself comes first."""
     notes = [(answer.status, f"Abeyance: {answer.word}", "\n".join([answer.totals, *answer.problems]))]
     for group in answer.groups:
-        if group.status or group.label == Change.FIXED:
+        if group.status or group.label == Difference.FIXED:
             told = [each.text for each in stories(group.items)]
             notes.append((group.status, f"{group.label}: {group.names}", "\n".join([group.reason, *told])))
     lines: list[str] = []

@@ -11,7 +11,7 @@ from textwrap import indent
 from abeyance.errors import InputError
 from abeyance.history import Line, read
 from abeyance.history.departure import departure, steady
-from abeyance.invariants import Judgement, Verdict
+from abeyance.judge import Judgement, Verdict
 from abeyance.reporting.sameness import gist
 from abeyance.reporting.text import printable, tally
 

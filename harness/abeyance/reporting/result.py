@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from abeyance.history import Header, Violation
-from abeyance.invariants import Judgement, Verdict
+from abeyance.judge import Judgement, Verdict
 from abeyance.reporting.text import explain, headline, printable
 
 

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from abeyance.errors import InputError
 from abeyance.history import History, read
-from abeyance.invariants import Judgement, judge
+from abeyance.judge import Judgement, judge
 from abeyance.reporting.answer import CUT_SHORT, Conclusion, Ending
 from abeyance.reporting.conformance import FILE, Report, read_conformance
 from abeyance.reporting.finding import Find, survey
 from abeyance.reporting.qualified import read_qualified
 from abeyance.reporting.result import Result
-from abeyance.reporting.saved_workflow import is_history, read_workflows
 from abeyance.reporting.shards import Shard, missing_shards
+from abeyance.systems.kfp.saved import is_history, read_workflows
 
 _LISTED = 5
 

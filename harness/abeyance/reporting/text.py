@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from textwrap import indent
 
 from abeyance.history import Violation
-from abeyance.invariants import Judgement, Verdict
+from abeyance.judge import Judgement, Verdict
 
 #: Control characters but for newline and tab, the marks that reverse text, and what UTF-8 cannot encode.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pytest
 
 from abeyance.errors import InputError, NotRun, unknown
-from abeyance.invariants import known_defects, within
+from abeyance.judge import known_defects, within
 
 _mark = pytest.MarkGenerator(_ispytest=True)
 

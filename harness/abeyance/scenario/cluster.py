@@ -25,8 +25,8 @@ class Cluster:
 
     def __init__(self, session: "Session", name: str, nodes: NodeClaim) -> None:
         self.session, self.name, self.nodes = session, name, nodes
-        self.kube = session.stage.site.kube(name)
-        self.info = session.stage.clusters[name]
+        self.kube = session.lease.backend.kube(name)
+        self.info = session.lease.clusters[name]
         #: Resource versions: of the scenario's last write, and of the moment at which its last wait ended.
         self.stimulus = self.settled = 0
         self.created: list[Ref] = []
@@ -55,7 +55,7 @@ class Cluster:
         if scope and not metadata.get("namespace", self.namespace).startswith(self.session.tag):
             scope.visited.add(metadata["namespace"])
             _label_pod_templates(obj, self.session.tag)
-        self.session.stage.site.fit(self.name, obj, self.nodes)
+        self.session.lease.backend.fit(self.name, obj, self.nodes)
         self.session.recording.redactor.object(obj)  # A refusal may repeat its values.
         with self.acting(f"create {Ref.of(obj)}"):
             stored = self.kube.create(obj)
@@ -111,8 +111,8 @@ class Cluster:
         """What the scenario's containers have printed, by POD/CONTAINER. Nothing, where pods do not really run."""
         places = [(ref.name, "") for ref in self.created if ref.kind == "Namespace"]
         places += [(namespace, self.session.tag) for namespace in self.visited]
-        site = self.session.stage.site
-        return {name: text for place in places for name, text in site.pod_logs(self.name, *place).items()}
+        backend = self.session.lease.backend
+        return {name: text for place in places for name, text in backend.pod_logs(self.name, *place).items()}
 
     def unique(self, name: str) -> str:
         """`name`, made this scenario's own."""
@@ -128,12 +128,12 @@ class Cluster:
             # An empty selector would switch off the cluster's default one.
             "annotations": {"scheduler.alpha.kubernetes.io/node-selector": selector} if selector else {},
         }
-        site, wanted = self.session.stage.site, {"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}
-        site.fit(self.name, wanted, self.nodes)
+        backend, wanted = self.session.lease.backend, {"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}
+        backend.fit(self.name, wanted, self.nodes)
         namespace = self.kube.create(wanted)
         self.created.append(Ref.of(namespace))
         self.wrote(namespace)
-        site.stock(self.name, full)
+        backend.prepare_namespace(self.name, full)
         return full
 
     def now(self, kinds: Collection[str] | None = None) -> World:

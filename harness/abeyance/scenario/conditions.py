@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 
 from abeyance.history import Obj, World, condition, dig, is_true
-from abeyance.kinds.base import Result
+from abeyance.judge.job_kind import Result
 from abeyance.scenario.condition import Condition
 from abeyance.scenario.handle import Handle
 

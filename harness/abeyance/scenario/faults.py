@@ -20,7 +20,7 @@ class OperatorControl:
 
     def __init__(self, session: "Session", cluster: str, component: str) -> None:
         self._session, self.cluster, self.component = session, cluster, component
-        self._operator = session.stage.site.operator(cluster, component)
+        self._operator = session.lease.backend.operator(cluster, component)
         self._incarnation = self._operator.incarnation()
         #: Gives all that it has logged since the scenario began.
         self.log = self._operator.follow_log()
@@ -52,7 +52,7 @@ class OperatorControl:
 
     def refusal(self, kind: str) -> str | None:
         """Why it may not suffer this fault, "pause" or "kill", if it may not."""
-        if Need.OPERATOR_CONTROL not in self._session.stage.site.offers:
+        if Need.OPERATOR_CONTROL not in self._session.lease.backend.offers:
             return f"this backend lacks {Need.OPERATOR_CONTROL}"
         return self._operator.refusal(kind)
 
@@ -73,7 +73,7 @@ class OperatorControl:
         session, operator = self._session, self._operator
         if refusal := self.refusal(kind):
             raise NotRun(refusal)
-        if not session.stage.alone:
+        if not session.lease.alone:
             raise RuntimeError("a scenario that disturbs an operator must be marked @alone")
         session.check()
         inflict, heal = (operator.pause, operator.resume) if kind == "pause" else (operator.kill, self._revive)
@@ -91,8 +91,8 @@ class OperatorControl:
             session.recording.note("healed", f"{self.component} is back", self.cluster, **data)
 
     def _revive(self) -> None:
-        stage = self._session.stage
+        lease = self._session.lease
         self._operator.start()
         self._incarnation, self.fault = self._operator.incarnation(), ""
-        ready = partial(stage.packages[self.component.partition(".")[0]].ready, stage.site.kube(self.cluster))
+        ready = partial(lease.packages[self.component.partition(".")[0]].ready, lease.backend.kube(self.cluster))
         poll(f"{self.component} to answer again", ready, problem=lambda: "it exited" if self.crashed() else None)

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 
 from abeyance import timeouts
 from abeyance.history import Change, Obj, World, dig
-from abeyance.kinds import JOB_KINDS, JobKind
-from abeyance.kinds.workload import workloads_of
+from abeyance.judge.job_kind import JobKind
+from abeyance.judge.job_kinds import JOB_KINDS
 from abeyance.kube import Ref
 from abeyance.scenario import claims
 from abeyance.scenario.condition import Condition
+from abeyance.systems.kueue.kinds.workload import workloads_of
 from abeyance.waiting import poll
 
 if TYPE_CHECKING:

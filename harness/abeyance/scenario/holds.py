@@ -17,7 +17,7 @@ from abeyance import timeouts
 from abeyance.backends.sweep import HOLD_PREFIX
 from abeyance.errors import Inconclusive
 from abeyance.history import Obj, dig
-from abeyance.kinds import JOB_KINDS
+from abeyance.judge.job_kinds import JOB_KINDS
 from abeyance.kube import ApiError, Ref
 from abeyance.recorder import SCENARIO_USER, AuditLog
 from abeyance.scenario.cluster import Cluster
@@ -62,7 +62,7 @@ class Hold:
     def __init__(self, cluster: Cluster, write: Write) -> None:
         self.cluster, self.write, self.id = cluster, write, uuid.uuid4().hex[:8]
         self._mark = _REFUSAL + self.id
-        log = cluster.session.stage.site.audit_log(cluster.name)
+        log = cluster.session.lease.backend.audit_log(cluster.name)
         self._audit = AuditLog(log, self._mark) if log else None
 
     def refusals(self) -> int:

@@ -3,8 +3,8 @@
 import pytest
 
 from abeyance.backends import Need, Node
-from abeyance.components import Component
 from abeyance.environments import Environment
+from abeyance.environments.component import Component
 
 MARKS = {
     "core": "every conforming release must pass it",

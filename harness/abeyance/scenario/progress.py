@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from abeyance.history import Change, Obj, dig, owner_uids
-from abeyance.kinds import JOB_KINDS
-from abeyance.kinds.pipeline.workflow import steps_of
+from abeyance.judge.job_kinds import JOB_KINDS
+from abeyance.systems.kfp.kinds.workflow import steps_of
 
 if TYPE_CHECKING:
     from abeyance.scenario.handle import Handle

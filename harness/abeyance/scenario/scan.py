@@ -8,7 +8,7 @@ from collections import deque
 from operator import attrgetter
 
 from abeyance.history import Change, Line, World, describe, owner_uids
-from abeyance.kinds import JOB_KINDS
+from abeyance.judge.job_kinds import JOB_KINDS
 from abeyance.scenario.condition import Condition
 
 _EVIDENCE_LINES = 16

@@ -10,13 +10,13 @@ from typing import Any
 
 from abeyance.backends import SCENARIO_LABEL, Need, Node
 from abeyance.backends.topology import ClusterPlan
-from abeyance.environments import Stage
+from abeyance.environments import Lease
 from abeyance.environments.crashes import last_words
 from abeyance.environments.leftovers import leave_ticket
 from abeyance.errors import AbeyanceError, Inconclusive, InputError, NotRun, unknown
 from abeyance.history import Header, History, Obj
-from abeyance.invariants import Judgement, judge
-from abeyance.invariants.catalogue import REGISTERED
+from abeyance.judge import Judgement, judge
+from abeyance.judge.catalogue import REGISTERED
 from abeyance.recorder import AuditLog, Recording, Scope
 from abeyance.scenario.claims import Broken
 from abeyance.scenario.cluster import Cluster
@@ -35,7 +35,7 @@ _READS_HIDDEN = "the extension reads a value that histories hide: name its field
 class Session:
     def __init__(
         self,
-        stage: Stage,
+        lease: Lease,
         scenario: str,
         path: Path,
         *,
@@ -45,7 +45,7 @@ class Session:
         dice: Dice | None = None,
     ) -> None:
         """Begin recording into `path`: the scenario's own objects, or `everything` on the clusters. `dice` shake it."""
-        self.stage, self.recorder, self._step = stage, stage.recorder, step
+        self.lease, self.recorder, self._step = lease, lease.recorder, step
         #: Begins the name of each of its namespaces and cluster-wide objects.
         self.tag = f"ab-{secrets.token_hex(3)}"
         self.clusters: dict[str, Cluster] = {}
@@ -53,20 +53,20 @@ class Session:
         self.held = ExitStack()
         self.operators = {
             (cluster, program): OperatorControl(self, cluster, program)
-            for cluster, info in stage.clusters.items()
+            for cluster, info in lease.clusters.items()
             for component in info.components
-            for program in stage.site.programs(cluster, component)
+            for program in lease.backend.programs(cluster, component)
         }
-        logs = {name: stage.site.audit_log(name) for name in stage.clusters}
+        logs = {name: lease.backend.audit_log(name) for name in lease.clusters}
         self.audits = {name: AuditLog(log, "" if everything else self.tag) for name, log in logs.items() if log}
         started = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
-        options: Obj = {"strict_status": True} if stage.site.settings.strict_status else {}
+        options: Obj = {"strict_status": True} if lease.backend.settings.strict_status else {}
         options |= {"registered": list(REGISTERED)} if REGISTERED else {}
         options |= {"hidden": True}
         options |= {"seed": dice.seed} if dice else {}
-        header = Header(scenario, stage.clusters, stage.site.settings.backend, started, options, again)
+        header = Header(scenario, lease.clusters, lease.backend.settings.backend, started, options, again)
         self.recording = Recording(
-            header, path, None if everything else Scope(self.tag, SCENARIO_LABEL), stage.redactor
+            header, path, None if everything else Scope(self.tag, SCENARIO_LABEL), lease.redactor
         )
         self.findings = Findings(self.recording, self.check)
         self.recorder.recording = self.recording
@@ -77,21 +77,21 @@ class Session:
 
     def open(self, nodes: Sequence[str | Node] = ()) -> None:
         """Give the scenario a namespace and nodes on each cluster: the groups named or given, else the first."""
-        plans = self.stage.site.topology.clusters
+        plans = self.lease.backend.topology.clusters
         known = {group.name for plan in plans for group in plan.nodes}
         if missing := [each for each in nodes if isinstance(each, str) and each not in known]:
-            raise NotRun(f"topology {self.stage.site.topology.name}: {unknown('node group', missing[0], known)}")
+            raise NotRun(f"topology {self.lease.backend.topology.name}: {unknown('node group', missing[0], known)}")
         given = [each for each in nodes if isinstance(each, Node)]
-        if self.stage.kept:
-            self._ticket = leave_ticket(self.stage.run, self.stage.site, self.tag, alone=self.stage.alone)
+        if self.lease.kept:
+            self._ticket = leave_ticket(self.lease.run, self.lease.backend, self.tag, alone=self.lease.alone)
 
         def enter(plan: ClusterPlan) -> None:
             groups = [group for group in plan.nodes if group.name in nodes] + given or plan.nodes[:1]
-            claim = self.held.enter_context(self.stage.site.claim_nodes(plan.name, self.tag, groups))
+            claim = self.held.enter_context(self.lease.backend.claim_nodes(plan.name, self.tag, groups))
             self.clusters[plan.name] = Cluster(self, plan.name, claim)
 
         # Real nodes are leased, and in one order, so that two scenarios never wait for each other's.
-        if Need.CONTAINERS in self.stage.site.offers:
+        if Need.CONTAINERS in self.lease.backend.offers:
             for plan in plans:
                 enter(plan)
         else:
@@ -127,8 +127,8 @@ class Session:
         self._check_clusters()
 
     def _check_clusters(self) -> None:
-        if problem := self.stage.site.problem():
-            self.stage.spoil()
+        if problem := self.lease.backend.problem():
+            self.lease.spoil()
             raise Inconclusive(problem)
         crashed = next((each for each in self.operators.values() if each.crashed()), None)
         if crashed and not self._crashed:
@@ -138,9 +138,9 @@ class Session:
 
     def _crash(self, operator: OperatorControl) -> Broken | Inconclusive:
         what = f"{operator.component} on cluster {operator.cluster}"
-        if not self.stage.spoil():
+        if not self.lease.spoil():
             return Inconclusive(f"{what} crashed; the scenario that noticed first reports it")
-        beside = "" if self.stage.alone else "another scenario beside this one may be the cause: run this one alone"
+        beside = "" if self.lease.alone else "another scenario beside this one may be the cause: run this one alone"
         summary = f"{what} exited. From its log:\n{last_words(operator.log())}"
         return Broken("no-crash", "an operator stays up on a healthy cluster", summary, hint=beside)
 
@@ -161,11 +161,11 @@ class Session:
         self.findings.give_up()
         self._look_at_operators()
         with self._recorded():
-            side_by_side(self.fence, self.stage.clusters)
+            side_by_side(self.fence, self.lease.clusters)
         # The history reaches up to the fence, so the operators must have lived to see it.
         self._look_at_operators()
         self.findings.tearing_down = True
-        complete = {cluster: self.recorder.complete_to(cluster) for cluster in self.stage.clusters}
+        complete = {cluster: self.recorder.complete_to(cluster) for cluster in self.lease.clusters}
         try:
             judgement = judge(self.recording.seal(complete, self.audits))
             if REGISTERED and judgement.outline != judge(History(self.recording.header, self.recording.plain)).outline:
@@ -180,7 +180,7 @@ class Session:
         """Remove what the scenario made. What goes wrong is for `reconsider`, and has the clusters rebuilt."""
         clean = True
         try:
-            if not (self._crashed or self.stage.site.problem()):
+            if not (self._crashed or self.lease.backend.problem()):
                 clean = self._cleaned(self._tear_down)
             # Deleting runs an operator's code too. What is held may replace the operator, so this comes first.
             with self._recorded():
@@ -202,7 +202,7 @@ class Session:
 
     def _look_at_operators(self) -> None:
         with self._recorded():
-            for cluster in () if self._crashed else self.stage.clusters:
+            for cluster in () if self._crashed else self.lease.clusters:
                 self.require_operators_at_work(cluster, "the scenario")
 
     def _tear_down(self) -> None:
@@ -217,7 +217,7 @@ class Session:
         try:
             work()
         except (Exception, Broken) as error:
-            self.stage.spoil()
+            self.lease.spoil()
             self.findings.add(Inconclusive(f"teardown failed: {error}"))
             return False
         return True

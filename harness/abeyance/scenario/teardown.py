@@ -83,7 +83,7 @@ def tear_down(cluster: "Cluster") -> None:
         if not fresh and any(each.crashed() for each in session.operators.values()):
             raise Inconclusive("an operator has crashed")
     # Deleting a namespace keeps the controller manager busy for many seconds, so empty ones go with their cluster.
-    if session.stage.kept or session.stage.site.borrowed:
+    if session.lease.kept or session.lease.backend.borrowed:
         for ref in namespaces:
             cluster.kube.delete(ref)
 

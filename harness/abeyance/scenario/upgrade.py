@@ -14,17 +14,17 @@ def upgrade(cluster: Cluster) -> None:
     Returns once they answer. The next `never` covers the upgrade too. The environment must be a `BeforeUpgrade`.
     """
     session = cluster.session
-    if not session.stage.successors:
+    if not session.lease.successors:
         raise RuntimeError("a scenario that upgrades must be marked @environment(BeforeUpgrade(...))")
     # What the recorder must read back after a CRD has changed begins here.
     session.fence(cluster.name)
-    for package in session.stage.successors:
+    for package in session.lease.successors:
         _replace(cluster, package)
 
 
 def _replace(cluster: Cluster, package: Package) -> None:
     session, control = cluster.session, cluster.operator(package.name)
-    stage, note = session.stage, session.recording.note
+    lease, note = session.lease, session.recording.note
     text = f"upgrade {package.name} to {package.info.source}"
     # To the invariants this is a kill: the old operator gets no chance to clean up.
     data = {"id": uuid.uuid4().hex[:8], "kind": "kill", "component": package.name}
@@ -33,13 +33,13 @@ def _replace(cluster: Cluster, package: Package) -> None:
     note("fault", text, cluster.name, **data)
     try:
         with session.step(text):
-            installed = stage.site.install(cluster.name, [package])
+            installed = lease.backend.install(cluster.name, [package])
     finally:
         # If the new operator is down, the old one stays on record, so that this reads as a crash.
-        control._incarnation = stage.site.operator(cluster.name, package.name).incarnation() or control._incarnation
+        control._incarnation = lease.backend.operator(cluster.name, package.name).incarnation() or control._incarnation
         control.fault = ""
         note("healed", f"{package.name} is back", cluster.name, **data)
-    stage.packages[package.name] = package
+    lease.packages[package.name] = package
     after = session.recording.header.options.setdefault("upgraded", {}).setdefault(cluster.name, asdict(cluster.info))
     after["components"][package.name] = asdict(installed[package.name])
     # Nothing that the old operator decided can be a witness for the new one.

@@ -16,7 +16,7 @@ def test_every_node_can_be_lent(cluster, kueue):
 def test_gpus_outlast_a_restart_of_the_kubelet(cluster):
     [name] = cluster.nodes.names["gpu"]
     node = Ref("v1", "Node", name)
-    cluster.session.stage.site.run_on_node(cluster.name, name, "systemctl", "restart", "kubelet")
+    cluster.session.lease.backend.run_on_node(cluster.name, name, "systemctl", "restart", "kubelet")
     # A kubelet writes this only at some restarts, so the test stands in for it.
     cluster.kube.patch(node, {"status": {"capacity": {GPU: "0"}, "allocatable": {GPU: "0"}}}, status=True)
     poll("the GPUs to return", lambda: dig(cluster.kube.get(node), "status", "allocatable", GPU) == "2")
@@ -24,7 +24,7 @@ def test_gpus_outlast_a_restart_of_the_kubelet(cluster):
 
 
 def test_pods_reach_the_endpoint(cluster):
-    host, port = cluster.session.stage.site.endpoint(cluster.name).server.removeprefix("https://").split(":")
+    host, port = cluster.session.lease.backend.endpoint(cluster.name).server.removeprefix("https://").split(":")
     caller = pod()
     caller["spec"]["containers"][0]["command"] = ["sh", "-c", f"nc {host} {port} </dev/null && echo reached"]
     cluster.eventually(succeeded(cluster.create(caller)))
@@ -40,11 +40,11 @@ def test_nodes_pull_from_the_mirror(cluster):
 
 @alone
 def test_pause_stops_the_process(cluster, kueue):
-    site = cluster.session.stage.site
-    [operator] = site.operator(cluster.name, "kueue").pods()
+    backend = cluster.session.lease.backend
+    [operator] = backend.operator(cluster.name, "kueue").pods()
 
     def stopped():
-        states = site.run_on_node(cluster.name, operator["spec"]["nodeName"], "busybox", "ps", "-o", "stat,comm")
+        states = backend.run_on_node(cluster.name, operator["spec"]["nodeName"], "busybox", "ps", "-o", "stat,comm")
         return any(line.startswith("T") and "manager" in line for line in states.splitlines())
 
     with kueue.operator.paused():

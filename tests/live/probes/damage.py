@@ -9,7 +9,7 @@ pytestmark = alone
 
 def test_operator_crashes(cluster, kueue):
     work = cluster.create(job(kueue.queue(cpu=0)))
-    cluster.session.stage.site.operator("main", "kueue").kill()
+    cluster.session.lease.backend.operator("main", "kueue").kill()
     cluster.eventually(admitted(work))
 
 
@@ -26,7 +26,7 @@ def test_teardown_is_blocked(impatient, cluster, kueue):
 
 def test_api_server_dies(cluster, kueue):
     work = cluster.create(job(kueue.queue(cpu=0)))
-    cluster.session.stage.site.operator("main", "kube-apiserver").kill()
+    cluster.session.lease.backend.operator("main", "kube-apiserver").kill()
     cluster.eventually(admitted(work))
 
 

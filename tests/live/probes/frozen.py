@@ -11,7 +11,7 @@ pytestmark = alone
 
 @contextmanager
 def behind_our_back(kueue):
-    process = kueue.cluster.session.stage.site.operator("main", "kueue")
+    process = kueue.cluster.session.lease.backend.operator("main", "kueue")
     process.pause()
     try:
         yield

@@ -26,7 +26,7 @@ def test_bystander(cluster, kueue):
 def test_api_server_restarts_inside_a_false_never(cluster, kueue):
     queue = kueue.queue(cpu=0)
     work = cluster.create(job(queue))
-    server = cluster.session.stage.site.operator("main", "kube-apiserver")
+    server = cluster.session.lease.backend.operator("main", "kube-apiserver")
     server.kill()
     server.start()
     poll("the API server", lambda: cluster.kube.text("/readyz"))

@@ -46,7 +46,7 @@ def test_claim_under_finally(cluster, work):
 
 
 def test_crash_in_teardown(cluster, work):
-    operator = cluster.session.stage.site.operator("main", "stand-in")
+    operator = cluster.session.lease.backend.operator("main", "stand-in")
     cluster.kube.on_request = lambda verb, _: verb == "delete" and operator.kill()
 
 

@@ -1,5 +1,5 @@
 """Clusters that someone else made, and that others may be using."""
 
-from abeyance.backends.existing.site import ExistingSite
+from abeyance.backends.existing.backend import ExistingBackend
 
-__all__ = ["ExistingSite"]
+__all__ = ["ExistingBackend"]

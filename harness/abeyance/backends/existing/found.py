@@ -3,13 +3,13 @@
 import re
 from dataclasses import dataclass
 
+from abeyance.artifacts import Source
 from abeyance.backends.base import Package
-from abeyance.backends.existing import kueue_config
-from abeyance.backends.in_cluster.site import container_of, deployment_of
+from abeyance.backends.in_cluster.backend import container_of, deployment_of
 from abeyance.errors import NotRun
 from abeyance.history import ComponentInfo, Obj, dig
 from abeyance.kube import ApiError, Kube, Ref
-from abeyance.supply import Source
+from abeyance.systems.kueue.install import found as kueue_config
 
 _NAME = "app.kubernetes.io/name"
 _RELEASE = re.compile(r"v?(\d+\.\d+\.\d+)")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from abeyance.backends.in_cluster.nodes import dress_of
+from abeyance.backends.in_cluster.nodes import settings_of
 from abeyance.backends.topology import Node
 from abeyance.history import Obj, dig, is_true
 
@@ -12,15 +12,15 @@ def is_plain(groups: Sequence[Node]) -> bool:
     return len(groups) == 1 and groups[0] == Node(name=groups[0].name)
 
 
-def usable(nodes: list[Obj], site: str) -> list[str]:
+def usable(nodes: list[Obj], backend: str) -> list[str]:
     """Those that take any pod, and that no other run has dressed."""
 
     def takes_pods(node: Obj) -> bool:
-        dress = dress_of(node)
-        lent = {each["key"] for each in dress.get("taints", ())}
+        configure = settings_of(node)
+        lent = {each["key"] for each in configure.get("taints", ())}
         taints = [each for each in dig(node, "spec", "taints", default=()) if each["key"] not in lent]
         open_ = all(each["effect"] == "PreferNoSchedule" for each in taints) and not dig(node, "spec", "unschedulable")
-        return open_ and is_true(node, "Ready") and dress.get("owner", site) == site
+        return open_ and is_true(node, "Ready") and configure.get("owner", backend) == backend
 
     return [node["metadata"]["name"] for node in nodes if takes_pods(node)]
 
@@ -31,5 +31,5 @@ def real_devices(nodes: list[Obj]) -> set[str]:
         name
         for node in nodes
         for name, amount in node["status"]["capacity"].items()
-        if "/" in name and amount != "0" and name not in dress_of(node).get("resources", ())
+        if "/" in name and amount != "0" and name not in settings_of(node).get("resources", ())
     }

@@ -44,19 +44,19 @@ class NodePool:
         selector = {SCENARIO_LABEL: tag}
         with ExitStack() as held:
             worn = dict(zip(self._lease(candidates, len(wanted), held), wanted, strict=True))
-            held.callback(self._undress_quietly, list(worn))
-            side_by_side(lambda name: self.dress(name, worn[name], selector), worn)
+            held.callback(self._restore_quietly, list(worn))
+            side_by_side(lambda name: self.configure(name, worn[name], selector), worn)
             held.enter_context(self._restoring({name: each.resources for name, each in worn.items() if each.resources}))
             yield NodeClaim(selector, {group.name: [name for name in worn if worn[name] is group] for group in groups})
 
-    def furnish(self, name: str, group: Node) -> None:
+    def add_nodes(self, name: str, group: Node) -> None:
         """Dress a node until its next lease, once no scenario has it."""
         extended = {key: value for key, value in group.resources.items() if "/" in key}
         with locked(self._lock(name)):
-            self.dress(name, group.model_copy(update={"resources": extended}), {})
+            self.configure(name, group.model_copy(update={"resources": extended}), {})
 
-    def dress(self, name: str, group: Node, selector: dict[str, str]) -> None:
-        node = self.undress(name)
+    def configure(self, name: str, group: Node, selector: dict[str, str]) -> None:
+        node = self.restore(name)
         own = {**node["metadata"].get("labels", {}), **node["status"]["capacity"]}
         own |= {each["key"]: "tainted" for each in dig(node, "spec", "taints", default=())}
         labels = {key: value for key, value in (group.labels | selector).items() if own.get(key) != value}
@@ -64,18 +64,18 @@ class NodePool:
         for key in [*labels, *group.resources, *(each["key"] for each in taints)]:
             if own.get(key, "0") != "0":
                 raise NotRun(f"it sets {key}, and node {name} has its own")
-        dress = {"owner": self.owner, "labels": list(labels), "resources": list(group.resources), "taints": taints}
-        self._patch(name, {"labels": labels, "annotations": {_DRESS: json.dumps(dress)}}, add=taints)
+        configure = {"owner": self.owner, "labels": list(labels), "resources": list(group.resources), "taints": taints}
+        self._patch(name, {"labels": labels, "annotations": {_DRESS: json.dumps(configure)}}, add=taints)
         self._set_resources(name, group.resources)
 
-    def undress(self, name: str) -> Obj:
+    def restore(self, name: str) -> Obj:
         """Returns the node as it is then."""
         node = self.kube.get(Ref("v1", "Node", name))
-        if not (dress := dress_of(node)):
+        if not (configure := settings_of(node)):
             return node
-        self._set_resources(name, dict.fromkeys(dress["resources"]))
-        metadata = {"labels": dict.fromkeys(dress["labels"]), "annotations": {_DRESS: None}}
-        self._patch(name, metadata, remove=dress["taints"])
+        self._set_resources(name, dict.fromkeys(configure["resources"]))
+        metadata = {"labels": dict.fromkeys(configure["labels"]), "annotations": {_DRESS: None}}
+        self._patch(name, metadata, remove=configure["taints"])
         return self.kube.get(Ref.of(node))
 
     def _lease(self, candidates: Sequence[str], count: int, held: ExitStack) -> list[str]:
@@ -94,9 +94,9 @@ class NodePool:
     def _lock(self, name: str) -> Path:
         return self.folder / f"node-{name}.lock"
 
-    def _undress_quietly(self, names: list[str]) -> None:
+    def _restore_quietly(self, names: list[str]) -> None:
         with suppress(ApiError, Unreachable):  # The next wearer, or the site's removal, takes off what is left.
-            side_by_side(self.undress, names)
+            side_by_side(self.restore, names)
 
     def _patch(self, name: str, metadata: Obj, *, add: Sequence[Obj] = (), remove: Sequence[Obj] = ()) -> None:
         ref = Ref("v1", "Node", name)
@@ -143,5 +143,5 @@ class NodePool:
             thread.join()
 
 
-def dress_of(node: Obj) -> Obj:
+def settings_of(node: Obj) -> Obj:
     return dict(json.loads(dig(node, "metadata", "annotations", _DRESS, default="{}")))

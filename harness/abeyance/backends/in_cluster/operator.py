@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from itertools import chain
 from pathlib import Path
 
-from abeyance.backends.base import Operator
+from abeyance.backends.base import RunningOperator
 from abeyance.backends.in_cluster.recent import Recent
 from abeyance.errors import Exited, NotRun, SetupError
 from abeyance.files import write_private
@@ -46,7 +46,7 @@ class Placement:
         write_private(folder / "placement.json", asdict(self))
 
 
-class DeployedOperator(Operator):
+class DeployedOperator(RunningOperator):
     def __init__(self, kube: Kube, folder: Path) -> None:
         self.kube, self.folder, self.place = kube, folder, Placement.read(folder)
         #: Exists while we keep it down.

@@ -1,5 +1,5 @@
 """Clusters of real kubelets in containers, made by kind on Docker or Podman."""
 
-from abeyance.backends.kind.site import KindSite
+from abeyance.backends.kind.backend import KindBackend
 
-__all__ = ["KindSite"]
+__all__ = ["KindBackend"]

@@ -4,13 +4,13 @@ import json
 import secrets
 from pathlib import Path
 
+from abeyance.artifacts.images import parse_reference
+from abeyance.artifacts.images.endpoint import endpoint
 from abeyance.backends.topology import ClusterPlan
 from abeyance.files import write_private
 from abeyance.history import Obj
 from abeyance.paths import CLUSTERS
 from abeyance.recorder import SCENARIO_USER
-from abeyance.supply.images import parse_reference
-from abeyance.supply.images.endpoint import endpoint
 
 #: A folder of the cluster's that its API server sees too.
 SHARED = "shared"

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from abeyance import timeouts
+from abeyance.artifacts.images import oci
 from abeyance.errors import SetupError
-from abeyance.supply.images import oci
 
 #: kind's own variable for choosing an engine.
 PROVIDER = "KIND_EXPERIMENTAL_PROVIDER"

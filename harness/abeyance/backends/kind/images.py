@@ -7,15 +7,15 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from abeyance import paths
+from abeyance.artifacts import Artifacts, cache
+from abeyance.artifacts.images import Image, derive, oci, pack_program, parse_reference, pull, read_archive, read_image
+from abeyance.artifacts.images.program import linkage
 from abeyance.backends.base import POD_IMAGE, ImageChoice, Package
-from abeyance.backends.in_cluster.site import container_of, deployment_of
+from abeyance.backends.in_cluster.backend import container_of, deployment_of
 from abeyance.backends.kind.engine import Engine
 from abeyance.errors import InputError, SetupError
 from abeyance.history import dig
 from abeyance.settings import Settings
-from abeyance.supply import Supply, cache
-from abeyance.supply.images import Image, derive, oci, pack_program, parse_reference, pull, read_archive, read_image
-from abeyance.supply.images.program import linkage
 
 #: One of the images of the pinned kind release.
 NODE_IMAGE = "docker.io/kindest/node:v1.34.3@sha256:08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48"
@@ -34,8 +34,8 @@ class Loadable:
 
 
 class Images:
-    def __init__(self, engine: Engine, settings: Settings, supply: Supply) -> None:
-        self.engine, self._settings, self._supply = engine, settings, supply
+    def __init__(self, engine: Engine, settings: Settings, artifacts: Artifacts) -> None:
+        self.engine, self._settings, self._artifacts = engine, settings, artifacts
         self._found: dict[str, Loadable] = {}
         #: The digests of images that only the control plane runs.
         self._anchored: set[str] = set()
@@ -49,7 +49,7 @@ class Images:
             return wanted
         if self._settings.mirror:
             return self._into_engine(self._pull(wanted, pinned=True))
-        self._supply.progress(f"pulling {wanted}")
+        self._artifacts.progress(f"pulling {wanted}")
         self.engine.pull(str(parse_reference(wanted)), f"{_REMEDY} or --node-image")
         return str(parse_reference(wanted))
 
@@ -59,7 +59,7 @@ class Images:
     def operator(self, package: Package) -> Loadable:
         if package.image and package.images:
             return self.chosen(package.images[package.image])
-        own = self._supply.source(package.name).image
+        own = self._artifacts.source(package.name).image
         if package.image and (own or not self._settings.pack_releases):
             return self._find(package.image, pinned=not own)
         program = package.binary()
@@ -150,16 +150,16 @@ class Images:
         archive = paths.cache() / "images" / f"{hashlib.sha256(name.encode()).hexdigest()[:16]}.tar"
         if pinned and archive.exists():
             return read_image(archive)
-        self._supply.progress(f"pulling {name}")
+        self._artifacts.progress(f"pulling {name}")
         try:
-            return pull(name, archive, self._supply)
+            return pull(name, archive, self._artifacts)
         except SetupError as error:
             raise SetupError(f"{error}\n  An archive of it works too: see --preload and --mirror.") from None
 
     def _into_engine(self, image: Image) -> str:
         name = _loadable(image).name
         if self.engine.image_id(name) != image.digest:
-            self._supply.progress(f"loading {name} into {self.engine.name}")
+            self._artifacts.progress(f"loading {name} into {self.engine.name}")
             self.engine.load(image.archive)
         return name
 

@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 
-from abeyance.backends.in_cluster.site import container_of, deployments_of
+from abeyance.backends.in_cluster.backend import container_of, deployments_of
 from abeyance.errors import InputError
 from abeyance.files import parse_yaml
 from abeyance.history import Obj, dig

@@ -1,5 +1,5 @@
 """Real control planes and operators as loopback processes, with kwok for nodes. No root, no Docker."""
 
-from abeyance.backends.local.site import LocalSite
+from abeyance.backends.local.backend import LocalBackend
 
-__all__ = ["LocalSite"]
+__all__ = ["LocalBackend"]

@@ -8,10 +8,10 @@ from pathlib import Path
 import psutil
 
 from abeyance import paths
+from abeyance.artifacts import Source, cache, go
+from abeyance.artifacts.artifacts import conda_entry, tool_entry
+from abeyance.artifacts.pins import pins
 from abeyance.backends.base import Diagnosis
-from abeyance.supply import Source, cache, go
-from abeyance.supply.pins import pins
-from abeyance.supply.supply import conda_entry, tool_entry
 
 _GIB = 1024**3
 #: Go's downloads and compiled packages make up most of it.

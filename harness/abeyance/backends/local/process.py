@@ -15,7 +15,7 @@ import psutil
 
 from abeyance import timeouts
 from abeyance.backends import ports
-from abeyance.backends.base import Operator
+from abeyance.backends.base import RunningOperator
 from abeyance.errors import Exited, SetupError
 from abeyance.files import write_private
 
@@ -25,7 +25,7 @@ _TAIL_WIDTH = 400
 _NOT_ITS_DOING = {-signal.SIGKILL, -signal.SIGTERM, 128 + signal.SIGKILL, 128 + signal.SIGTERM, 126, 127}
 
 
-class Process(Operator):
+class Process(RunningOperator):
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.log = folder / "output.log"

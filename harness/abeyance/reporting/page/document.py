@@ -17,17 +17,17 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from abeyance.components.catalogue import redactor
+from abeyance.environments.catalogue import redactor
 from abeyance.errors import InputError
 from abeyance.history import Change, History, dig, read
-from abeyance.invariants import Judgement, Verdict, judge
+from abeyance.judge import Judgement, Verdict, judge
 from abeyance.reporting.answer import Conclusion, worst
 from abeyance.reporting.output import writing
-from abeyance.reporting.page.queues import queue_view
 from abeyance.reporting.page.timeline import in_order, timeline
 from abeyance.reporting.result import Result
 from abeyance.reporting.runs import SavedRun, judge_file
 from abeyance.reporting.text import tally
+from abeyance.systems.kueue.page import queue_view
 
 NAME = "index.html"
 

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from abeyance.history import Change, End, Gap, History, Note, Record, Violation, describe, dig
-from abeyance.invariants import Judgement
-from abeyance.kinds import JOB_KINDS, workload
+from abeyance.judge import Judgement
+from abeyance.judge.job_kinds import JOB_KINDS
+from abeyance.systems.kueue.kinds import workload
 
 #: The lane of all that is not a change of an object.
 _SCENARIO = {"kind": "", "name": "Scenario", "cluster": "", "namespace": ""}

@@ -27,7 +27,7 @@ def needs_solitude(dice: Dice, backend: str) -> bool:
 class Shaker:
     def __init__(self, session: "Session", dice: Dice) -> None:
         self._session, self._dice = session, dice
-        self._stops = needs_solitude(dice, session.stage.site.settings.backend)
+        self._stops = needs_solitude(dice, session.lease.backend.settings.backend)
         self._writes: list[WriteShaker] = []
         self._waits = 0
         #: Seconds to add to each wait. A controller that met a stopped operator's webhook backs off for as long again.

@@ -1,0 +1,104 @@
+"""Reading manifests from wherever a user may keep them."""
+
+import atexit
+import shutil
+import tarfile
+import tempfile
+import urllib.request
+import zlib
+from collections.abc import Callable
+from functools import cache
+from http.client import HTTPException
+from itertools import accumulate
+from pathlib import Path, PurePosixPath
+
+from abeyance import timeouts
+from abeyance.artifacts import commands
+from abeyance.errors import InputError, SetupError
+from abeyance.files import parse_yaml, read_pasted
+from abeyance.history import Obj, dig
+
+_KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+MAX_UNPACKED = 2 * 1024**3
+
+
+def load(place: str, overlay: str, kustomize: Callable[[], Path]) -> list[Obj]:
+    """The objects in a YAML file, a kustomize directory or a tarball, given by path or URL.
+
+    A directory or tarball that is a whole source tree has its kustomization at `overlay`.
+    """
+    with tempfile.TemporaryDirectory() as scratch:
+        path = download(place, Path(scratch) / "download") if "://" in place else Path(place).expanduser().absolute()
+        if path.is_file() and tarfile.is_tarfile(path):
+            path = unpack(path, Path(scratch) / "tree", place)
+        if path.is_file():
+            return _objects(read_pasted(path), place)
+        for directory in (path, path / overlay):
+            if any((directory / name).exists() for name in _KUSTOMIZATIONS):
+                return _objects(commands.run(f"render {place}", [kustomize(), "build", directory]), place)
+    raise InputError(f"{place}: no kustomization.yaml, at the top or in {overlay}")
+
+
+@cache
+def unpacked(place: str) -> Path:
+    """A file or folder on this machine. A URL is read once, so that all environments get the same tree."""
+    scratch = Path(tempfile.mkdtemp(prefix="abeyance-"))
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    path = download(place, scratch / "download") if "://" in place else Path(place).expanduser()
+    return unpack(path, scratch / "tree", place) if path.is_file() and tarfile.is_tarfile(path) else path
+
+
+def download(url: str, target: Path) -> Path:
+    try:
+        with urllib.request.urlopen(url, timeout=timeouts.REQUEST) as response, target.open("wb") as file:
+            shutil.copyfileobj(response, file)
+    except (OSError, ValueError, HTTPException) as error:
+        raise SetupError(f"could not download {url}: {getattr(error, 'reason', error)}") from None
+    return target
+
+
+def unpack(archive: Path, target: Path, origin: str) -> Path:
+    """Unpack a tarball, and return its top directory if it has just one."""
+    try:
+        with tarfile.open(archive) as tar:
+            too_large = InputError(f"{origin}: unpacks to more than {MAX_UNPACKED // 1024**3} GiB")
+            if sum(member.size for member in tar) > MAX_UNPACKED:
+                raise too_large
+            target.mkdir()
+            # Links become copies, so the sizes in the listing are only the least that it can come to.
+            written = accumulate(_extract(tar, member, target) for member in tar)
+            if any(total > MAX_UNPACKED for total in written):
+                raise too_large
+    except (tarfile.TarError, EOFError, OSError, zlib.error) as error:
+        raise InputError(f"{origin}: cannot be unpacked: {error}") from None
+    entries = list(target.iterdir())
+    return entries[0] if len(entries) == 1 and entries[0].is_dir() else target
+
+
+def _extract(tar: tarfile.TarFile, member: tarfile.TarInfo, target: Path) -> int:
+    """Returns the bytes written: plain files only, so no link leads outside. Debian 12's tarfile has no filters."""
+    name = PurePosixPath(member.name)
+    if name.is_absolute() or ".." in name.parts:
+        raise tarfile.TarError(f"{member.name} leads outside the archive's folder")
+    try:
+        content = tar.extractfile(member)  # For a link, the content of the member that it names.
+    except (KeyError, RecursionError):
+        content = None
+    if not content:
+        return 0
+    (target / name).parent.mkdir(parents=True, exist_ok=True)
+    with content, (target / name).open("wb") as file:
+        shutil.copyfileobj(content, file)
+        return file.tell()
+
+
+def _objects(text: str, origin: str) -> list[Obj]:
+    objects = []
+    for number, document in enumerate(parse_yaml(text, origin, as_kubectl=True), 1):
+        for each in dig(document, "items", default=[]) if dig(document, "kind") == "List" else [document]:
+            if not (dig(each, "apiVersion") and dig(each, "kind") and dig(each, "metadata", "name")):
+                raise InputError(f"{origin}: document {number} lacks an apiVersion, a kind or a name")
+            objects.append(each)
+    if not objects:
+        raise InputError(f"{origin}: holds no Kubernetes objects")
+    return objects

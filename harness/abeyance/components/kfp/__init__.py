@@ -1,5 +1,0 @@
-"""Kubeflow Pipelines."""
-
-from abeyance.components.kfp.component import KFP
-
-__all__ = ["KFP"]

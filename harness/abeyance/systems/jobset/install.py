@@ -1,0 +1,45 @@
+"""The JobSet controller."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from abeyance.backends.host_pod import HostPod
+from abeyance.environments.go_operator import GoOperator
+from abeyance.files import write_private
+from abeyance.history import dig
+from abeyance.kube import Kube
+from abeyance.recorder import Watched, inert_template
+from abeyance.systems.kueue.install.component import merged
+
+API = "jobset.x-k8s.io/v1alpha2"
+
+_INERT = {"suspend": True, "replicatedJobs": [{"name": "main", "template": {"spec": {"template": inert_template()}}}]}
+
+
+@dataclass(frozen=True)
+class JobSetOperator(GoOperator):
+    name = "jobset"
+    overlay = "config/default"
+    built_at = "bin/manager"
+    repository = "registry.k8s.io/jobset/jobset"
+    readable = ("jobset.sigs.k8s.io/", "targetReplicatedJobs", "operator", "terminalState")
+    watches = (Watched(API, "JobSet", _INERT),)
+
+    def ready(self, kube: Kube) -> bool:
+        """Only its webhook gives a JobSet a success policy."""
+        metadata = {"name": "abeyance-probe", "namespace": "default"}
+        probe = {"apiVersion": API, "kind": "JobSet", "metadata": metadata, "spec": _INERT}
+        return bool(dig(kube.create(probe, dry_run=True), "spec", "successPolicy"))
+
+    def on_host(self, pod: HostPod) -> None:
+        file = Path(pod.flag("--config") or pod.path("controller_manager_config.yaml"))
+        certificates = pod.serve_webhooks("/tmp/k8s-webhook-server/serving-certs", ca_name="jobset-ca")
+        loopback = {
+            "webhook": {"host": "127.0.0.1", "port": pod.port(9443), "certDir": str(certificates)},
+            "health": {"healthProbeBindAddress": f"127.0.0.1:{pod.port(8081)}"},
+            "metrics": {"bindAddress": "0"},
+            "leaderElection": {"leaderElect": False},
+            "internalCertManagement": {"enable": False},
+        }
+        write_private(file, merged(pod.read_config(file), loopback))
+        pod.changes.append("leader election, metrics and its own management of certificates are off")

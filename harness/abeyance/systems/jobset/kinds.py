@@ -1,0 +1,27 @@
+"""JobSet."""
+
+from abeyance.history import Change, Obj, World, dig, is_true
+from abeyance.judge.job_kind import JobKind, Result
+
+_UID_LABEL = "jobset.sigs.k8s.io/jobset-uid"
+
+
+class JobSet(JobKind):
+    kind = "JobSet"
+    framework = "jobset.x-k8s.io/jobset"
+
+    def reports_suspended(self, job: Obj) -> bool:
+        return is_true(job, "Suspended")
+
+    def started(self, job: Obj) -> bool:
+        groups = dig(job, "status", "replicatedJobsStatus", default=())
+        return any(each.get(count) for each in groups for count in ("active", "ready", "succeeded", "failed"))
+
+    def result(self, job: Obj) -> Result | None:
+        if is_true(job, "Completed"):
+            return "succeeded"
+        return "failed" if is_true(job, "Failed") else None
+
+    def pods(self, job: Change, world: World) -> list[Change]:
+        pods = world.all(job.cluster, "Pod")
+        return [each for each in pods if dig(each.object, "metadata", "labels", _UID_LABEL) == job.uid]

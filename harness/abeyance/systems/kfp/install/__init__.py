@@ -1,0 +1,5 @@
+"""Kubeflow Pipelines."""
+
+from abeyance.systems.kfp.install.component import KFP
+
+__all__ = ["KFP"]

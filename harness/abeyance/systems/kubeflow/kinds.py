@@ -1,0 +1,46 @@
+"""Kubeflow's PyTorchJob and MPIJob, which share the shape of their status."""
+
+from abc import ABC
+
+from abeyance.history import Change, Obj, World, dig, is_true
+from abeyance.judge.job_kind import JobKind, Result
+
+
+class _KubeflowJob(JobKind, ABC):
+    suspend_path = ("spec", "runPolicy", "suspend")
+
+    def reports_suspended(self, job: Obj) -> bool:
+        return is_true(job, "Suspended")
+
+    def started(self, job: Obj) -> bool:
+        # Not `startTime`, which the training operator sets on a job that is still suspended.
+        roles = dig(job, "status", "replicaStatuses", default={}).values()
+        return any(dig(each, count) for each in roles for count in ("active", "succeeded", "failed"))
+
+    def result(self, job: Obj) -> Result | None:
+        if is_true(job, "Succeeded"):
+            return "succeeded"
+        return "failed" if is_true(job, "Failed") else None
+
+
+class PyTorchJob(_KubeflowJob):
+    kind = "PyTorchJob"
+    framework = "kubeflow.org/pytorchjob"
+
+    def pods(self, job: Change, world: World) -> list[Change]:
+        return world.owned_by(job.cluster, job.uid, "Pod")
+
+
+class MPIJob(_KubeflowJob):
+    kind = "MPIJob"
+    framework = "kubeflow.org/mpijob"
+
+    def pods(self, job: Change, world: World) -> list[Change]:
+        # The launcher's pod belongs to a Job in between, so only labels tie it to the MPIJob.
+        labels = {"training.kubeflow.org/operator-name": "mpi-operator", "training.kubeflow.org/job-name": job.name}
+        return [
+            each
+            for each in world.all(job.cluster, "Pod")
+            if each.namespace == job.namespace
+            and labels.items() <= dig(each.object, "metadata", "labels", default={}).items()
+        ]

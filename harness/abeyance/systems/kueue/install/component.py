@@ -1,0 +1,118 @@
+"""Kueue."""
+
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, ClassVar
+
+from abeyance.artifacts import Artifacts, Source
+from abeyance.artifacts.sources import executable
+from abeyance.backends import Package
+from abeyance.backends.host_pod import HostPod
+from abeyance.environments.go_operator import GoOperator
+from abeyance.errors import InputError
+from abeyance.files import parse_yaml, write_private
+from abeyance.history import Obj, dig
+from abeyance.kube import Kube
+from abeyance.recorder import MARKER_NAME, Watched, inert_template
+from abeyance.systems.kueue.install import visibility
+
+API = "kueue.x-k8s.io/v1beta2"
+OLD_API = "kueue.x-k8s.io/v1beta1"
+METRICS_PORT = 8443
+
+_CONFIG_FILE = "controller_manager_config.yaml"
+_CERTIFICATES = "/tmp/k8s-webhook-server/serving-certs"
+#: The shipped limit of 50 requests a second would pace scenarios that run side by side.
+_ALWAYS = {"clientConnection": {"qps": 1000, "burst": 2000}}
+
+
+@dataclass(frozen=True, init=False)
+class Kueue(GoOperator):
+    """Kueue, with the keyword arguments merged into its shipped Configuration: `Kueue(fairSharing={...})`."""
+
+    name = "kueue"
+    overlay = "config/default"
+    built_at = "bin/manager"
+    repository = "registry.k8s.io/kueue/kueue"
+    parts = ("kueuectl",)
+    readable = (
+        *("Workload", "LocalQueue", "ClusterQueue", "Cohort", "ResourceFlavor", "Topology", "WorkloadPriorityClass"),
+        *("AdmissionCheck", "MultiKueueCluster", "kueue.x-k8s.io/"),
+    )
+    watches: ClassVar[tuple[Watched, ...]] = (
+        Watched(API, "Workload", {"active": False, "podSets": [{"name": "main", "template": inert_template()}]}),
+        Watched(API, "LocalQueue", {"clusterQueue": MARKER_NAME}),
+        Watched(API, "ClusterQueue", {"stopPolicy": "Hold"}),
+        Watched(API, "Cohort", {}),
+        Watched(API, "ResourceFlavor", {}),
+        Watched(API, "AdmissionCheck", {"controllerName": "abeyance.dev/marker"}),
+    )
+
+    #: JSON, to be hashable.
+    overrides: str
+
+    def __init__(self, **overrides: Any) -> None:
+        object.__setattr__(self, "overrides", json.dumps(overrides, sort_keys=True))
+
+    @classmethod
+    def check(cls, source: Source) -> None:
+        super().check(source)
+        if given := source.extra.get("kueuectl"):
+            executable("kueue.kueuectl", given)
+
+    def package(self, artifacts: Artifacts) -> Package:
+        """The visibility server costs a process a sandbox, so there it runs only if its gate is asked for by name."""
+        package = super().package(artifacts)
+        if not dig(json.loads(self.overrides), "featureGates", visibility.GATE):
+            return package
+        return replace(
+            package,
+            ready=lambda kube: self.ready(kube) and visibility.available(kube),
+            on_host=lambda pod: self._on_loopback(pod, visibility.serve(pod)),
+        )
+
+    def configure(self, objects: list[Obj]) -> tuple[Obj, list[str]]:
+        holder = next((each for each in objects if dig(each, "data", _CONFIG_FILE)), None)
+        if not holder:
+            raise InputError(f"Kueue's manifests have no ConfigMap with {_CONFIG_FILE}")
+        overrides = merged(_ALWAYS, json.loads(self.overrides))
+        config = merged(parse_yaml(holder["data"][_CONFIG_FILE], _CONFIG_FILE)[0], overrides)
+        holder["data"][_CONFIG_FILE] = json.dumps(config, indent=2)
+        return config, [f"Configuration: {key} is {json.dumps(value)}" for key, value in overrides.items()]
+
+    def ready(self, kube: Kube) -> bool:
+        """`/readyz` passes too early. A finalizer in this answer shows that admission and conversion both work."""
+        probe = {"apiVersion": OLD_API, "kind": "ClusterQueue", "metadata": {"name": "abeyance-probe"}, "spec": {}}
+        return bool(kube.create(probe, dry_run=True)["metadata"].get("finalizers"))
+
+    def on_host(self, pod: HostPod) -> None:
+        self._on_loopback(pod, {"featureGates": {visibility.GATE: False}})
+        pod.leave_out("APIService")
+        pod.changes.append(
+            "the visibility server is off and its APIServices are left out: it must write to /visibility"
+        )
+
+    def _on_loopback(self, pod: HostPod, settings: Obj) -> None:
+        file = Path(pod.flag("--config") or pod.path(_CONFIG_FILE))
+        config = pod.read_config(file)
+        certificates = pod.serve_webhooks(_CERTIFICATES, ca_name="kueue-ca")
+        webhook_port = pod.port(dig(config, "webhook", "port", default=9443))
+        loopback = {
+            "namespace": pod.namespace,
+            "webhook": {"host": "127.0.0.1", "port": webhook_port, "certDir": str(certificates)},
+            "health": {"healthProbeBindAddress": f"127.0.0.1:{pod.port(8081)}"},
+            "metrics": {"bindAddress": f"127.0.0.1:{pod.port(METRICS_PORT)}"},
+            "leaderElection": {"leaderElect": False},
+        }
+        write_private(file, merged(config, loopback | settings))
+        pod.changes.append("leader election is off, so that a restart does not wait out the lease")
+
+
+def merged(base: Obj, overrides: Obj) -> Obj:
+    """Mappings merge; anything else replaces."""
+    result = dict(base)
+    for key, value in overrides.items():
+        both = isinstance(value, dict) and isinstance(base.get(key), dict)
+        result[key] = merged(base[key], value) if both else value
+    return result

@@ -1,0 +1,77 @@
+"""Conditions on what Kueue has decided. Each takes a job, and reads its Workload, or takes a Workload itself."""
+
+from collections.abc import Callable
+
+from abeyance.history import Obj, World, condition, dig
+from abeyance.scenario.condition import Condition
+from abeyance.scenario.conditions import matches
+from abeyance.scenario.handle import Handle
+from abeyance.systems.kueue.kinds import workload as workloads
+
+#: What the scheduler says of a Workload that it will try again at once.
+_UNDECIDED = ("Pending the preemption", "no longer fits after processing", "overlapping preemption targets")
+
+
+def has_workload(subject: Handle, text: str = "", test: Callable[[Obj], object] = lambda _: True) -> Condition:
+    """It has a Workload; with `test`, one that passes it. `text` says what such a Workload is like."""
+    return _decided(subject, f"has a Workload {text}".strip(), test)
+
+
+def reserved(subject: Handle) -> Condition:
+    return _decided(subject, "has quota reserved", workloads.reserved)
+
+
+def admitted(subject: Handle, *, flavor: Handle | None = None, pods: int | None = None) -> Condition:
+    """It is admitted; optionally with this flavor among its own, or for this many pods."""
+
+    def test(obj: Obj) -> bool:
+        count = sum(workloads.pods_assigned(obj, each) for each in workloads.assignments(obj))
+        return (
+            workloads.admitted(obj) and pods in (None, count) and (not flavor or flavor.name in workloads.flavors(obj))
+        )
+
+    text = "is admitted" + (f" to {flavor}" if flavor else "") + (f" with {pods} pod(s)" if pods else "")
+    return _decided(subject, text, test)
+
+
+def pending(subject: Handle, message: str = "") -> Condition:
+    """It has no quota, Kueue is not about to try it again, and `message` is part of Kueue's reason."""
+
+    def test(obj: Obj) -> bool:
+        found = condition(obj, "QuotaReserved")
+        why = dig(found, "message", default="")
+        undecided = any(each in why for each in _UNDECIDED) or dig(found, "reason") == "PendingEvaluation"
+        return matches(found, False, None) and message in why and not undecided
+
+    return _decided(subject, "is left pending" + (f" ({message})" if message else ""), test)
+
+
+def evicted(subject: Handle, reason: str | None = None) -> Condition:
+    return _marked(subject, "Evicted", reason)
+
+
+def preempted(subject: Handle, reason: str | None = None) -> Condition:
+    return _marked(subject, "Preempted", reason)
+
+
+def finished(subject: Handle, reason: str | None = None) -> Condition:
+    """Its Workload is finished, which gives its quota back."""
+    return _marked(subject, "Finished", reason)
+
+
+def deactivated(subject: Handle) -> Condition:
+    return _decided(subject, "is deactivated", lambda obj: not workloads.active(obj))
+
+
+def _marked(subject: Handle, type_: str, reason: str | None) -> Condition:
+    text = f"is {type_.lower()}" + (f" ({reason})" if reason else "")
+    return _decided(subject, text, lambda obj: matches(condition(obj, type_), True, reason))
+
+
+def _decided(subject: Handle, text: str, test: Callable[[Obj], object]) -> Condition:
+    def holds(world: World) -> bool:
+        if subject.kind == "Workload":
+            return (obj := subject.within(world)) is not None and bool(test(obj))
+        return any(test(each.object) for each in workloads.workloads_of(subject.first, world))
+
+    return Condition(f"{subject} {text}", (subject,), frozenset(["Workload"]), holds)

@@ -1,0 +1,135 @@
+"""Builders of jobs. Each returns a plain dict for `cluster.create`."""
+
+from typing import Any
+
+from abeyance.backends import POD_IMAGE
+from abeyance.history import Obj
+from abeyance.judge.job_kind import QUEUE_LABEL
+from abeyance.scenario.handle import EXIT, READY, Handle
+from abeyance.systems.kueue.install.component import API
+
+GPU = "nvidia.com/gpu"
+#: What a pod asks for by default. Small, so that real nodes hold many.
+POD_CPU = "100m"
+
+#: On a real kubelet the pod reads its own annotations, and does what kwok's stages do on a fake one.
+_SCRIPT = f"""trap 'exit 143' TERM
+until code=$(sed -n 's|^{EXIT}="\\(.*\\)"|\\1|p' /pod/annotations); [ -n "$code" ]; do sleep 0.3 & wait; done
+exit "$code"
+"""
+
+
+def pod_template(
+    *,
+    cpu: str | None = POD_CPU,
+    gpus: int = 0,
+    resources: Obj | None = None,
+    ready: bool = True,
+    annotations: dict[str, str] | None = None,
+    **spec: Any,
+) -> Obj:
+    """A pod that runs until the scenario ends it, and meets the restricted Pod Security level.
+
+    `resources` replaces `cpu` and `gpus`. With `ready=False` it stays unready until `set_ready`. Other keywords go into
+    the pod's spec.
+    """
+    accelerators = {GPU: str(gpus)} if gpus else {}
+    asked = {"requests": ({"cpu": cpu} if cpu else {}) | accelerators, "limits": accelerators}
+    container = {
+        "name": "main",
+        "image": POD_IMAGE,
+        "command": ["sh", "-c", _SCRIPT],
+        "resources": {key: value for key, value in asked.items() if value} if resources is None else resources,
+        "readinessProbe": {
+            "exec": {"command": ["sh", "-c", f"! grep -q '^{READY}=\"false\"' /pod/annotations"]},
+            "periodSeconds": 1,
+            "failureThreshold": 1,
+            "timeoutSeconds": 10,
+        },
+        "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
+        "volumeMounts": [{"name": "pod", "mountPath": "/pod"}],
+    }
+    own_annotations = {"path": "annotations", "fieldRef": {"fieldPath": "metadata.annotations"}}
+    return {
+        "metadata": {"annotations": ({} if ready else {READY: "false"}) | (annotations or {})},
+        "spec": {
+            "containers": [container],
+            "restartPolicy": "Never",
+            "automountServiceAccountToken": False,
+            "terminationGracePeriodSeconds": 2,
+            "securityContext": {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}},
+            "volumes": [{"name": "pod", "downwardAPI": {"items": [own_annotations]}}],
+            **spec,
+        },
+    }
+
+
+def queued_metadata(
+    queue: Handle | str | None,
+    name: str,
+    priority: Handle | None,
+    labels: dict[str, str] | None,
+    annotations: dict[str, str] | None,
+) -> Obj:
+    """The metadata of any job: in its LocalQueue's namespace, and labelled for Kueue."""
+    metadata: Obj = {"name": name, "labels": dict(labels or {}), "annotations": dict(annotations or {})}
+    if queue:
+        metadata["labels"][QUEUE_LABEL] = queue if isinstance(queue, str) else queue.name
+    if isinstance(queue, Handle):
+        metadata["namespace"] = queue.namespace
+    if priority:
+        metadata["labels"]["kueue.x-k8s.io/priority-class"] = priority.name
+    return metadata
+
+
+def job(
+    queue: Handle | str | None = None,
+    *,
+    name: str = "",
+    pods: int = 1,
+    priority: Handle | None = None,
+    labels: dict[str, str] | None = None,
+    annotations: dict[str, str] | None = None,
+    spec: Obj | None = None,
+    template: Obj | None = None,
+    **pod: Any,
+) -> Obj:
+    """A batch Job of `pods` pods that fails with the first of them. `spec` adds to the Job's spec.
+
+    Its pods are `template`, or `pod_template` of the other keywords.
+    """
+    own = {"parallelism": pods, "completions": pods, "backoffLimit": 0, "template": template or pod_template(**pod)}
+    metadata = queued_metadata(queue, name, priority, labels, annotations)
+    return {"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": own | (spec or {})}
+
+
+def pod(
+    queue: Handle | str | None = None,
+    *,
+    name: str = "",
+    group: tuple[str, int] | None = None,
+    priority: Handle | None = None,
+    labels: dict[str, str] | None = None,
+    **options: Any,
+) -> Obj:
+    """A plain pod; with `group`, one of a pod group of that name and size. Other keywords go to `pod_template`."""
+    template = pod_template(**options)
+    metadata = queued_metadata(queue, name, priority, labels, template["metadata"]["annotations"])
+    if group:
+        metadata["labels"]["kueue.x-k8s.io/pod-group-name"] = group[0]
+        metadata["annotations"]["kueue.x-k8s.io/pod-group-total-count"] = str(group[1])
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": template["spec"]}
+
+
+def workload(queue: Handle, *cpus: str, name: str = "", api_version: str = API, **spec: Any) -> Obj:
+    """A Workload with no job behind it: one pod set of one pod for each of `cpus`."""
+    pod_sets = [
+        {"name": f"set-{index}", "count": 1, "template": pod_template(cpu=cpu)}
+        for index, cpu in enumerate(cpus or [POD_CPU], 1)
+    ]
+    return {
+        "apiVersion": api_version,
+        "kind": "Workload",
+        "metadata": {"name": name, "namespace": queue.namespace},
+        "spec": {"queueName": queue.name, "podSets": pod_sets, **spec},
+    }

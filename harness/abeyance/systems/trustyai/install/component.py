@@ -1,0 +1,138 @@
+"""The component: a build's manifests, configured, and how to tell that its operator is at work."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import NoReturn
+
+from abeyance.artifacts import Artifacts, Source
+from abeyance.artifacts.cache import digest
+from abeyance.backends import Package
+from abeyance.backends.host_pod import HostPod
+from abeyance.environments.component import Component
+from abeyance.errors import SetupError
+from abeyance.history import ComponentInfo, Obj, dig
+from abeyance.kube import ApiError, Kube, Ref
+from abeyance.recorder import MARKER_NAME, Watched
+from abeyance.recorder.markers import MARKER_NAMESPACE
+from abeyance.systems.trustyai.install import found, host, pod_images
+from abeyance.systems.trustyai.install.build import PARTS, Build
+from abeyance.systems.trustyai.install.manifests import CONTAINER, Manifests
+from abeyance.systems.trustyai.kinds import API
+
+#: The API server refuses this job's pod, which mounts a volume that is not there, so it starts nothing on any version.
+_INERT: Obj = {
+    "suspend": True,
+    "model": "hf",
+    "taskList": {"taskNames": ["none"]},
+    "pod": {"container": {"volumeMounts": [{"name": "absent", "mountPath": "/absent"}]}},
+}
+_PROBE = Ref(API, "LMEvalJob", "abeyance-probe", MARKER_NAME)
+
+
+@dataclass(frozen=True)
+class TrustyAI(Component):
+    """The operator as its manifests ship it, or with its job manager for Kueue turned on or off."""
+
+    name = "trustyai"
+    parts = PARTS
+    readable = ("trustyai.opendatahub.io/last-scheduled-generation",)
+    watches = (Watched(API, "LMEvalJob", _INERT),)
+
+    job_manager: bool | None = None
+
+    @classmethod
+    def check(cls, source: Source) -> None:
+        Build.of(source)
+
+    @classmethod
+    def is_supplied(cls, source: Source) -> bool:
+        return not Build.of(source).release
+
+    @classmethod
+    def given_manifests(cls, artifacts: Artifacts) -> str | None:
+        source = artifacts.source(cls.name)
+        place = Build.of(source).manifests
+        return artifacts.use[cls.name] if place == str(source.checkout) else place
+
+    def package(self, artifacts: Artifacts) -> Package:
+        source, settings = artifacts.source(self.name), artifacts.settings
+        borrowed = settings.backend == "existing"
+        if borrowed and not settings.allow_install:  # Nothing needs fetching to judge the operator that is there.
+            parts = ComponentInfo(), [found.OUTLINE], CONTAINER, _not_installed, None, ready, _not_installed
+            return Package(self.name, *parts, read_config=found.read_config)
+
+        build = Build.of(source)
+        manifests = Manifests(build.objects(artifacts, with_kueue=bool(self.job_manager)), build.manifests or self.name)
+        namespace = manifests.move(source.extra.get("namespace"))
+        self._configure(manifests)
+        made = _choose_pod_images(manifests, build, can_load=not borrowed)
+        image = None if build.binary else build.image or manifests.container["image"]
+        identity = digest(build.binary) if build.binary else image
+        info = ComponentInfo(
+            version=build.version,
+            source=f"release {build.release} ({image})" if build.release else f"a supplied build ({identity})",
+            digest=hashlib.sha256(json.dumps([identity, build.version, manifests.objects]).encode()).hexdigest(),
+            config=found.describe(namespace, manifests.services, manifests.settings),
+            changes=manifests.changes,
+        )
+
+        @cache
+        def binary() -> Path:
+            path = dig(manifests.container, "command", 0, default="/manager")
+            fixed = bool(build.release) or "@" in str(image)
+            return build.binary or host.program_of(str(image), path, artifacts, fixed=fixed)
+
+        def on_host(pod: HostPod) -> None:
+            host.fit(pod, binary())
+
+        objects = manifests.objects
+        return Package(self.name, info, objects, CONTAINER, binary, image, ready, on_host, made, found.read_config)
+
+    def _configure(self, manifests: Manifests) -> None:
+        manifests.leave_out_openshift()
+        if self.job_manager is not None:
+            manifests.switch_job_manager(self.job_manager)
+        if self.job_manager:
+            manifests.let_kueue_read()
+        manifests.set("lmes-pod-checking-interval", "1s")
+        manifests.set("lmes-image-pull-policy", "IfNotPresent")
+
+
+def _choose_pod_images(manifests: Manifests, build: Build, *, can_load: bool) -> dict[str, pod_images.Writer]:
+    """Name the images of evaluation pods in the manifests. Returns those that have to be made."""
+    made: dict[str, pod_images.Writer] = {}
+    driver, job = build.driver_image, build.job_image
+    if build.driver and can_load:
+        driver, write = pod_images.driver(build.driver)
+        made[driver] = write
+    if not job and can_load:
+        job = pod_images.STAND_IN
+        made[job] = pod_images.write_stand_in
+    for key, image in {"lmes-driver-image": driver, "lmes-pod-image": job}.items():
+        if image:
+            manifests.set(key, image)
+    return made
+
+
+def _not_installed(*_: object) -> NoReturn:
+    raise SetupError("the cluster's own trustyai cannot be run anywhere else")
+
+
+def ready(kube: Kube) -> bool:
+    """`/readyz` passes before any controller runs. An answer to a new LMEvalJob shows that this one does."""
+    try:
+        probe = kube.get(_PROBE)
+    except ApiError as error:
+        if error.code != 404:
+            raise
+        kube.apply(MARKER_NAMESPACE)
+        metadata = {"name": _PROBE.name, "namespace": _PROBE.namespace}
+        kube.create({"apiVersion": API, "kind": _PROBE.kind, "metadata": metadata, "spec": _INERT})
+        return False
+    answered = bool(dig(probe, "status", "state")) and "deletionTimestamp" not in probe["metadata"]
+    if answered:
+        kube.delete(_PROBE)
+    return answered

@@ -1,0 +1,198 @@
+"""KueueViz, Kueue's dashboard. Its backend and its frontend are a Deployment each, and so a component each."""
+
+import hashlib
+import json
+import mmap
+import re
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import ClassVar
+from urllib.parse import urlsplit
+
+from abeyance.artifacts import Artifacts, Source, cache
+from abeyance.artifacts.pins import pins
+from abeyance.backends import Package
+from abeyance.backends.host_pod import HostPod
+from abeyance.environments.component import Component
+from abeyance.errors import InputError, SetupError
+from abeyance.history import ComponentInfo, Obj
+from abeyance.kube import Kube
+from abeyance.network.web import fetch
+from abeyance.systems.kueue.install.component import Kueue
+
+#: Of both containers.
+PORT = 8080
+#: The origin that a secured backend allows. It must know that before the frontend has a port, so the browser maps it.
+ORIGIN = "http://kueueviz.test"
+
+_URL = r"https?://([\w.-]+|\[[\w:]+\])(:\d{1,5})?(/[^?#\s]*)?"
+_OVERLAY = "config/kueueviz"
+_SECURED = {"GIN_MODE": "release", "KUEUEVIZ_ALLOWED_ORIGINS": ORIGIN, "KUEUEVIZ_AUTH_MODE": "TokenReview"}
+_REVIEW_TOKENS = {"apiGroups": ["authentication.k8s.io"], "resources": ["tokenreviews"], "verbs": ["create"]}
+
+
+@dataclass(frozen=True)
+class Half(Component):
+    #: Its container's name, which is also in the name of each of its objects.
+    container: ClassVar[str]
+    how_to_supply: ClassVar[str]
+    watches = ()
+    parts = ("url",)
+
+    @classmethod
+    def check(cls, source: Source) -> None:
+        if source.release:
+            pins().go["kueue"].directory(source.release)
+        if (url := source.extra.get("url")) and not re.fullmatch(_URL, url):
+            raise InputError(f"--use {cls.name}.url={url}: not an address such as http://127.0.0.1:8080")
+
+    @classmethod
+    def external(cls, source: Source) -> bool:
+        """Whether the user's needs no installing: it runs already, or is a folder of files."""
+        return "url" in source.extra or source.checkout is not None
+
+    @classmethod
+    def given_manifests(cls, artifacts: Artifacts) -> str | None:
+        return artifacts.source(cls.name).manifests or artifacts.source(KueueViz.name).manifests
+
+    @classmethod
+    def has_release(cls, version: str) -> bool:
+        return Kueue.has_release(version)
+
+    @classmethod
+    def check_version(cls, artifacts: Artifacts) -> None:
+        if not cls.external(artifacts.source(cls.name)):
+            super().check_version(artifacts)
+
+    @classmethod
+    def info(cls, artifacts: Artifacts) -> ComponentInfo:
+        source = artifacts.source(cls.name)
+        version = source.version or artifacts.source(KueueViz.name).version
+        if "url" in source.extra:
+            return ComponentInfo(version, f"one that was running, on {urlsplit(source.extra['url']).hostname}")
+        if built := source.binary or source.checkout:
+            linked = _linked_kueue(source.binary) if source.binary else ""
+            return ComponentInfo(version, f"a supplied build ({cache.digest(built)}){linked}")
+        return ComponentInfo(version if source.image else cls.release(artifacts), cls._image(artifacts))
+
+    def package(self, artifacts: Artifacts) -> Package:
+        source, release = artifacts.source(self.name), self.release(artifacts)
+        place = self.given_manifests(artifacts)
+        shipped = (
+            artifacts.manifests(place, _OVERLAY) if place else artifacts.tool_manifests("kueue", release, _OVERLAY)
+        )
+        objects = [each for each in shipped if self.container in each["metadata"]["name"] and each["kind"] != "Ingress"]
+        kinds = [each["kind"] for each in objects]
+        if kinds.count("Deployment") != 1 or "Service" not in kinds:
+            raise InputError(f"{place or release}: expected one Deployment and a Service of the {self.container}")
+        # It may be installed before Kueue, whose namespace it shares.
+        objects += [each for each in Kueue.manifests(artifacts) if each["kind"] == "Namespace"]
+        changes = ["its Ingress is left out", *self.configure(objects)]
+        info = self.info(artifacts)
+        digest = hashlib.sha256(json.dumps([info.source, info.version, objects]).encode()).hexdigest()
+
+        def binary() -> Path:
+            if not source.binary:
+                raise SetupError(f"this backend cannot run an image of {self.name}: {self.how_to_supply}")
+            return source.binary
+
+        info = replace(info, digest=digest, changes=changes)
+        image = None if source.binary else self._image(artifacts)
+        ready = partial(_answers, _the("Service", objects)["metadata"])
+        return Package(self.name, info, objects, self.container, binary, image, ready, _on_host)
+
+    def configure(self, objects: list[Obj]) -> list[str]:
+        """Edit the manifests for every backend. Returns each change in words."""
+        return []
+
+    @classmethod
+    def release(cls, artifacts: Artifacts) -> str:
+        sources = [artifacts.source(name) for name in (cls.name, KueueViz.name, Kueue.name)]
+        return pins().go["kueue"].nearest(*(each.release or each.version for each in sources))
+
+    @classmethod
+    def _image(cls, artifacts: Artifacts) -> str:
+        published = f"registry.k8s.io/kueue/kueueviz-{cls.container}:{cls.release(artifacts)}"
+        return artifacts.source(cls.name).image or published
+
+
+@dataclass(frozen=True)
+class KueueViz(Half):
+    """The backend. If `secured`, it demands a token and allows one origin; as shipped it does neither."""
+
+    name = "kueueviz"
+    container = "backend"
+    how_to_supply = "give --use kueueviz.binary=FILE or kueueviz.url=URL, or use its image with --backend kind"
+
+    secured: bool = False
+
+    @classmethod
+    def check(cls, source: Source) -> None:
+        super().check(source)
+        if source.checkout:
+            raise InputError(f"--use {cls.name}={source.checkout}: a folder is not a backend; {cls.how_to_supply}")
+
+    def configure(self, objects: list[Obj]) -> list[str]:
+        if not self.secured:
+            return []
+        container = _the("Deployment", objects)["spec"]["template"]["spec"]["containers"][0]
+        kept = [each for each in container.get("env", ()) if each["name"] not in _SECURED]
+        container["env"] = kept + [{"name": name, "value": value} for name, value in _SECURED.items()]
+        _the("ClusterRole", objects)["rules"].append(_REVIEW_TOKENS)
+        return [*(f"{name} is {value}" for name, value in _SECURED.items()), "its role may create TokenReviews"]
+
+
+@dataclass(frozen=True)
+class KueueVizFrontend(Half):
+    name = "kueueviz-frontend"
+    container = "frontend"
+    how_to_supply = (
+        "give --use kueueviz-frontend=DIR or kueueviz-frontend.url=URL, or use its image with --backend kind"
+    )
+
+    @classmethod
+    def check(cls, source: Source) -> None:
+        super().check(source)
+        if source.binary:
+            raise InputError(f"--use {cls.name}.binary: a frontend is not a program; {cls.how_to_supply}")
+        folder = source.checkout
+        if folder and ((folder / "package.json").exists() or not (folder / "index.html").is_file()):
+            raise InputError(f"{folder}: not a built frontend; name the folder `build` that `npm run build` leaves")
+
+
+def _the(kind: str, objects: list[Obj]) -> Obj:
+    if not (found := [each for each in objects if each["kind"] == kind]):
+        raise InputError(f"KueueViz's manifests have no {kind}")
+    return found[0]
+
+
+def _answers(service: Obj, kube: Kube) -> bool:
+    """Neither has a readiness probe. The frontend answers every path with its page."""
+    return bool(kube.text(f"/api/v1/namespaces/{service['namespace']}/services/{service['name']}:{PORT}/proxy/healthz"))
+
+
+def _on_host(pod: HostPod) -> None:
+    port = pod.port(PORT)
+
+    def healthy(_: Kube) -> bool:
+        try:
+            return fetch(f"http://127.0.0.1:{port}/healthz").status == 200
+        except OSError:
+            return False
+
+    pod.env["KUEUEVIZ_PORT"] = str(port)
+    pod.isolate(serve=port)
+    pod.probes = [healthy]
+    # It runs as `default`, which the controller manager would make too late.
+    account = {"name": pod.service_account, "namespace": pod.namespace}
+    pod.objects.append({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": account})
+
+
+def _linked_kueue(program: Path) -> str:
+    """The backend is a Go module of its own, so its Kueue library need not be that of its release."""
+    if not program.stat().st_size:
+        return ""
+    with program.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        found = re.search(rb"\ndep\t(sigs\.k8s\.io/kueue)\t([\w.+-]+)", content)
+        return f", linked with {found[1].decode()} {found[2].decode()}" if found else ""
