@@ -19,13 +19,13 @@ import kubernetes  # noqa: F401  Imported here so that the bare figure does not 
 
 from abeyance.artifacts import Artifacts
 from abeyance.backends import Topology, backend_named
-from abeyance.environments import SUITES
 from abeyance.environments.provider import Provider
+from abeyance.environments.system import suite_environment
 from abeyance.settings import Settings
 
 
 def bare(suite: str, scratch: Path) -> float:
-    environment, artifacts = SUITES[suite], Artifacts({}, lambda _: None)
+    environment, artifacts = suite_environment(suite), Artifacts({}, lambda _: None)
     packages = [each.package(artifacts) for each in environment.components]
     backend = backend_named("local")(scratch / "site", Topology.load(environment.topology), Settings(), artifacts)
     provider, begun = Provider(backend, None), time.time()
@@ -51,7 +51,7 @@ def run(suite: str, workers: int, out: Path) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--suite", default="kueue", choices=SUITES)
+    parser.add_argument("--suite", default="kueue")
     parser.add_argument("-n", type=int, default=4)
     options = parser.parse_args()
     rounds = []

@@ -36,6 +36,7 @@ go:
   kueuectl:
     module: sigs.k8s.io/kueue
     package: cmd/kueuectl
+    follows: kueue
     versions: {v0.17.8: kueue-v0.17.8, v0.17.0: kueue-v0.17.0}
   jobset:
     module: sigs.k8s.io/jobset

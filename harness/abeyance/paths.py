@@ -12,6 +12,7 @@ _CHECKOUT = _PACKAGE.parent.parent
 DATA = _CHECKOUT if _PACKAGE.parent.name == "harness" else _PACKAGE / "data"
 SUITES = DATA / "suites"
 FIXTURES = DATA / "fixtures"
+KNOWN_DEFECTS = FIXTURES / "known-defects"
 CLUSTERS = DATA / "clusters"
 
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from abeyance import paths
-from abeyance.judge import INVARIANTS
+from abeyance import paths, registry
+from abeyance.judge import Invariant
 from abeyance.reporting.answer import Ending
 from abeyance.reporting.conformance import read_conformance
 from abeyance.reporting.exercise import exercises
@@ -39,7 +39,7 @@ def test_invariant_that_does_not_apply_to_the_version_owes_nothing():
 
 
 def test_every_invariant_is_exercised_by_scenarios_that_exist():
-    ours = {each.id for each in INVARIANTS if each.__module__.startswith("abeyance.")}
+    ours = {each.id for each in registry.of(Invariant).values() if each.__module__.startswith("abeyance.")}
     assert {name for invariants in exercises().values() for name in invariants} == ours
     for suite, invariants in exercises().items():
         source = "".join(each.read_text() for each in (paths.SUITES / suite).glob("test_*.py"))

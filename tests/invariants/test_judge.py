@@ -1,8 +1,9 @@
 import pytest
 from invariants.story import Story
 
+from abeyance import registry
 from abeyance.history import Gap, History
-from abeyance.judge import INVARIANTS, Defect, Verdict, exit_status, judge
+from abeyance.judge import Defect, Invariant, Verdict, exit_status, judge
 
 DEFECT = Defect(
     id="X1",
@@ -59,7 +60,7 @@ def test_a_defect_that_does_not_show_is_announced():
 
 @pytest.mark.parametrize(("version", "applies"), [("v0.17.0", False), ("v0.18.0-rc.1", True), (None, True)])
 def test_an_invariant_binds_only_its_versions(version, applies):
-    newer = type("Newer", (INVARIANTS[1],), {"versions": ">=0.18"})
+    newer = type("Newer", (registry.of(Invariant)["unsuspended-only-after-admission"],), {"versions": ">=0.18"})
     assert bool(Story(version).judge(invariants=[newer]).judged) is applies
 
 

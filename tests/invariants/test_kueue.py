@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 from invariants.story import Story, pod_spec, quotas
 
-from abeyance.judge import INVARIANTS
+from abeyance import registry
+from abeyance.judge import Invariant
 from abeyance.judge.job_kind import QUEUE_LABEL
 
 NO_POD = "suspended-starts-no-pod"
@@ -358,7 +359,9 @@ def test_an_exempt_subject_is_not_counted(check, tell, variant):
     assert result.judged[check] == 0
 
 
-KUEUES = [each for each in INVARIANTS if each.__module__.startswith("abeyance.systems.kueue.invariants.")]
+KUEUES = [
+    each for each in registry.of(Invariant).values() if each.__module__.startswith("abeyance.systems.kueue.invariants.")
+]
 
 
 @pytest.mark.parametrize("outcome", ["breaks", "lawful"])

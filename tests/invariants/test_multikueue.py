@@ -5,13 +5,14 @@ from pathlib import Path
 
 import pytest
 
+from abeyance import registry
 from abeyance.history import Change, ClusterInfo, ComponentInfo, End, Header, History, Note
-from abeyance.judge import INVARIANTS, judge
+from abeyance.judge import Invariant, judge
 from abeyance.systems.multikueue.invariants.rules import status_rule
 from abeyance.systems.multikueue.invariants.surveys import survey_data
 from abeyance.systems.multikueue.kinds import CONTROLLER, ORIGIN_LABEL
 
-OURS = [each for each in INVARIANTS if ".multikueue." in each.__module__]
+OURS = [each for each in registry.of(Invariant).values() if ".multikueue." in each.__module__]
 MANAGER, ONE, TWO = "manager", "one", "two"
 RUNNING = {"startTime": "2026-01-01T00:00:00Z", "active": 1}
 SET_RUNNING = {"replicatedJobsStatus": [{"active": 1}]}

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from abeyance import registry
 from abeyance.history import Note
-from abeyance.judge import INVARIANTS, Verdict
+from abeyance.judge import Invariant, Verdict
 from abeyance.reporting import explain
 
 from .recorded import Recorded
@@ -164,7 +165,9 @@ def test_falsified_history_breaks_just_that_invariant(falsified, check, text):
 
 
 def test_each_invariant_is_broken_somewhere():
-    assert {each.id for each in INVARIANTS if each.component == "kfp"} == {check for _, check, _ in BROKEN}
+    assert {each.id for each in registry.of(Invariant).values() if each.component == "kfp"} == {
+        check for _, check, _ in BROKEN
+    }
 
 
 def test_state_may_lag_for_a_while():

@@ -7,7 +7,7 @@ import json
 import pytest
 
 from abeyance import paths
-from abeyance.environments.catalogue import redactor
+from abeyance.environments.component import redactor
 from abeyance.history import History, read
 from abeyance.judge import judge
 from abeyance.recorder.echoes import clean_logs

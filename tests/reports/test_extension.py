@@ -4,17 +4,19 @@ import sys
 
 import pytest
 from invariants.story import Story
+from invariants.test_multikueue import ONE, TWO, Fleet
 
-from abeyance import paths
+import abeyance
+from abeyance import paths, registry
 from abeyance.artifacts import Artifacts
-from abeyance.environments.catalogue import COMPONENTS, check_use
+from abeyance.environments.component import Component
 from abeyance.environments.extension import load_extension
+from abeyance.environments.system import suite_environment
+from abeyance.environments.use import check_use
 from abeyance.errors import InputError
 from abeyance.history import ComponentInfo
-from abeyance.judge import INVARIANTS, Verdict
-from abeyance.judge.catalogue import REGISTERED
+from abeyance.judge import Verdict
 from abeyance.judge.job_kind import QUEUE_LABEL
-from abeyance.judge.job_kinds import JOB_KINDS
 
 EXAMPLE = paths.DATA / "examples/tasks/tasks_extension.py"
 INVARIANT = """from abeyance import Invariant, JobKind, register
@@ -26,12 +28,12 @@ class Mine(Invariant):
 
 @pytest.fixture(autouse=True)
 def restored():
-    tables, invariants = [(each, dict(each)) for each in (COMPONENTS, JOB_KINDS, REGISTERED)], INVARIANTS[:]
+    registry.of(Component)
+    before = {contract: dict(entries) for contract, entries in registry._entries.items()}
     yield
-    for table, before in tables:
-        table.clear()
-        table.update(before)
-    INVARIANTS[:] = invariants
+    for contract, entries in registry._entries.items():
+        entries.clear()
+        entries.update(before.get(contract, {}))
     for name in ("tasks_extension", "mine"):
         sys.modules.pop(name, None)
 
@@ -94,7 +96,7 @@ def test_mistake_in_a_job_kind_is_inconclusive(load):
         ('"Pod"', '"Gadget"', "no component records Gadget"),
         ('""', '"kueu"', "did you mean 'kueue'"),
         ("(Invariant)", "(JobKind)", "Mine must define pods, result, started"),
-        ("(Invariant)", "", "Mine is not an Operator, a JobKind or an Invariant"),
+        ("(Invariant)", "", "Mine is not an Operator, a JobKind, an Invariant or a System"),
         ("(Invariant)", "(Nothing)", "line 3: NameError"),
         ("})", "}); step = lambda *_: None", "Mine.step must yield"),
         ("class", "klass", "SyntaxError"),
@@ -117,7 +119,7 @@ def test_use_replaces_the_parts_of_a_registered_operator():
     load_extension(EXAMPLE)
     use = {"tasks.binary": sys.executable, "tasks.version": "v1.2.3"}
     check_use(use)
-    own, replaced = (COMPONENTS["tasks"]().package(Artifacts(each, print)) for each in ({}, use))
+    own, replaced = (registry.of(Component)["tasks"]().package(Artifacts(each, print)) for each in ({}, use))
     assert (own.binary().name, str(replaced.binary())) == ("manager.py", sys.executable)
     assert replaced.info.version == "v1.2.3"
     assert replaced.info.digest != own.info.digest
@@ -129,3 +131,48 @@ def test_list_has_the_teams_scenarios_and_invariants(user):
     ran = user.abeyance("list", "scenarios", cwd=EXAMPLE.parent)
     assert "test_task_fails_with_its_pod" in ran.output
     assert "task-ends-as-its-pod" in ran.output
+
+
+def test_registered_kind_is_judged_under_multikueue():
+    def overlaps():
+        fleet = Fleet(kind="Task")
+        fleet.send(ONE)
+        fleet.send(TWO)
+        fleet.survey()
+        return [each.check for each in fleet.judge("one-worker-at-a-time").violations]
+
+    assert overlaps() == []
+    load_extension(EXAMPLE)
+    assert overlaps() == ["one-worker-at-a-time"]
+
+
+SYSTEM = """from pathlib import Path
+from abeyance import Environment, Kueue, System, register
+@register
+class Mine(System):
+    name, environment = "mine", Environment((Kueue(fairSharing={}),))
+    known_defects = Path(__file__).with_name("defects.yaml")
+"""
+DEFECTS = """- {id: mine-1, title: It starts, upstream: "https://example.com/1", component: kueue, versions: ">=0.17",
+   scenario: test_story, signatures: [{check: suspended-starts-no-pod, matches: ""}]}
+"""
+
+
+def test_extension_lists_known_defects_and_adds_a_suite(load, tmp_path, bad):
+    assert bad.judge(defects=None).verdict is Verdict.FAILED
+    (tmp_path / "defects.yaml").write_text(DEFECTS)
+    load(SYSTEM)
+    assert bad.judge(defects=None).verdict is Verdict.KNOWN_DEFECT
+    assert suite_environment("mine") == sys.modules["mine"].Mine.environment != suite_environment()
+
+
+def test_wrong_list_of_defects_is_refused_at_once(load, tmp_path):
+    (tmp_path / "defects.yaml").write_text(DEFECTS.replace("title", "titel"))
+    with pytest.raises(InputError, match=r"defects\.yaml.*did you mean 'title'"):
+        load(SYSTEM)
+
+
+def test_public_names_are_listed():
+    offered = {}
+    exec("from abeyance import *", offered)
+    assert {"job", "Invariant", "lm_eval_job", "timeouts"} <= set(dir(abeyance)) & set(offered)

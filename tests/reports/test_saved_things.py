@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from abeyance import paths
+from abeyance import paths, registry
 from abeyance.cli import main
 from abeyance.history import End, History, write
-from abeyance.judge import INVARIANTS
+from abeyance.judge import Invariant
 
 WORKFLOW = Path(__file__).parents[1] / "pipelines/saved/loop.json"
 KNOWN_DEFECT = paths.FIXTURES / "histories/trustyai/v1.32.0-suspended-T1.jsonl"
@@ -200,7 +200,7 @@ def test_exception_in_our_invariant_is_our_fault(abeyance, good, bad, tmp_path, 
     def raises(*_):
         raise error("oops")
 
-    (victim,) = (each for each in INVARIANTS if each.id == "reservation-within-quota")
+    (victim,) = (each for each in registry.of(Invariant).values() if each.id == "reservation-within-quota")
     monkeypatch.setattr(victim, method, raises)
     good.note("claim")
     status, output = abeyance("check", put(good, tmp_path / "good.jsonl"))

@@ -4,8 +4,8 @@ from scenario.stand_in_backend import ENVIRONMENT, StandInBackend
 
 from abeyance.backends.catalogue import BACKENDS
 from abeyance.cli import main
-from abeyance.environments import SUITES
+from abeyance.systems.kueue import KueueSystem
 
 BACKENDS["local"] = StandInBackend
-SUITES["kueue"] = ENVIRONMENT
+KueueSystem.environment = ENVIRONMENT
 main()

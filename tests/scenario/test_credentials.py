@@ -6,10 +6,8 @@ import re
 
 from invariants.story import Story
 
-from abeyance import Invariant, dig, satisfies
+from abeyance import Invariant, dig, registry, satisfies
 from abeyance.history import End, History, write
-from abeyance.judge import INVARIANTS
-from abeyance.judge.catalogue import REGISTERED
 from abeyance.kube import ApiError
 from abeyance.reporting.page import write_page
 from abeyance.reporting.runs import find_runs
@@ -47,12 +45,8 @@ def test_extension_that_reads_a_hidden_value_is_not_passed(begin, monkeypatch):
             if dig(change.object, "spec", "mode") == SECRET:
                 yield self.violation("it has:", change.line("the mode"))
 
-    monkeypatch.setitem(REGISTERED, "invariant mine", Mine)
-    INVARIANTS.append(Mine)
-    try:
-        session = begin()
-        cluster = session.clusters["main"]
-        cluster.eventually(satisfies(cluster.create(POD), "is there", bool))
-        assert "`readable`" in session.conclude().doubts[0]
-    finally:
-        INVARIANTS.remove(Mine)
+    monkeypatch.setitem(registry.of(Invariant), "mine", Mine)
+    session = begin()
+    cluster = session.clusters["main"]
+    cluster.eventually(satisfies(cluster.create(POD), "is there", bool))
+    assert "`readable`" in session.conclude().doubts[0]

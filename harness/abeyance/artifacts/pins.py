@@ -13,6 +13,8 @@ from abeyance.paths import CLUSTERS
 class GoTool(Model):
     module: str
     package: str = ""
+    #: The component whose release it takes, if not its own.
+    follows: str = ""
     versions: dict[str, str]
 
     @property

@@ -75,6 +75,13 @@ class Package:
     pod_images: Mapping[str, Callable[[Path, Path], object]] = field(default_factory=dict)
     #: For one that takes any configuration that it finds on a cluster: reads that, from its namespace and container.
     read_config: Callable[[Kube, str, Obj], Obj] | None = None
+    #: For one that must be found as the scenario would configure it: reads its configuration from its Deployment and
+    #: container, and names the settings that differ.
+    compare_config: Callable[[Kube, Obj, Obj], tuple[Obj, list[str]]] | None = None
+    #: Edits an object that a scenario is about to create, to suit the configuration that was found.
+    fit: Callable[[Obj, Obj], None] | None = None
+    #: Whether it is started after the others, since it can be configured to hold their pods.
+    last: bool = False
     #: For one with companions: every image that its manifests name, `image` among them.
     images: Mapping[str, ImageChoice] = field(default_factory=dict)
     #: The companions that must be up before the operator starts.

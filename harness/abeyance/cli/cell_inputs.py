@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from importlib.metadata import distributions
 from pathlib import Path
 
-from abeyance import paths
+from abeyance import paths, registry
 from abeyance.artifacts import Source, cache
 from abeyance.backends import Package, backend_named
 from abeyance.cli.matrix import Cell
 from abeyance.environments.builds import both_ends, supplied_builds
-from abeyance.environments.catalogue import COMPONENTS
+from abeyance.environments.component import Component
 from abeyance.settings import Settings
 
 _HARNESS = Path(paths.__file__).parent
@@ -62,7 +62,7 @@ def _named_files(settings: Settings) -> Iterator[Path]:
     for key, value in _values(settings):
         if _is_file(value) and not key.endswith("token-file"):
             yield Path(value).expanduser()
-    for name in COMPONENTS:
+    for name in registry.of(Component):
         if checkout := Source.parse(name, settings.use).checkout:
             yield from sorted(checkout.glob("bin/kubectl-*"))  # Scenarios run these, and no package holds them.
 

@@ -12,12 +12,12 @@ import typer
 
 from abeyance.cli.console import complain, say
 from abeyance.cli.options import with_settings
-from abeyance.errors import Inconclusive, InputError, unknown
+from abeyance.errors import Inconclusive
 from abeyance.settings import Settings
 
 if TYPE_CHECKING:
     from abeyance.backends import Backend
-    from abeyance.environments import Environment, Pool
+    from abeyance.environments import Pool
 
 
 @with_settings(without=("profile", "out", "strict", "seed"))
@@ -26,7 +26,9 @@ def up(
     suites: Annotated[list[str] | None, typer.Argument(metavar="SUITE", help="Whose clusters. Default: kueue.")] = None,
 ) -> None:
     """Start clusters that later runs use, and print their kubeconfig."""
-    environments = [suite_environment(name) for name in suites or ["kueue"]]
+    from abeyance.environments.system import suite_environment
+
+    environments = [suite_environment(name) for name in suites or [""]]
     with own_pool(settings, None) as pool:
         for environment in environments:
             backend = pool.keep(environment)
@@ -49,14 +51,6 @@ def down() -> None:
         say(f"removed {folder.name}")
     if not kept:
         say("no clusters were up")
-
-
-def suite_environment(name: str) -> "Environment":
-    from abeyance.environments import SUITES
-
-    if name not in SUITES:
-        raise InputError(unknown("suite", name, SUITES))
-    return SUITES[name]
 
 
 def kubeconfigs(backend: "Backend") -> str:

@@ -14,10 +14,12 @@ def doctor(settings: Settings) -> None:
     With --kubeconfig: what that cluster lacks for LMEvalJobs to be held and queued.
     """
     from abeyance.backends import backend_named
-    from abeyance.systems.trustyai import install as trustyai
+    from abeyance.environments.system import systems
 
-    asks_of_cluster = settings.kubeconfig and settings.backend != "existing"
-    diagnoses = trustyai.diagnose(settings) if asks_of_cluster else backend_named(settings.backend).diagnose(settings)
+    if settings.kubeconfig and settings.backend != "existing":
+        diagnoses = [line for system in systems() for line in system.diagnose(settings)]
+    else:
+        diagnoses = backend_named(settings.backend).diagnose(settings)
     for each in diagnoses:
         say(f"{'LACKS' if each.remedy else 'ok':5}  {each.subject}: {each.found}")
         if each.remedy:

@@ -17,9 +17,6 @@ if TYPE_CHECKING:
     from abeyance.plugin.summary import Summary
     from abeyance.reporting.answer import Conclusion
 
-#: A default must need nothing but the package registries, and must have been shown to pass run after run.
-DEFAULT_SUITES = ["kueue", "multikueue", "views"]
-
 
 class _Observer:
     """Keeps hold of pytest's configuration, in which the plugin leaves the verdicts."""

@@ -15,8 +15,6 @@ from abeyance.settings import Settings
 if TYPE_CHECKING:
     import pytest
 
-    from abeyance.judge import Invariant
-
 
 class _Collector:
     def __init__(self) -> None:
@@ -42,7 +40,8 @@ def list_(
     extension: ExtensionOption = None,
 ) -> None:
     """Show the scenarios and the invariants."""
-    from abeyance.judge import INVARIANTS
+    from abeyance import registry
+    from abeyance.judge import Invariant
 
     use_extension(Settings.load({"extension": extension}))
     collector = _Collector()
@@ -53,9 +52,5 @@ def list_(
         say(f"{suite}: {len(rows)} scenario{'s' if len(rows) > 1 else ''}")
         table(rows)
         say("")
-    say(f"{len(INVARIANTS)} invariants, each checked after every scenario that it applies to")
-    table([(each.id, "safety" if each.safety else "convergence", each.claim + _excuses(each)) for each in INVARIANTS])
-
-
-def _excuses(invariant: "type[Invariant]") -> str:
-    return f" (excused by: {', '.join(sorted(invariant.excused_by))})" if invariant.excused_by else ""
+    say(f"{len(registry.of(Invariant))} invariants, each checked after every scenario that it applies to")
+    table([(each.id, each.claim) for each in registry.of(Invariant).values()])

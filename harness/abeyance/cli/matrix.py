@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field
 
 from abeyance.cli.launch import all_suites
 from abeyance.environments.checks import check_settings
+from abeyance.environments.system import default_suites
 from abeyance.errors import InputError, unknown
 from abeyance.files import Model, read_yaml
 from abeyance.settings import Settings
@@ -32,7 +33,7 @@ class Upgrade(Model):
 
 
 class Matrix(Model):
-    suites: list[str] = Field(default=["kueue"])
+    suites: list[str] = Field(default_factory=lambda: default_suites()[:1])
     profiles: list[Literal["core", "extended"]] = Field(default=["core"], min_length=1)
     #: Each entry is what `--use` would say.
     use: list[dict[str, str]] = Field(default=[{}], min_length=1)

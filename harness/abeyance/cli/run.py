@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from abeyance.cli.console import complain, say
-from abeyance.cli.launch import DEFAULT_SUITES, all_suites, announce, run_scenarios
+from abeyance.cli.launch import all_suites, announce, run_scenarios
 from abeyance.cli.options import with_settings
 from abeyance.settings import WORKERS, Settings
 
@@ -15,7 +15,7 @@ def run(
     settings: Settings,
     suites: Annotated[
         list[str] | None,
-        typer.Argument(metavar="SUITE", help=f"A suite or a file of your own. Default: {', '.join(DEFAULT_SUITES)}."),
+        typer.Argument(metavar="SUITE", help="A suite or a file of your own. Default: kueue, multikueue, views."),
     ] = None,
     keyword: Annotated[str, typer.Option("-k", metavar="EXPR", help="Only scenarios that match, as in pytest.")] = "",
     workers: Annotated[
@@ -40,11 +40,12 @@ def run(
     """Run scenarios against real operators."""
     from abeyance.cli.baseline import choose_baseline
     from abeyance.cli.gate import compare
+    from abeyance.environments.system import default_suites
     from abeyance.reporting import github
 
     if workers is None:
         workers = 1 if keyword else WORKERS
-    chosen = suites or DEFAULT_SUITES
+    chosen = suites or default_suites()
     share = [f"{name}={value}" for name, value in (("shard", shard), ("durations", durations)) if value is not None]
     selection = [*chosen, "-k", keyword, f"-n{workers}", *(f"--{each}" for each in share)]
     other = choose_baseline(baseline, settings, selection) if baseline else None

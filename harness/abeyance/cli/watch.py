@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from abeyance import timeouts
-from abeyance.cli.clusters import kubeconfigs, own_pool, suite_environment
+from abeyance.cli.clusters import kubeconfigs, own_pool
 from abeyance.cli.console import complain, say
 from abeyance.cli.options import with_settings
 from abeyance.errors import Inconclusive, InputError
@@ -27,13 +27,14 @@ _NAMED_STRAGGLERS = 5
 def watch(
     settings: Settings,
     command: Annotated[list[str], typer.Argument(metavar="COMMAND", help="Any program that reads KUBECONFIG.")],
-    suite: Annotated[str, typer.Option(help="Whose clusters and components to provide.")] = "kueue",
+    suite: Annotated[str, typer.Option(help="Whose clusters and components to provide. Default: kueue.")] = "",
 ) -> None:
     """Apply the invariants to what another program does.
 
     Put `--` before the program. It runs with KUBECONFIG set to our clusters, and all that happens on them is recorded.
     """
     from abeyance.backends import backend_named
+    from abeyance.environments.system import default_suites, suite_environment
     from abeyance.reporting import output
     from abeyance.scenario.session import Session
 
@@ -52,12 +53,12 @@ def watch(
             finishing.callback(output.seal, out)
             path = out / output.history_path("watch")
             shown = lease.redactor.command(command)
-            again = settings.command("watch", after=(*(("--suite", suite) if suite != "kueue" else ()), "--", *shown))
+            again = settings.command("watch", after=(*(("--suite", suite) if suite else ()), "--", *shown))
             session = Session(lease, f"watch {shlex.join(shown)}", path, again=again, everything=True)
             lease.recorder.find_existing()
             _run(session, command)
             judgement = session.conclude()
-        answer = _publish(session, judgement, suite, out)
+        answer = _publish(session, judgement, suite or default_suites()[0], out)
     raise typer.Exit(answer.status)
 
 

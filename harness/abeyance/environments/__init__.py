@@ -1,7 +1,7 @@
 """Environments: what a scenario asks for, and how the processes of a run share the clusters that provide it."""
 
-from abeyance.environments.environment import DEFAULT, SUITES, Environment
+from abeyance.environments.environment import Environment
 from abeyance.environments.pool import Lease, Pool
 from abeyance.environments.run import RunFolder
 
-__all__ = ["DEFAULT", "SUITES", "Environment", "Lease", "Pool", "RunFolder"]
+__all__ = ["Environment", "Lease", "Pool", "RunFolder"]

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from abeyance import registry
 from abeyance.artifacts import Artifacts, Source
 from abeyance.backends import Package
-from abeyance.environments.catalogue import COMPONENTS
+from abeyance.environments.component import Component
 from abeyance.settings import Settings
 
 
@@ -19,7 +20,7 @@ def supplied_builds(settings: Settings) -> list[Package]:
 
 
 def _supplied(settings: Settings) -> Iterator[Package]:
-    for name, component in COMPONENTS.items():
+    for name, component in registry.of(Component).items():
         source = Source.parse(name, settings.use)
         if source.supplied or source.manifests or source.extra:
             yield component().package(Artifacts(settings.use, lambda _: None, settings))

@@ -1,10 +1,9 @@
 """Finding mistakes in the settings before anything starts."""
 
 from abeyance.backends import Topology, backend_named
-from abeyance.components import check_versions
-from abeyance.environments.catalogue import check_use
 from abeyance.environments.extension import load_extension
 from abeyance.environments.upgrade import check_upgrade
+from abeyance.environments.use import check_use, check_versions
 from abeyance.settings import Settings
 
 

@@ -2,8 +2,10 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import ClassVar
 
+from abeyance import registry
 from abeyance.artifacts import Artifacts, Source
 from abeyance.artifacts.pins import pins
 from abeyance.artifacts.sources import same_release
@@ -11,6 +13,7 @@ from abeyance.backends import Need, Package, backend_named
 from abeyance.errors import InputError
 from abeyance.history import Obj
 from abeyance.recorder import Watched
+from abeyance.recorder.redactor import Redactor
 from abeyance.scrub import scrub
 
 
@@ -101,3 +104,10 @@ def runs_image(source: Source, artifacts: Artifacts) -> bool:
     return bool(source.image) and (
         not source.binary or Need.CONTAINERS in backend_named(artifacts.settings.backend).offers
     )
+
+
+def redactor(*, key: bytes | None = None, clusters: Path | None = None) -> Redactor:
+    """One that keeps what any component reads."""
+    components = registry.of(Component).values()
+    also = [name for each in components for name in each.readable]
+    return Redactor(also, [each.unpack for each in components], key=key, clusters=clusters)

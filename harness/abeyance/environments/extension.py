@@ -1,4 +1,4 @@
-"""A team's own job kinds, invariants and components: loading their file, and registering what it defines."""
+"""Registering what a system defines, and loading the file of a team's own."""
 
 import inspect
 import sys
@@ -7,48 +7,49 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from typing import TypeVar
 
-from abeyance.environments.catalogue import COMPONENTS
+from abeyance import registry
 from abeyance.environments.component import Component
+from abeyance.environments.system import System
 from abeyance.errors import InputError, unknown
-from abeyance.judge import INVARIANTS, Invariant
-from abeyance.judge.catalogue import REGISTERED
+from abeyance.judge import Invariant
+from abeyance.judge.defects import DefectList, defects_in
 from abeyance.judge.job_kind import JobKind
-from abeyance.judge.job_kinds import JOB_KINDS
 from abeyance.recorder import CORE_KINDS
 
 Class = TypeVar("Class", bound=type)
 
 
-def register(cls: Class) -> Class:
-    """Add a Component, a JobKind or an Invariant to Abeyance's own. A component comes before what reads its kinds.
+#: For each contract: what it is called, and what a class must set, beginning with its name.
+_CONTRACTS: dict[type, tuple[str, ...]] = {
+    Component: ("component", "name", "watches"),
+    JobKind: ("job kind", "kind"),
+    Invariant: ("invariant", "id", "claim", "component", "watches"),
+    System: ("system", "name"),
+}
+
+
+def register(cls: Class, *more: type) -> Class:
+    """Add an Operator, a JobKind, an Invariant or a System, or several. A component comes before what reads its kinds.
 
     Raises InputError for one that is incomplete, takes a name that is in use, or could never see anything.
     """
     if inspect.isabstract(cls):
         raise InputError(f"{cls.__name__} must define {', '.join(sorted(vars(cls)['__abstractmethods__']))}")
-    if issubclass(cls, Component):
-        _require(cls, "name", "watches")
-        _require_free(f"component {cls.name}", cls.name in (*COMPONENTS, "kubernetes"))
-        COMPONENTS[cls.name] = cls
-    elif issubclass(cls, JobKind):
-        _require(cls, "kind")
-        _require_free(f"job kind {cls.kind}", cls.kind in JOB_KINDS)
-        _require_recorded(cls, {cls.kind})
-        JOB_KINDS[cls.kind] = cls()
-        REGISTERED[f"job kind {cls.kind}"] = cls
-    elif issubclass(cls, Invariant):
-        _require(cls, "id", "claim", "component", "watches")
-        _require_free(f"invariant {cls.id}", any(each.id == cls.id for each in INVARIANTS))
-        _require_recorded(cls, set(cls.watches))
-        if cls.component and cls.component not in COMPONENTS:
-            raise InputError(f"{cls.__name__}: {unknown('component', cls.component, COMPONENTS)}")
-        for name in ("step", "end"):
-            if name in vars(cls) and not inspect.isgeneratorfunction(vars(cls)[name]):
-                raise InputError(f"{cls.__name__}.{name} must yield its violations")
-        INVARIANTS.append(cls)
-        REGISTERED[f"invariant {cls.id}"] = cls
-    else:
-        raise InputError(f"{cls.__name__} is not an Operator, a JobKind or an Invariant")
+    if not (contract := next((each for each in _CONTRACTS if issubclass(cls, each)), None)):
+        raise InputError(f"{cls.__name__} is not an Operator, a JobKind, an Invariant or a System")
+    noun, *required = _CONTRACTS[contract]
+    if missing := [each for each in required if not hasattr(cls, each)]:
+        raise InputError(f"{cls.__name__} must set {', '.join(missing)}")
+    name = getattr(cls, required[0])
+    if name in registry.of(contract) or (contract is Component and name == "kubernetes"):
+        raise InputError(f"{noun} {name} is registered already")
+    if not registry.is_ours(cls):  # Ours may read kinds that only some configurations record.
+        _check(cls)
+    registry.add(contract, name, cls)
+    if issubclass(cls, DefectList):
+        registry.add(DefectList, name, cls)
+    for each in more:
+        register(each)
     return cls
 
 
@@ -72,19 +73,21 @@ def load_extension(file: Path) -> None:
         raise InputError(f"extension {file}{f', line {lines[-1]}' if lines else ''}: {cause}") from None
 
 
-def _require(cls: type, *names: str) -> None:
-    # An invariant's `component` has a default, with which it would silently apply only beside Kueue.
-    stated = {name for base in cls.__mro__ if base is not Invariant for name in vars(base)}
-    if missing := [name for name in names if name not in stated]:
-        raise InputError(f"{cls.__name__} must set {', '.join(missing)}")
-
-
-def _require_free(name: str, taken: bool) -> None:
-    if taken:
-        raise InputError(f"{name} is registered already")
+def _check(cls: type) -> None:
+    if issubclass(cls, JobKind):
+        _require_recorded(cls, {cls.kind})
+    if issubclass(cls, System) and cls.known_defects:
+        defects_in(Path(cls.known_defects))
+    if issubclass(cls, Invariant):
+        _require_recorded(cls, set(cls.watches))
+        if cls.component and cls.component not in (components := registry.of(Component)):
+            raise InputError(f"{cls.__name__}: {unknown('component', cls.component, components)}")
+        for name in ("step", "end"):
+            if name in vars(cls) and not inspect.isgeneratorfunction(vars(cls)[name]):
+                raise InputError(f"{cls.__name__}.{name} must yield its violations")
 
 
 def _require_recorded(cls: type, kinds: set[str]) -> None:
-    watched = (*CORE_KINDS, *(each for component in COMPONENTS.values() for each in component.watches))
+    watched = (*CORE_KINDS, *(each for component in registry.of(Component).values() for each in component.watches))
     if missing := sorted(kinds - {each.kind for each in watched}):
         raise InputError(f"{cls.__name__}: no component records {', '.join(missing)}; register the one that does first")

@@ -14,7 +14,7 @@ from pathlib import Path
 from abeyance import paths
 from abeyance.artifacts import Artifacts
 from abeyance.backends import Backend, Package, Topology, backend_named
-from abeyance.environments.catalogue import redactor
+from abeyance.environments.component import redactor
 from abeyance.environments.crashes import CrashedAtStart
 from abeyance.environments.environment import Environment
 from abeyance.environments.failures import Failures

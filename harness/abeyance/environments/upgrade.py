@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from abeyance.components import check_versions
-from abeyance.environments.catalogue import check_use
 from abeyance.environments.environment import Environment
+from abeyance.environments.use import check_use, check_versions
 from abeyance.errors import InputError
 from abeyance.settings import Settings
 

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from abeyance.errors import InputError
-from abeyance.files import load_json, read_lines, replacing
+from abeyance.files import load_json, read_head, read_lines, replacing
 from abeyance.history.records import (
     Change,
     ClusterInfo,
@@ -116,3 +116,11 @@ class _Records:
                 if isinstance(error, json.JSONDecodeError) and next(lines, None) is None:
                     return  # The writer was killed mid-line: the history has no end, and is judged as cut off.
                 raise InputError(f"{self.path}, line {number}: damaged record: {_cause(error)}") from None
+
+
+def has_header(path: Path) -> bool:
+    return FORMAT in read_head(path, 4096).lstrip().partition("\n")[0]
+
+
+def is_history(path: Path) -> bool:
+    return ".jsonl" in path.suffixes or has_header(path)

@@ -1,6 +1,5 @@
 """The invariants, known defects and verdicts: everything that is decided from a history alone."""
 
-from abeyance.judge.catalogue import INVARIANTS
 from abeyance.judge.defects import Defect, known_defects
 from abeyance.judge.invariant import Invariant
 from abeyance.judge.judging import judge
@@ -8,7 +7,6 @@ from abeyance.judge.verdict import Judgement, Verdict, exit_status
 from abeyance.judge.versions import within
 
 __all__ = [
-    "INVARIANTS",
     "Defect",
     "Invariant",
     "Judgement",

@@ -3,11 +3,12 @@
 import re
 from functools import cache
 from pathlib import Path
+from typing import ClassVar
 
+from abeyance import registry
 from abeyance.files import Model, read_text, read_yaml
 from abeyance.history import Header, Violation
 from abeyance.judge.versions import within
-from abeyance.paths import FIXTURES
 
 
 class Signature(Model):
@@ -41,21 +42,28 @@ class Defect(Model):
         return any(each and each.version and within(each.version, self.versions) for each in components)
 
 
+class DefectList:
+    #: A YAML list of the system's known defects.
+    known_defects: ClassVar[Path | None] = None
+
+
 def known_defects() -> tuple[Defect, ...]:
-    return tuple(defect for file in _lists() for defect in _parsed(file))
+    return tuple(defect for file in _lists() for defect in defects_in(file))
 
 
 def defects_near(header: Header) -> list[Defect]:
     """Those of the lists that name this scenario. Most scenarios are in none, and parsing YAML is slow."""
     name = header.scenario.rpartition("::")[2].partition("[")[0]
-    return [defect for file, text in _lists().items() if name in text for defect in _parsed(file)]
+    return [defect for file in _lists() if name in _text(file) for defect in defects_in(file)]
+
+
+def _lists() -> list[Path]:
+    return [Path(each.known_defects) for each in registry.of(DefectList).values() if each.known_defects]
+
+
+_text = cache(read_text)
 
 
 @cache
-def _lists() -> dict[Path, str]:
-    return {file: read_text(file) for file in sorted((FIXTURES / "known-defects").glob("*.yaml"))}
-
-
-@cache
-def _parsed(file: Path) -> list[Defect]:
+def defects_in(file: Path) -> list[Defect]:
     return read_yaml(file, list[Defect])

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import ClassVar
 
 from abeyance.history import Change, Header, Line, Note, Violation, World
+from abeyance.judge.grace import Clock, Suspicions
 
 
 class Invariant:
@@ -18,15 +19,12 @@ class Invariant:
     #: The upstream page that makes it.
     source: ClassVar[str]
     #: The component that makes it (empty: it binds everywhere), and the versions in which it holds, such as ">=0.17".
-    component: ClassVar[str] = "kueue"
+    component: ClassVar[str]
     versions: ClassVar[str] = ""
     #: The kinds whose changes `step` sees.
     watches: ClassVar[frozenset[str]]
-    #: Safety must hold at every step; convergence by a deadline, which starts when the last fault is healed.
-    safety: ClassVar[bool] = True
-    #: The faults (`pause`, `kill`, `cut`) under which it does not bind. `abeyance list` shows this and `safety`; the
-    #: invariant itself must act on them.
-    excused_by: ClassVar[frozenset[str]] = frozenset()
+    #: Whether it sees the changes of every kind of job too.
+    watches_jobs: ClassVar[bool] = False
 
     def __init__(self, header: Header, world: World) -> None:
         self.header = header
@@ -39,11 +37,18 @@ class Invariant:
         self.doubts: list[str] = []
         #: What became of its subjects, as lines that failures and reports show.
         self.account: list[str] = []
+        #: Time at work, and the violations that stand unless something explains them within the grace.
+        self.clock = Clock(world)
+        self.suspicions = Suspicions(self.clock)
+        self._marks: dict[tuple[str, str], set[str]] = {}
 
     @classmethod
     def concerns(cls, header: Header) -> bool:
         """Whether it has anything to say about such clusters."""
         return True
+
+    def remember(self, change: Change, before: Change | None) -> None:
+        """Called before `step`, for the bookkeeping that a system's invariants share."""
 
     def step(self, change: Change, before: Change | None) -> Iterable[Violation]:
         """Judge one change. `self.world` already includes it, and `before` is the version that it replaced."""
@@ -55,6 +60,25 @@ class Invariant:
     def end(self, t: float) -> Iterable[Violation]:
         """Judge what is still open when a complete history ends."""
         return ()
+
+    def first(self, subject: Change, cause: str = "violation") -> bool:
+        """True once for each live subject and cause."""
+        marks = self._marks.setdefault((subject.cluster, subject.uid), set())
+        new = cause not in marks
+        marks.add(cause)
+        return new
+
+    def unmark(self, subject: Change, cause: str = "violation") -> None:
+        """Take back `first`, for a suspicion that came to nothing."""
+        self._marks.get((subject.cluster, subject.uid), set()).discard(cause)
+
+    def forget(self, subject: Change) -> None:
+        """Called once a subject has gone, so that memory follows the live objects."""
+        self._marks.pop((subject.cluster, subject.uid), None)
+
+    def count(self, subject: Change) -> None:
+        """Add 1 to `judged`, once for each subject."""
+        self.judged += self.first(subject, "counted")
 
     def violation(self, summary: str, *evidence: Line, hint: str = "") -> Violation:
         lines = tuple(sorted(evidence, key=lambda line: (line.t, line.rv)))

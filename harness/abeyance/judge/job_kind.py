@@ -1,8 +1,11 @@
 """What the generic invariants and conditions need to know about a kind of job."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cache
 from typing import ClassVar, Literal, NamedTuple
 
+from abeyance import registry
 from abeyance.history import Change, ClusterInfo, Obj, World, dig
 
 QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
@@ -51,3 +54,17 @@ class JobKind(ABC):
     @abstractmethod
     def pods(self, job: Change, world: World) -> list[Change]:
         """The job's pods. It reads only the pods in `world`, and works after the job itself has gone."""
+
+
+def job_kinds() -> dict[str, JobKind]:
+    return {name: _instance(each) for name, each in registry.of(JobKind).items()}
+
+
+def job_kind(name: str) -> JobKind:
+    """Raises KeyError for a kind that is no job."""
+    return _instance(registry.of(JobKind)[name])
+
+
+@cache
+def _instance(cls: Callable[[], JobKind]) -> JobKind:
+    return cls()

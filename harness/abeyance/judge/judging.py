@@ -1,82 +1,33 @@
 """From a history to a verdict."""
 
-import traceback
-from collections import defaultdict
-from collections.abc import Callable, Iterable
-from pathlib import PurePath
+from collections.abc import Iterable
 
-from abeyance.history import Change, End, Gap, Header, History, Note, Violation, World
-from abeyance.judge.catalogue import INVARIANTS, REGISTERED
+from abeyance import registry
+from abeyance.history import Change, End, Gap, History, Note, Violation, World
 from abeyance.judge.defects import Defect, defects_near
 from abeyance.judge.invariant import Invariant
+from abeyance.judge.panel import Panel, extensions
 from abeyance.judge.verdict import Judgement, Verdict
-from abeyance.judge.versions import within
 
 
 def judge(
     history: History,
     *,
-    invariants: Iterable[type[Invariant]] = INVARIANTS,
+    invariants: Iterable[type[Invariant]] | None = None,
     defects: Iterable[Defect] | None = None,
 ) -> Judgement:
     """Apply every invariant that holds for the history's versions, and weigh the result with the scenario's claims."""
-    result = _judge(history, invariants, defects)
-    if lacking := [name for name in history.header.options.get("registered", ()) if name not in REGISTERED]:
+    result = _judge(history, registry.of(Invariant).values() if invariants is None else invariants, defects)
+    if lacking := [name for name in history.header.options.get("registered", ()) if name not in extensions()]:
         result.doubts.append(f"it was recorded with {', '.join(lacking)}: name their file with --extension")
     if result.verdict is not Verdict.PASSED:
         result.absent = []
     return result
 
 
-class _Panel:
-    """The invariants at work. One that raises is heard no further: that says nothing of the operator."""
-
-    def __init__(self, invariants: Iterable[type[Invariant]], header: Header, world: World) -> None:
-        self.checkers: list[Invariant] = []
-        self.violations: list[Violation] = []
-        #: Why each that is out of action is so, by its id.
-        self.mistakes: dict[str, str] = {}
-        self._watching: dict[str, list[Invariant]] = defaultdict(list)
-        for invariant in (each for each in invariants if _applies(each, header)):
-            try:
-                if invariant.concerns(header):
-                    self.checkers.append(checker := invariant(header, world))
-                    for kind in checker.watches:
-                        self._watching[kind].append(checker)
-            except Exception as error:
-                self.mistakes[invariant.id] = _blame(invariant.id, error)
-
-    def step(self, change: Change, before: Change | None) -> None:
-        self._ask(self._watching[change.kind], lambda each: each.step(change, before))
-
-    def notice(self, note: Note) -> None:
-        self._ask(self.checkers, lambda each: each.notice(note))
-
-    def end(self, t: float) -> None:
-        self._ask(self.checkers, lambda each: each.end(t))
-
-    def _ask(self, checkers: list[Invariant], question: Callable[[Invariant], Iterable[Violation] | None]) -> None:
-        for checker in checkers:
-            if checker.id not in self.mistakes:
-                try:
-                    self.violations += question(checker) or ()
-                except Exception as error:
-                    self.mistakes[checker.id] = _blame(checker.id, error)
-
-
-def _blame(invariant: str, error: Exception) -> str:
-    """A team's own code, if the error passed through any; else ours."""
-    modules = {each.__module__ for each in REGISTERED.values()}
-    frames = list(traceback.walk_tb(error.__traceback__))
-    theirs = [each for each in frames if each[0].f_globals.get("__name__") in modules]
-    frame, line = (theirs or frames)[-1]
-    what = f"{PurePath(frame.f_code.co_filename).name}, line {line}, raised {type(error).__name__}: {error}"
-    return what if theirs else f"Abeyance could not apply {invariant}, which is no fault of the operator: {what}"
-
-
 def _judge(history: History, invariants: Iterable[type[Invariant]], defects: Iterable[Defect] | None) -> Judgement:
     header, world, result = history.header, World(), Judgement()
-    panel = _Panel(invariants, header, world)
+    panel = Panel(invariants, header, world)
     recorded: list[Violation] = []
     whole, ended, moved = True, False, False
     latest: dict[str, int] = {}
@@ -126,12 +77,6 @@ def _judge(history: History, invariants: Iterable[type[Invariant]], defects: Ite
     if result.verdict is Verdict.PASSED and "seed" not in header.options:
         result.absent = expected
     return result
-
-
-def _applies(invariant: type[Invariant], header: Header) -> bool:
-    components = (cluster.components.get(invariant.component) for cluster in header.clusters.values())
-    present = [each for each in components if each]
-    return not invariant.component or any(within(each.version, invariant.versions) for each in present)
 
 
 def _weigh(note: Note, result: Judgement) -> None:

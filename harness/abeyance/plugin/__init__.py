@@ -3,6 +3,8 @@
 Ask with `-p abeyance.plugin`, or `pytest_plugins = ["abeyance.plugin"]` in a top-level conftest.py.
 """
 
+from abeyance.environments.system import systems
+
 pytest_plugins = [
     "abeyance.plugin.options",
     "abeyance.plugin.results",
@@ -12,12 +14,9 @@ pytest_plugins = [
     "abeyance.plugin.lifecycle",
     "abeyance.plugin.remote",
     "abeyance.plugin.fixtures",
-    "abeyance.systems.kfp.fixtures",  # Before trustyai, whose check starts the clusters.
-    "abeyance.systems.trustyai.fixtures",
-    "abeyance.systems.multikueue.fixtures",
-    "abeyance.systems.views.fixtures",
     "abeyance.plugin.verdicts",
     "abeyance.plugin.summary",
     "abeyance.plugin.hunt",
     "abeyance.plugin.findings",
+    *(each.fixtures for each in systems() if each.fixtures),
 ]

@@ -17,7 +17,6 @@ from abeyance.reporting.output import history_path
 from abeyance.scenario.claims import Broken
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.session import Session
-from abeyance.systems.kueue.scenario.admin import KueueAdmin
 
 
 @pytest.fixture
@@ -49,12 +48,6 @@ def clusters(abeyance_session: Session) -> dict[str, Cluster]:
 def cluster(clusters: dict[str, Cluster]) -> Cluster:
     """The topology's first cluster."""
     return next(iter(clusters.values()))
-
-
-@pytest.fixture
-def kueue(cluster: Cluster) -> KueueAdmin:
-    """Kueue on that cluster: its queues, flavors and operator."""
-    return KueueAdmin(cluster)
 
 
 @contextmanager

@@ -12,11 +12,9 @@ from pathlib import Path
 import pytest
 
 from abeyance import paths
-from abeyance.environments import SUITES, Environment, Pool
+from abeyance.environments import Environment, Pool
+from abeyance.environments.system import default_suites, suite_environment
 from abeyance.plugin.options import SETTINGS, SHARE
-
-#: Each begins in its main environment whatever the profile, and checks nothing before it does.
-_SUITES = {paths.SUITES / name: SUITES[name] for name in ("kueue", "multikueue")}
 
 
 class HeadStart:
@@ -41,7 +39,8 @@ def _first_environment(config: pytest.Config) -> Environment | None:
         return None
     if sys.platform != "linux" or config.stash[SETTINGS].backend != "local" or not config.args:
         return None
-    return _SUITES.get(Path(config.args[0]).absolute())
+    suites = {paths.SUITES / each: suite_environment(each) for each in default_suites()[:2]}
+    return suites.get(Path(config.args[0]).absolute())
 
 
 def _provide(pool: Pool, environment: Environment, run: Path) -> None:

@@ -10,7 +10,8 @@ from typing import Any
 import pytest
 
 from abeyance.backends import Need, Node
-from abeyance.environments import DEFAULT, Environment
+from abeyance.environments import Environment
+from abeyance.environments.system import suite_environment
 from abeyance.plugin.options import EXTENT, SETTINGS, SHARE
 from abeyance.plugin.rounds import make_round, round_of
 from abeyance.plugin.shard import Work
@@ -100,7 +101,7 @@ def _plan(item: pytest.Item) -> Plan:
     return Plan(
         suite=item.path.parent.name,
         profile=profile,
-        environment=declared("environment", DEFAULT),
+        environment=declared("environment", suite_environment()),
         alone=item.get_closest_marker("alone") is not None,
         nodes=declared("nodes", ()),
         needs=declared("needs", ()),
@@ -115,7 +116,7 @@ def _grouped(items: list[pytest.Item]) -> list[pytest.Item]:
     def key(item: pytest.Item) -> tuple[int, bool, int, bool]:
         plan = item.stash[PLAN]
         wanted = plan.environment
-        return layouts.index(wanted.layout), wanted != DEFAULT, environments.index(wanted), plan.alone
+        return layouts.index(wanted.layout), wanted != suite_environment(), environments.index(wanted), plan.alone
 
     groups = sorted({key(item) for item in items})
     for item in items:

@@ -18,6 +18,8 @@ class Watched:
     api_version: str
     kind: str
     spec: Obj | None = field(default=None, compare=False)
+    #: The kind that keeps it from being deleted. Teardown removes that first.
+    used_by: str = ""
 
     @property
     def ref(self) -> Ref:

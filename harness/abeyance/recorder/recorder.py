@@ -26,7 +26,7 @@ class Recorder:
         With `replays`, what a watch cannot resume is read back from the store, which suits only small clusters.
         """
         self._replays = replays
-        self.kinds = frozenset(each.kind for each in kinds)
+        self.watched, self.kinds = kinds, frozenset(each.kind for each in kinds)
         self.recording: Recording | None = None
         self._markers: dict[tuple[str, str], Ref] = {}
         self._streams: dict[str, dict[str, Stream]] = {name: {} for name in clusters}

@@ -6,14 +6,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from abeyance.environments.system import systems
 from abeyance.errors import InputError
 from abeyance.files import read_head
+from abeyance.history.format import has_header
 from abeyance.reporting.conformance import FILE, Report, read_conformance
 from abeyance.reporting.output import OF_RUN, PARTS
 from abeyance.reporting.ownership import STAMP, Ledger
 from abeyance.reporting.qualified import FILE as QUALIFICATION
 from abeyance.reporting.qualified import read_qualified
-from abeyance.systems.kfp.saved import has_header, holds_workflows
 
 #: Beside a run's histories, these hold copies of the failing ones.
 _COPIES = ("allure-results", "allure-report")
@@ -130,6 +131,6 @@ def _to_judge(path: Path, *, shared: bool) -> bool:
             return True
         if named:
             return not shared or bool(_RECORD.match(read_head(path, 100)))
-        return holds_workflows(path)
+        return any(each.holds_saved(path) for each in systems())
     except InputError:  # It is no text. Compressed or damaged, it may still be what its name says.
         return named

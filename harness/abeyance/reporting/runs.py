@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from abeyance.environments.system import systems
 from abeyance.errors import InputError
 from abeyance.history import History, read
+from abeyance.history.format import is_history
 from abeyance.judge import Judgement, judge
 from abeyance.reporting.answer import CUT_SHORT, Conclusion, Ending
 from abeyance.reporting.conformance import FILE, Report, read_conformance
@@ -13,7 +15,6 @@ from abeyance.reporting.finding import Find, survey
 from abeyance.reporting.qualified import read_qualified
 from abeyance.reporting.result import Result
 from abeyance.reporting.shards import Shard, missing_shards
-from abeyance.systems.kfp.saved import is_history, read_workflows
 
 _LISTED = 5
 
@@ -84,7 +85,8 @@ def history_of(folder: Path, result: Result) -> Path | None:
 def judge_file(path: Path) -> tuple[History, Judgement]:
     """A history, or a saved Workflow."""
     try:
-        history = read(path) if is_history(path) else read_workflows(path)
+        saved = () if is_history(path) else (each.read_saved(path) for each in systems())
+        history = next(filter(None, saved), None) or read(path)
         return history, judge(history)
     except (KeyError, TypeError, ValueError, AttributeError) as error:  # Never an invariant's: those are doubts.
         raise InputError(f"{path}: holds a record that cannot be judged: {error!r}") from None

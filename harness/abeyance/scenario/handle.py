@@ -8,12 +8,10 @@ from typing import TYPE_CHECKING
 
 from abeyance import timeouts
 from abeyance.history import Change, Obj, World, dig
-from abeyance.judge.job_kind import JobKind
-from abeyance.judge.job_kinds import JOB_KINDS
+from abeyance.judge.job_kind import JobKind, job_kind, job_kinds
 from abeyance.kube import Ref
 from abeyance.scenario import claims
 from abeyance.scenario.condition import Condition
-from abeyance.systems.kueue.kinds.workload import workloads_of
 from abeyance.waiting import poll
 
 if TYPE_CHECKING:
@@ -91,9 +89,9 @@ class Handle:
 
     @property
     def job_kind(self) -> JobKind:
-        if self.kind not in JOB_KINDS:
+        if self.kind not in job_kinds():
             raise TypeError(f"{self} is not a job")
-        return JOB_KINDS[self.kind]
+        return job_kind(self.kind)
 
     def suspend(self) -> None:
         self.patch(_nested(self.job_kind.suspend_path, True))
@@ -103,9 +101,12 @@ class Handle:
 
     def workload(self) -> "Handle":
         """The job's Workload, once it has one."""
-        self._await(f"{self} has a Workload", "Workload", lambda world: bool(workloads_of(self.first, world)))
-        world = self.cluster.state_at(self.cluster.position, ["Workload"])
-        return Handle(self.cluster, workloads_of(self.first, world)[-1].object)
+
+        def owned(world: World) -> list[Change]:
+            return world.owned_by(self.cluster.name, self.uid, "Workload")
+
+        self._await(f"{self} has a Workload", "Workload", lambda world: bool(owned(world)))
+        return Handle(self.cluster, owned(self.cluster.state_at(self.cluster.position, ["Workload"]))[-1].object)
 
     def pods(self) -> list["Handle"]:
         """The job's pods that are running now, by name. `first.object` is each one's present state."""

@@ -17,7 +17,7 @@ from abeyance import timeouts
 from abeyance.backends.sweep import HOLD_PREFIX
 from abeyance.errors import Inconclusive
 from abeyance.history import Obj, dig
-from abeyance.judge.job_kinds import JOB_KINDS
+from abeyance.judge.job_kind import job_kind
 from abeyance.kube import ApiError, Ref
 from abeyance.recorder import SCENARIO_USER, AuditLog
 from abeyance.scenario.cluster import Cluster
@@ -40,7 +40,7 @@ class Write:
 
 def unsuspending(kind: str) -> Write:
     """Any update that resumes a suspended job of this kind. Its status can still be written."""
-    flag = "".join(f".?{key}" for key in JOB_KINDS[kind].suspend_path) + ".orValue(false)"
+    flag = "".join(f".?{key}" for key in job_kind(kind).suspend_path) + ".orValue(false)"
     return Write(f"unsuspending a {kind}", kind, "UPDATE", f"oldObject{flag} && !object{flag}")
 
 

@@ -8,9 +8,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from abeyance.environments.system import systems
 from abeyance.history import Change, Obj, dig, owner_uids
-from abeyance.judge.job_kinds import JOB_KINDS
-from abeyance.systems.kfp.kinds.workflow import steps_of
+from abeyance.judge.job_kind import job_kind, job_kinds
 
 if TYPE_CHECKING:
     from abeyance.scenario.handle import Handle
@@ -70,7 +70,7 @@ def _family(subjects: Sequence["Handle"], changes: Sequence[Change]) -> set[str]
 
 
 def _pods_wanted(subject: "Handle") -> int:
-    pod_sets = JOB_KINDS[subject.kind].pod_sets(subject.first.object) if subject.kind in JOB_KINDS else None
+    pod_sets = job_kind(subject.kind).pod_sets(subject.first.object) if subject.kind in job_kinds() else None
     return sum(each.size for each in pod_sets.values()) if pod_sets else 1
 
 
@@ -79,5 +79,4 @@ def _milestones(obj: Obj) -> Iterator[str]:
     yield from (f"{path[-1]}={value}" for path in _FIELDS if (value := dig(obj, *path)) is not None)
     yield from (f"{each['type']}={each['status']}" for each in dig(obj, "status", "conditions", default=()))
     yield from (f"check {each['name']} {each['state']}" for each in dig(obj, "status", "admissionChecks", default=()))
-    if obj["kind"] == "Workflow":
-        yield from (f"step {place} {step.phase}" for place, step in steps_of(obj).items())
+    yield from (milestone for system in systems() for milestone in system.milestones(obj))

@@ -8,7 +8,7 @@ from collections import deque
 from operator import attrgetter
 
 from abeyance.history import Change, Line, World, describe, owner_uids
-from abeyance.judge.job_kinds import JOB_KINDS
+from abeyance.judge.job_kind import job_kind, job_kinds
 from abeyance.scenario.condition import Condition
 
 _EVIDENCE_LINES = 16
@@ -63,7 +63,7 @@ def evidence(condition: Condition, *, upto: int | None = None) -> tuple[Line, ..
     """The story of the condition's objects, their Workloads and their pods, ending at version `upto`."""
     world, lines = World(), []
     uids = {each.uid for each in condition.about}
-    jobs = [(JOB_KINDS[each.kind], each.first) for each in condition.about if each.kind in JOB_KINDS]
+    jobs = [(job_kind(each.kind), each.first) for each in condition.about if each.kind in job_kinds()]
     for change in condition.cluster.changes():
         if upto is not None and change.rv > upto:
             break

@@ -16,7 +16,7 @@ from abeyance.environments.leftovers import leave_ticket
 from abeyance.errors import AbeyanceError, Inconclusive, InputError, NotRun, unknown
 from abeyance.history import Header, History, Obj
 from abeyance.judge import Judgement, judge
-from abeyance.judge.catalogue import REGISTERED
+from abeyance.judge.panel import extensions
 from abeyance.recorder import AuditLog, Recording, Scope
 from abeyance.scenario.claims import Broken
 from abeyance.scenario.cluster import Cluster
@@ -61,7 +61,7 @@ class Session:
         self.audits = {name: AuditLog(log, "" if everything else self.tag) for name, log in logs.items() if log}
         started = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
         options: Obj = {"strict_status": True} if lease.backend.settings.strict_status else {}
-        options |= {"registered": list(REGISTERED)} if REGISTERED else {}
+        options |= {"registered": list(own)} if (own := extensions()) else {}
         options |= {"hidden": True}
         options |= {"seed": dice.seed} if dice else {}
         header = Header(scenario, lease.clusters, lease.backend.settings.backend, started, options, again)
@@ -168,7 +168,10 @@ class Session:
         complete = {cluster: self.recorder.complete_to(cluster) for cluster in self.lease.clusters}
         try:
             judgement = judge(self.recording.seal(complete, self.audits))
-            if REGISTERED and judgement.outline != judge(History(self.recording.header, self.recording.plain)).outline:
+            if (
+                extensions()
+                and judgement.outline != judge(History(self.recording.header, self.recording.plain)).outline
+            ):
                 self.findings.add(Inconclusive(_READS_HIDDEN))
                 self.recording.amend()
                 return Judgement(doubts=[_READS_HIDDEN])

@@ -16,8 +16,6 @@ if TYPE_CHECKING:
 _NAMED_BLOCKERS = 8
 _OBJECTS_PER_TIMEOUT = 200
 _TRACKING = "batch.kubernetes.io/job-tracking"
-#: Kueue releases these at once if their users have gone first, and otherwise only after a second.
-_USED_BY = {"ClusterQueue": "Workload", "ResourceFlavor": "ClusterQueue", "AdmissionCheck": "ClusterQueue"}
 
 
 class _Remains:
@@ -49,20 +47,21 @@ def tear_down(cluster: "Cluster") -> None:
     """Raises Inconclusive, naming the objects that stayed and their finalizers."""
     session = cluster.session
     namespaces = [ref for ref in cluster.created if ref.kind == "Namespace"]
+    used_by = {each.kind: each.used_by for each in session.recorder.watched if each.used_by}
     remains = _Remains(cluster)
     remains.news()
     _release_orphans(cluster, remains.live)
     # Newest first, so that a waiting job goes before the one whose quota it would inherit.
     for ref in reversed(cluster.created):
-        if ref not in namespaces and ref.kind not in _USED_BY:
+        if ref not in namespaces and ref.kind not in used_by:
             cluster.kube.delete(ref)
-    postponed = [ref for ref in cluster.created if ref.kind in _USED_BY]
+    postponed = [ref for ref in cluster.created if ref.kind in used_by]
     patience = timeouts.TEARDOWN * max(1, len(cluster.created) // _OBJECTS_PER_TIMEOUT)
     deadline, asked = time.monotonic() + patience, set(cluster.created)
     remains.news()
     fresh = list(remains.live.values())
     while True:
-        for ref in [each for each in postponed if not remains.has(_USED_BY[each.kind])]:
+        for ref in [each for each in postponed if not remains.has(used_by[each.kind])]:
             postponed.remove(ref)
             cluster.kube.delete(ref)
         for change in fresh:

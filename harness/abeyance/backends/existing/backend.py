@@ -27,7 +27,6 @@ from abeyance.files import write_private
 from abeyance.history import ComponentInfo, Obj, dig
 from abeyance.kube import ApiError, Kube, Ref
 from abeyance.settings import MAIN, Settings
-from abeyance.systems.kueue.install import found as kueue_config
 from abeyance.waiting import side_by_side
 
 _DEPLOYMENTS = Ref("apps/v1", "Deployment")
@@ -128,8 +127,9 @@ class ExistingBackend(InClusterBackend):
 
     def fit(self, cluster: str, obj: Obj, nodes: NodeClaim) -> None:
         super().fit(cluster, obj, nodes)
-        if kueue := self._found.get((cluster, "kueue")):
-            kueue_config.fit(obj, kueue.info.config)
+        for (where, _), each in self._found.items():
+            if where == cluster and each and each.fit:
+                each.fit(obj, each.info.config)
         for spec in pod_specs(obj):
             limits = [name for each in spec["containers"] for name in dig(each, "resources", "limits", default=())]
             devices = {name for name in limits if "/" in name}

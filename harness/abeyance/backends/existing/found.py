@@ -1,6 +1,7 @@
 """A component that someone else installed."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from abeyance.artifacts import Source
@@ -9,7 +10,6 @@ from abeyance.backends.in_cluster.backend import container_of, deployment_of
 from abeyance.errors import NotRun
 from abeyance.history import ComponentInfo, Obj, dig
 from abeyance.kube import ApiError, Kube, Ref
-from abeyance.systems.kueue.install import found as kueue_config
 
 _NAME = "app.kubernetes.io/name"
 _RELEASE = re.compile(r"v?(\d+\.\d+\.\d+)")
@@ -19,6 +19,7 @@ _RELEASE = re.compile(r"v?(\d+\.\d+\.\d+)")
 class Found:
     deployment: Obj
     info: ComponentInfo
+    fit: Callable[[Obj, Obj], None] | None
 
 
 def is_of(deployment: Obj, component: str) -> bool:
@@ -48,9 +49,8 @@ def find(kube: Kube, deployments: list[Obj], package: Package, source: Source) -
     if (source.release and source.release != version) or (source.image and source.image != image):
         raise NotRun(f"{theirs} is {image}, not what --use names, and is never replaced")
     _require_api(kube, package, theirs)
-    if package.name == "kueue":
-        config = kueue_config.read(kube, deployment, container)
-        differences = kueue_config.differences(package.info.config, config)
+    if package.compare_config:
+        config, differences = package.compare_config(kube, deployment, container)
     elif package.read_config:
         config, differences = package.read_config(kube, deployment["metadata"]["namespace"], container), []
     else:
@@ -58,7 +58,9 @@ def find(kube: Kube, deployments: list[Obj], package: Package, source: Source) -
         differences = _differences(kube, deployment, package) if package.info.changes else []
     if differences:
         raise NotRun(f"{theirs} differs from the scenario's in {', '.join(differences)}, and is never reconfigured")
-    return Found(deployment, ComponentInfo(version, f"{image}, found as {_place(deployment)}", config=config))
+    return Found(
+        deployment, ComponentInfo(version, f"{image}, found as {_place(deployment)}", config=config), package.fit
+    )
 
 
 def _differences(kube: Kube, deployment: Obj, package: Package) -> list[str]:

@@ -119,8 +119,7 @@ class InClusterBackend(Backend):
             infos[package.name] = replace(package.info, changes=package.info.changes + changes)
         if self._apply_changed(cluster, definitions):
             self._new_kinds(cluster)
-        # Kueue comes last, because it can be configured to hold every other operator's Deployment in a queue.
-        for package in sorted(packages, key=lambda each: each.name == "kueue"):
+        for package in sorted(packages, key=lambda each: each.last):
             self._launch(cluster, package, rest[package.name])
         return infos
 

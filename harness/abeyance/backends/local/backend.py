@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from abeyance.artifacts import Source
 from abeyance.artifacts.pins import pins
 from abeyance.backends import ports
 from abeyance.backends.base import Backend, Diagnosis, Need, NodeClaim, Package
@@ -31,7 +30,7 @@ class LocalBackend(Backend):
 
     @classmethod
     def diagnose(cls, settings: Settings) -> list[Diagnosis]:
-        return machine.diagnose(_kubernetes_version(settings), Source.parse("kueue", settings.use))
+        return machine.diagnose(_kubernetes_version(settings), settings.use)
 
     @classmethod
     def destroy(cls, folder: Path) -> None:

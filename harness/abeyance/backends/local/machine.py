@@ -3,6 +3,7 @@
 import os
 import platform
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 
 import psutil
@@ -26,10 +27,11 @@ _DENIALS = {
 }
 
 
-def diagnose(kubernetes: str, kueue: Source) -> list[Diagnosis]:
+def diagnose(kubernetes: str, use: Mapping[str, str]) -> list[Diagnosis]:
     entries = {f"Kubernetes {kubernetes}": conda_entry("kubernetes-server", kubernetes)}
     for name, tool in pins().go.items():
-        release = tool.nearest(kueue.release, kueue.version) if name in ("kueue", "kueuectl") else tool.default
+        source = Source.parse(tool.follows or name, use)
+        release = tool.nearest(source.release, source.version)
         entries[f"{name} {release}"] = tool_entry(name, release)
     entries["crane, for an operator's image"] = conda_entry("crane", pins().conda["crane"])
     cached = {subject: cache.is_whole(entry) for subject, entry in entries.items()}
@@ -62,7 +64,7 @@ def _memory() -> Diagnosis:
 
 
 def user_namespaces(settings: Path) -> Diagnosis:
-    subject = "user namespaces, for views, trustyai and part of multikueue"
+    subject = "user namespaces, for the operators that run in a sandbox"
     if not settings.is_dir():
         return Diagnosis(subject, "only Linux has them", "run those with --backend kind")
     for name, (denies, allows) in _DENIALS.items():

@@ -17,7 +17,8 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from abeyance.environments.catalogue import redactor
+from abeyance.environments.component import redactor
+from abeyance.environments.system import systems
 from abeyance.errors import InputError
 from abeyance.history import Change, History, dig, read
 from abeyance.judge import Judgement, Verdict, judge
@@ -27,7 +28,6 @@ from abeyance.reporting.page.timeline import in_order, timeline
 from abeyance.reporting.result import Result
 from abeyance.reporting.runs import SavedRun, judge_file
 from abeyance.reporting.text import tally
-from abeyance.systems.kueue.page import queue_view
 
 NAME = "index.html"
 
@@ -124,7 +124,8 @@ def _packed(folder: Path, result: Result) -> str:
         history = History(history.header, list(map(redactor().record, history.records)))
         judgement = judge(history)
     records = in_order(history, judgement)
-    view = timeline(records, judgement) | {"queues": queue_view(records), "clusters": list(history.header.clusters)}
+    queues = [queue for system in systems() for queue in system.queues(records)]
+    view = timeline(records, judgement) | {"queues": queues, "clusters": list(history.header.clusters)}
     lines = [_json(view), *(_json(each.object) if isinstance(each, Change) else "" for each in records)]
     return _base64(gzip.compress("\n".join(lines).encode(), compresslevel=4, mtime=0))
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from abeyance.environments.system import systems
 from abeyance.history import Change, End, Gap, History, Note, Record, Violation, describe, dig
 from abeyance.judge import Judgement
-from abeyance.judge.job_kinds import JOB_KINDS
-from abeyance.systems.kueue.kinds import workload
+from abeyance.judge.job_kind import job_kinds
 
 #: The lane of all that is not a change of an object.
 _SCENARIO = {"kind": "", "name": "Scenario", "cluster": "", "namespace": ""}
@@ -62,13 +62,9 @@ def _state(change: Change) -> str:
     obj = change.object
     if change.op == "deleted":
         return "gone"
-    if change.kind == "Workload":
-        if workload.finished(obj):
-            return "finished"
-        if not (workload.reserved(obj) and workload.active(obj)) or workload.evicted(obj):
-            return "held"
-        return "running" if workload.admitted(obj) else "starting"
-    if not (kind := JOB_KINDS.get(change.kind)):
+    if state := next(filter(None, (each.lane_state(change) for each in systems())), None):
+        return state
+    if not (kind := job_kinds().get(change.kind)):
         return "present"
     if kind.result(obj):
         return "finished"

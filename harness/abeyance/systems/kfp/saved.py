@@ -5,11 +5,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-from abeyance.environments.catalogue import redactor
+from abeyance.environments.component import redactor
 from abeyance.errors import InputError
 from abeyance.files import load_json, parse_yaml, read_head, read_lines, read_pasted
 from abeyance.history import Change, ClusterInfo, ComponentInfo, End, Header, History, Obj, dig
-from abeyance.history.format import FORMAT
 from abeyance.systems.kfp.kinds.workflow import RUN_ID, is_run
 
 _CLUSTER = "saved"
@@ -17,14 +16,6 @@ _REMEDY = "save it with `kubectl get workflow NAME -o yaml`"
 _HEAD = 4096
 _KUBERNETES = re.compile(r"apiVersion|API Version|metadata")
 _KIND = re.compile(r"""\bkind["']?\s*:\s*["']?Workflow\b""", re.IGNORECASE)
-
-
-def has_header(path: Path) -> bool:
-    return FORMAT in read_head(path, _HEAD).lstrip().partition("\n")[0]
-
-
-def is_history(path: Path) -> bool:
-    return ".jsonl" in path.suffixes or has_header(path)
 
 
 def holds_workflows(path: Path) -> bool:

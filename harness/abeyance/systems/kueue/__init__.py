@@ -1,1 +1,40 @@
 """Kueue."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from abeyance.environments import Environment
+from abeyance.environments.extension import register
+from abeyance.environments.system import System
+from abeyance.history import Change, Record
+from abeyance.paths import KNOWN_DEFECTS
+from abeyance.systems.kueue import page
+from abeyance.systems.kueue.install.component import Kueue
+from abeyance.systems.kueue.invariants import admission, capacity, lifecycle, order, pods, preemption, suspension, usage
+from abeyance.systems.kueue.kinds.batch_job import BatchJob
+from abeyance.systems.kueue.kinds.plain_pod import PlainPod
+
+register(Kueue, BatchJob, PlainPod)
+register(suspension.SuspendedStartsNoPod, suspension.UnsuspendedOnlyAfterAdmission)
+register(capacity.ReservationWithinQuota, capacity.CohortWithinPool)
+register(admission.AdmittedMeansReservedAndChecked, admission.StoppedQueueAdmitsNothing)
+register(preemption.PreemptionFollowsPolicy, order.StrictFifoOrder)
+register(lifecycle.OneWorkloadPerJob, usage.UsageEqualsRequests)
+register(pods.PodsFitReservation, pods.PodsCarryFlavor, lifecycle.FinishedStaysFinished)
+
+
+@register
+class KueueSystem(System):
+    name = "kueue"
+    environment = Environment((Kueue(),))
+    by_default = True
+    fixtures = f"{__name__}.fixtures"
+    known_defects = KNOWN_DEFECTS / "kueue.yaml"
+
+    @classmethod
+    def lane_state(cls, change: Change) -> str | None:
+        return page.workload_state(change.object) if change.kind == "Workload" else None
+
+    @classmethod
+    def queues(cls, records: Sequence[Record]) -> list[dict[str, Any]]:
+        return page.queue_view(records)

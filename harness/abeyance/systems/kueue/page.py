@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
-from abeyance.history import Change, Record, World, condition, dig
+from abeyance.history import Change, Obj, Record, World, condition, dig
 from abeyance.judge.grace import Clock
 from abeyance.judge.quantity import parse_quantity
 from abeyance.systems.kueue.invariants.quotas import Ledger, Pool, parent
@@ -143,3 +143,11 @@ def _ending(wl: Change) -> str:
     if not workload.active(wl.object):
         return "deactivated"
     return "got quota" if workload.reserved(wl.object) else ""
+
+
+def workload_state(wl: Obj) -> str:
+    if workload.finished(wl):
+        return "finished"
+    if not (workload.reserved(wl) and workload.active(wl)) or workload.evicted(wl):
+        return "held"
+    return "running" if workload.admitted(wl) else "starting"

@@ -1,1 +1,23 @@
 """MultiKueue."""
+
+from abeyance.environments import Environment
+from abeyance.environments.extension import register
+from abeyance.environments.system import System
+from abeyance.paths import KNOWN_DEFECTS
+from abeyance.systems.multikueue.install import MultiKueue
+from abeyance.systems.multikueue.invariants import cleanup, placement, status
+
+MULTIKUEUE = Environment((MultiKueue(),), "multikueue")
+
+register(status.StatusWhileSuspended, status.FinalStatusEqualsWorkers)
+register(placement.OneWorkerAtATime, placement.NoPodOnManager, placement.DispatchAfterReservation)
+register(cleanup.RemoteCopiesRemoved, cleanup.ForeignObjectsLeftAlone)
+
+
+@register
+class MultiKueueSystem(System):
+    name = "multikueue"
+    environment = MULTIKUEUE
+    by_default = True
+    fixtures = f"{__name__}.fixtures"
+    known_defects = KNOWN_DEFECTS / "multikueue.yaml"

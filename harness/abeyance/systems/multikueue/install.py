@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from abeyance.judge.job_kinds import JOB_KINDS
+from abeyance.judge.job_kind import job_kind
 from abeyance.recorder import MARKER_NAME, Watched
 from abeyance.systems.kueue.install.component import API, Kueue
 
@@ -20,5 +20,5 @@ class MultiKueue(Kueue):
     watches = (*Kueue.watches, Watched(API, "MultiKueueCluster", _NO_SECRET))
 
     def __init__(self, *kinds: str, **settings: Any) -> None:
-        frameworks = [JOB_KINDS[kind].framework for kind in kinds or ["Job"]]
+        frameworks = [job_kind(kind).framework for kind in kinds or ["Job"]]
         super().__init__(integrations={"frameworks": frameworks}, **({"multiKueue": settings} if settings else {}))

@@ -1,1 +1,26 @@
-"""What the TrustyAI operator promises of an LMEvalJob, besides what holds for every kind of job."""
+"""The TrustyAI operator, which runs LMEvalJobs."""
+
+from abeyance.backends.base import Diagnosis
+from abeyance.environments import Environment
+from abeyance.environments.extension import register
+from abeyance.environments.system import System
+from abeyance.paths import KNOWN_DEFECTS
+from abeyance.settings import Settings
+from abeyance.systems.kueue.install.component import Kueue
+from abeyance.systems.trustyai import doctor, invariants
+from abeyance.systems.trustyai.install import TrustyAI
+from abeyance.systems.trustyai.kinds import LMEvalJob
+
+register(TrustyAI, LMEvalJob, invariants.StateAgreesWithPod, invariants.CompleteStaysComplete)
+
+
+@register
+class TrustyAISystem(System):
+    name = "trustyai"
+    environment = Environment((Kueue(), TrustyAI()))
+    fixtures = f"{__name__}.fixtures"
+    known_defects = KNOWN_DEFECTS / "trustyai.yaml"
+
+    @classmethod
+    def diagnose(cls, settings: Settings) -> list[Diagnosis]:
+        return doctor.diagnose(settings)

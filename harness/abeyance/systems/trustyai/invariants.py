@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from abeyance.history import Change, Header, Note, Obj, Violation, World, dig, owner_uids
-from abeyance.judge.grace import GRACE, Clock
+from abeyance.history import Change, Header, Obj, Violation, World, dig, owner_uids
+from abeyance.judge.grace import GRACE
 from abeyance.judge.invariant import Invariant
 from abeyance.systems.kueue.invariants.checker import named
 from abeyance.systems.trustyai.kinds import LMEvalJob, checking_interval, state
@@ -23,11 +23,9 @@ class StateAgreesWithPod(Invariant):
     source = _TYPES
     component = "trustyai"
     watches = frozenset({"LMEvalJob", "Pod"})
-    safety = False
 
     def __init__(self, header: Header, world: World) -> None:
         super().__init__(header, world)
-        self._clock = Clock(world)
         #: Disagreements that have yet to outlast their deadline: when each began, and how long it may last.
         self._open: dict[tuple[str, str], tuple[float, float, Violation]] = {}
         #: The disagreement that each live job is in; empty where there is none.
@@ -49,12 +47,8 @@ class StateAgreesWithPod(Invariant):
             self._weigh(change, next(iter(_KIND.pods(change, self.world)), None))
         return overdue
 
-    def notice(self, note: Note) -> None:
-        self._clock.notice(note)
-
     def end(self, t: float) -> list[Violation]:
-        self._clock.advance(t)
-        overdue = [key for key, (since, allowed, _) in self._open.items() if self._clock.past(since, allowed)]
+        overdue = [key for key, (since, allowed, _) in self._open.items() if self.clock.past(since, allowed)]
         return [self._open.pop(key)[2] for key in overdue]
 
     def _weigh(self, job: Change, pod: Change | None) -> None:
@@ -70,7 +64,7 @@ class StateAgreesWithPod(Invariant):
                 allowed = self._deadline + (_SHUTDOWN if ending else 0)
                 summary = f"{named(job)} stayed {said} for over {allowed:g} s, with its pod {stage}:"
                 lines = [job.line(f"state={said}"), *([pod.line(stage)] if pod else [])]
-                self._open[key] = self._clock.now, allowed, self.violation(summary, *lines)
+                self._open[key] = self.clock.now, allowed, self.violation(summary, *lines)
 
 
 class CompleteStaysComplete(Invariant):

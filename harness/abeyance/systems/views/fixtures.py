@@ -21,7 +21,7 @@ from abeyance.settings import Settings
 from abeyance.systems.kueue.install.component import METRICS_PORT
 from abeyance.systems.kueue.scenario.admin import KueueAdmin
 from abeyance.systems.views.install import kueuectl as kueuectl_
-from abeyance.systems.views.install.kueueviz import ORIGIN, PORT, Half, KueueViz, KueueVizFrontend
+from abeyance.systems.views.install.kueueviz import FRONTEND_ORIGIN, PORT, Half, KueueViz, KueueVizFrontend
 from abeyance.systems.views.scenario.browser import browser, find_chromium
 from abeyance.systems.views.scenario.busy import Busy
 from abeyance.systems.views.scenario.frontend import Frontend
@@ -87,7 +87,7 @@ def frontend(cluster: Cluster, kueueviz: KueueVizServer, _kueueviz_halves: list[
         rules = [f"EXCLUDE {urlsplit(each).hostname}" for each in (url, kueueviz.url)]
         running = "url" in cluster.session.lease.backend.artifacts.source(KueueVizFrontend.name).extra
         if KueueViz(secured=True) in _kueueviz_halves and not running:
-            url, rules = ORIGIN, [f"MAP {urlsplit(ORIGIN).hostname} {urlsplit(url).netloc}", *rules]
+            url, rules = FRONTEND_ORIGIN, [f"MAP {urlsplit(FRONTEND_ORIGIN).hostname} {urlsplit(url).netloc}", *rules]
         pages = Frontend(cluster, held.enter_context(browser(rules)), url, kueueviz.url, keep)
         yield pages
         with suppress(Error):  # A browser that has died has spoilt the scenario already.

@@ -15,7 +15,7 @@ class PipelineInvariant(Invariant):
         super().__init__(header, world)
         self._seen: set[tuple[str, str, str]] = set()
 
-    def first(self, workflow: Change, subject: str) -> bool:
+    def judges(self, workflow: Change, subject: str) -> bool:
         """True once for each subject of a run, which then counts as judged."""
         key = workflow.cluster, workflow.uid, subject
         if new := key not in self._seen:

@@ -28,7 +28,6 @@ class RunStateAgrees(PipelineInvariant):
     claim = "a run's state comes to agree with its Workflow's phase"
     source = "https://github.com/kubeflow/pipelines/blob/2.17.0/backend/api/v2beta1/run.proto"
     watches = frozenset({"Workflow"})
-    safety = False
 
     def __init__(self, header: Header, world: World) -> None:
         super().__init__(header, world)

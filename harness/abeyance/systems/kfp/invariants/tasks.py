@@ -43,7 +43,7 @@ class SucceededMeansRan(PipelineInvariant):
             if change.op == "created":
                 self._ran[key] = set()
             found = self._accounts.update(change)
-            if phase(change.object) == "Succeeded" and self.first(change, "end"):
+            if phase(change.object) == "Succeeded" and self.judges(change, "end"):
                 lacking = [(name, self._lack(each, self._ran.get(key))) for name, each in found.items()]
                 if lines := [change.line(f"task {name}: {text}") for name, text in lacking if text]:
                     yield self.violation(f"the run of {change.subject} succeeded, yet:", *lines)
@@ -88,7 +88,7 @@ class CachingOffMeansRuns(PipelineInvariant):
     def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
         for task in root_of(change.object).walk() if is_run(change.object) else ():
             decided = task.container and task.driver and task.driver.phase == "Succeeded"
-            if decided and self.first(change, task.name) and task.cached:
+            if decided and self.judges(change, task.name) and task.cached:
                 own = not dig(task.spec, "cachingOptions", "enableCache")
                 if own or run_id(change.object) in self._uncached:
                     summary = (

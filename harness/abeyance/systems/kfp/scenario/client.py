@@ -4,7 +4,7 @@ import io
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from urllib3 import PoolManager
 from urllib3.exceptions import HTTPError
 
 from abeyance import timeouts
-from abeyance.errors import AbeyanceError, Inconclusive
+from abeyance.errors import Inconclusive
 from abeyance.history import Obj
 from abeyance.network.tls import trusting
 from abeyance.scenario.claims import Broken
@@ -71,7 +71,7 @@ class PipelinesApi:
 
     def remove(self) -> None:
         """The runs and the experiment. KFP has no call that removes their artifacts, metadata or cache entries."""
-        with suppress(AbeyanceError, Broken), self._asking("clean up"):
+        with self._asking("clean up"):
             for run in self._runs:
                 self._client.delete_run(run)
             self._client.delete_experiment(self._experiment)

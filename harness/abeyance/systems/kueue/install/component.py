@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -15,7 +16,7 @@ from abeyance.files import parse_yaml, write_private
 from abeyance.history import Obj, dig
 from abeyance.kube import Kube
 from abeyance.recorder import MARKER_NAME, Watched, inert_template
-from abeyance.systems.kueue.install import visibility
+from abeyance.systems.kueue.install import found, visibility
 
 API = "kueue.x-k8s.io/v1beta2"
 OLD_API = "kueue.x-k8s.io/v1beta1"
@@ -40,13 +41,14 @@ class Kueue(GoOperator):
         *("Workload", "LocalQueue", "ClusterQueue", "Cohort", "ResourceFlavor", "Topology", "WorkloadPriorityClass"),
         *("AdmissionCheck", "MultiKueueCluster", "kueue.x-k8s.io/"),
     )
+    #: Kueue releases a queue or a flavor at once if its users have gone first, and otherwise only after a second.
     watches: ClassVar[tuple[Watched, ...]] = (
         Watched(API, "Workload", {"active": False, "podSets": [{"name": "main", "template": inert_template()}]}),
         Watched(API, "LocalQueue", {"clusterQueue": MARKER_NAME}),
-        Watched(API, "ClusterQueue", {"stopPolicy": "Hold"}),
+        Watched(API, "ClusterQueue", {"stopPolicy": "Hold"}, used_by="Workload"),
         Watched(API, "Cohort", {}),
-        Watched(API, "ResourceFlavor", {}),
-        Watched(API, "AdmissionCheck", {"controllerName": "abeyance.dev/marker"}),
+        Watched(API, "ResourceFlavor", {}, used_by="ClusterQueue"),
+        Watched(API, "AdmissionCheck", {"controllerName": "abeyance.dev/marker"}, used_by="ClusterQueue"),
     )
 
     #: JSON, to be hashable.
@@ -63,7 +65,8 @@ class Kueue(GoOperator):
 
     def package(self, artifacts: Artifacts) -> Package:
         """The visibility server costs a process a sandbox, so there it runs only if its gate is asked for by name."""
-        package = super().package(artifacts)
+        shipped = super().package(artifacts)
+        package = replace(shipped, compare_config=partial(found.compare, shipped.info.config), fit=found.fit, last=True)
         if not dig(json.loads(self.overrides), "featureGates", visibility.GATE):
             return package
         return replace(

@@ -33,6 +33,11 @@ _SECONDS = {"h": 3600, "m": 60, "s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns
 _BUILT_IN = {"batch/job", "pod", "deployment", "statefulset"}
 
 
+def compare(wanted: Obj, kube: Kube, deployment: Obj, container: Obj) -> tuple[Obj, list[str]]:
+    config = read(kube, deployment, container)
+    return config, differences(wanted, config)
+
+
 def read(kube: Kube, deployment: Obj, container: Obj) -> Obj:
     """Raises NotRun if it is not in a ConfigMap."""
     flags = _flags([*container.get("command", ()), *container.get("args", ())])

@@ -14,7 +14,7 @@ class AdmittedMeansReservedAndChecked(Checker):
     watches = frozenset({"Workload", "ClusterQueue"})
     remembers = frozenset({"ClusterQueue"})
 
-    def check(self, change: Change, before: Change | None) -> Iterator[Violation]:
+    def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
         wl = change.object
         if change.kind != "Workload" or change.op != "changed" or not before or not workload.admitted(wl):
             return
@@ -51,7 +51,7 @@ class StoppedQueueAdmitsNothing(Checker):
     source = f"{DOCS}/concepts/cluster_queue/#stoppolicy"
     watches = remembers = frozenset({"Workload", "ClusterQueue", "LocalQueue"})
 
-    def check(self, change: Change, before: Change | None) -> Iterator[Violation]:
+    def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
         if change.kind != "Workload" and _stop_policy(change):
             self.count(change)
         if not newly_reserved(change, before):

@@ -39,7 +39,7 @@ class ReservationWithinQuota(_QuotaChecker):
     watches = frozenset({"Workload", "ClusterQueue"})
     remembers = frozenset({"ClusterQueue"})
 
-    def check(self, change: Change, before: Change | None) -> Iterator[Violation]:
+    def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
         if change.kind == "Workload":
             self.ledger.record(change, before)
         if not newly_reserved(change, before) or not (queues := self.cluster_queues(change)):
@@ -127,7 +127,7 @@ class CohortWithinPool(_QuotaChecker):
         #: Who has named each cohort as its parent, by cluster and cohort. Pruned as it is read.
         self._members: dict[tuple[str, str], set[Node]] = defaultdict(set)
 
-    def check(self, change: Change, before: Change | None) -> Iterator[Violation]:
+    def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
         if change.kind != "Workload":
             if parent(change):
                 self._members[change.cluster, parent(change)].add((change.kind, change.name))

@@ -3,10 +3,9 @@
 from collections import deque
 from dataclasses import dataclass
 
-from abeyance.history import Change, Header, Line, Obj, Violation, World, describe, dig, owner_uids
+from abeyance.history import Change, Header, Line, Obj, World, describe, dig, owner_uids
 from abeyance.judge.grace import Versions
-from abeyance.judge.job_kind import QUEUE_LABEL
-from abeyance.judge.job_kinds import JOB_KINDS
+from abeyance.judge.job_kind import QUEUE_LABEL, job_kinds
 from abeyance.systems.kueue.invariants.checker import Checker, kueue_config
 from abeyance.systems.kueue.kinds import workload
 
@@ -47,27 +46,27 @@ class _Withdrawal:
 
 
 class JobChecker(Checker):
-    """A checker of every kind in JOB_KINDS. It watches those, their pods and Workloads, and the kinds it remembers."""
+    """A checker of every kind of job. It watches those, their pods and Workloads, and the kinds it remembers."""
+
+    watches_jobs = True
 
     def __init_subclass__(cls) -> None:
         cls.watches = frozenset({"Pod", "Workload", *cls.remembers})
 
     def __init__(self, header: Header, world: World) -> None:
         super().__init__(header, world)
-        self.kinds = dict(JOB_KINDS)
-        self.watches = self.watches.union(self.kinds)  # type: ignore[misc]  # Kinds may be added after import.
+        self.kinds = job_kinds()
         self._had_workload: set[_Key] = set()
         self._withdrawn: dict[_Key, deque[_Withdrawal]] = {}
         self._withdrawals: deque[_Withdrawal] = deque()
 
-    def step(self, change: Change, before: Change | None) -> list[Violation]:
-        self.clock.advance(change.t)
+    def remember(self, change: Change, before: Change | None) -> None:
         self._expire()
         if change.kind == "Workload":
             self._follow(change, before)
         elif change.op == "deleted":
             self._had_workload.discard((change.cluster, change.uid))
-        return super().step(change, before)
+        super().remember(change, before)
 
     def remember_jobs(self) -> None:
         """Keep the believable versions of jobs in `self.seen`."""

@@ -14,9 +14,8 @@ class OneWorkloadPerJob(JobChecker):
     claim = "a queued job has at most one live Workload"
     source = f"{DOCS}/concepts/workload/"
     # Anyone can create a second one; the promise is that Kueue removes it.
-    safety = False
 
-    def check(self, change: Change, before: Change | None) -> Iterator[Violation]:
+    def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
         if change.kind == "Workload":
             for job in {each.uid: each for wl in (before, change) if wl for each in self.owners(wl)}.values():
                 self._weigh(job)
@@ -44,7 +43,7 @@ class FinishedStaysFinished(JobChecker):
     claim = "a finished job or Workload stays finished, and starts no more pods"
     source = "https://kubernetes.io/docs/concepts/workloads/controllers/job/#terminal-job-conditions"
 
-    def check(self, change: Change, before: Change | None) -> Iterator[Violation]:
+    def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
         if self.starts(change, before):
             for job in self.owners(change):
                 if job.kind != "Pod" and (result := self._result(job)) and self.first(job):

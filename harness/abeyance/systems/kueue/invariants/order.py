@@ -48,7 +48,7 @@ class StrictFifoOrder(Checker):
         #: By cluster and ClusterQueue, the active LocalQueues that feed it, each with when it began to.
         self._feeders: dict[tuple[str, str], dict[tuple[str, str, str], tuple[int, float]]] = {}
 
-    def check(self, change: Change, before: Change | None) -> Iterator[Violation]:
+    def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
         if change.kind == "LocalQueue":
             self._track_feeder(change)
         if change.kind != "Workload":

@@ -23,7 +23,7 @@ class PodsFitReservation(JobChecker):
         self._running: dict[tuple[str, ...], dict[str, Change]] = {}
         self._group: dict[tuple[str, str], tuple[str, ...]] = {}
 
-    def check(self, change: Change, before: Change | None) -> Iterator[Violation]:
+    def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
         if change.kind != "Pod":
             return
         if terminating(change) or self.kinds["Pod"].result(change.object) or self._orphaned(change, before):
@@ -83,7 +83,7 @@ class PodsCarryFlavor(JobChecker):
         self._reserved_at: dict[tuple[str, str], float] = {}
         self._edited_at: dict[tuple[str, str], float] = {}
 
-    def check(self, change: Change, before: Change | None) -> Iterator[Violation]:
+    def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
         key = change.cluster, change.uid
         if change.op == "deleted":
             self._reserved_at.pop(key, None)

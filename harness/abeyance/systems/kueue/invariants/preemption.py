@@ -21,7 +21,7 @@ class PreemptionFollowsPolicy(Checker):
         self._ledger = Ledger(world, self.clock)
         self._uids: set[str] = set()
 
-    def check(self, change: Change, before: Change | None) -> Iterator[Violation]:
+    def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
         if change.kind != "Workload":
             return
         self._ledger.record(change, before)

@@ -26,7 +26,7 @@ class SuspendedStartsNoPod(JobChecker):
         super().__init__(header, world)
         self._suspensions: dict[tuple[str, str], _Suspension] = {}
 
-    def check(self, change: Change, before: Change | None) -> Iterator[Violation]:
+    def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
         if change.kind in self.kinds:
             self._track(change, before)
         if not self.starts(change, before):
@@ -74,7 +74,7 @@ class UnsuspendedOnlyAfterAdmission(JobChecker):
     claim = "a queued job is unsuspended only while its Workload is admitted"
     source = f"{DOCS}/concepts/admission/"
 
-    def check(self, change: Change, before: Change | None) -> Iterator[Violation]:
+    def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
         kind = self.kinds.get(change.kind)
         # Ungating a plain pod starts it, which suspended-starts-no-pod judges.
         if not kind or change.kind == "Pod" or terminating(change) or kind.result(change.object):

@@ -24,7 +24,7 @@ class UsageEqualsRequests(JobChecker):
         super().__init__(header, world)
         self.remember_jobs()
 
-    def check(self, change: Change, before: Change | None) -> Iterator[Violation]:
+    def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
         if not newly_reserved(change, before):
             return
         names = self.seen["LimitRange"].names(change.cluster, change.namespace)

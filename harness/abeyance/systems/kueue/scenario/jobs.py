@@ -82,6 +82,12 @@ def queued_metadata(
     return metadata
 
 
+def queued(api_version: str, kind: str, queue: Handle | None, name: str, spec: Obj) -> Obj:
+    """A job of another operator's kind."""
+    metadata = queued_metadata(queue, name, None, None, None)
+    return {"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": spec}
+
+
 def job(
     queue: Handle | str | None = None,
     *,

@@ -5,14 +5,11 @@ Changes on different clusters reach a checker in no certain order, so most of th
 
 from abeyance.history import Change, Header, Note, World
 from abeyance.judge.invariant import Invariant
-from abeyance.judge.job_kinds import JOB_KINDS
+from abeyance.judge.job_kind import job_kinds
 from abeyance.systems.multikueue.invariants.surveys import Surveys
 from abeyance.systems.multikueue.kinds import delegated, is_copy
 
 CONCEPT = "https://kueue.sigs.k8s.io/docs/concepts/multikueue/"
-#: A plain pod is left out: it stays on the manager, gated, and its status is mirrored by rules of its own.
-JOBS = frozenset(JOB_KINDS) - {"Pod"}
-
 #: What a manager's object and its copies have in common: kind, namespace and name.
 Name = tuple[str, str, str]
 
@@ -21,11 +18,17 @@ def name_of(change: Change) -> Name:
     return change.kind, change.namespace, change.name
 
 
+def is_job(change: Change) -> bool:
+    """A plain pod is left out: it stays on the manager, gated, and its status is mirrored by rules of its own."""
+    return change.kind != "Pod" and change.kind in job_kinds()
+
+
 def has_manager(header: Header) -> bool:
     return any(each.role == "manager" and "kueue" in each.components for each in header.clusters.values())
 
 
 class FleetChecker(Invariant):
+    component = "kueue"
     source = CONCEPT
 
     def __init__(self, header: Header, world: World) -> None:
@@ -51,7 +54,7 @@ class FleetChecker(Invariant):
 
     def is_original(self, change: Change) -> bool:
         """Whether it is a manager's job that is left to MultiKueue."""
-        return self.on_manager(change) and change.kind in JOBS and delegated(change.object)
+        return self.on_manager(change) and is_job(change) and delegated(change.object)
 
     def is_copy(self, change: Change) -> bool:
         return self.on_worker(change) and is_copy(change.object)

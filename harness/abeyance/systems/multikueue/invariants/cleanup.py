@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from abeyance.history import Change, Header, Note, Violation, World, dig, is_true, owner_uids
-from abeyance.judge.grace import GRACE, Clock
+from abeyance.judge.grace import GRACE
 from abeyance.systems.kueue.invariants.checker import named
 from abeyance.systems.kueue.invariants.jobs import PREBUILT, mark, terminating
 from abeyance.systems.kueue.kinds import workload
-from abeyance.systems.multikueue.invariants.checker import CONCEPT, JOBS, FleetChecker, Name, name_of
+from abeyance.systems.multikueue.invariants.checker import CONCEPT, FleetChecker, Name, is_job, name_of
 
 #: On what a scenario creates. Its every write is in the history, so a deletion that is not must be another's.
 _SCENARIO_LABEL = "abeyance.dev/scenario"
@@ -17,14 +17,10 @@ class RemoteCopiesRemoved(FleetChecker):
     id = "remote-copies-removed"
     claim = "the copies of a Workload and of its job go once it has finished, lost its quota or been deleted"
     source = f"{CONCEPT}#job-flow"
-    watches = JOBS | {"Workload", "MultiKueueCluster"}
-    safety = False
-    # A manager waits for up to five minutes before it tries a lost worker again.
-    excused_by = frozenset({"cut"})
+    watches, watches_jobs = frozenset({"Workload", "MultiKueueCluster"}), True
 
     def __init__(self, header: Header, world: World) -> None:
         super().__init__(header, world)
-        self._clock = Clock(world)
         #: The time at work of the last step, which the closing fence came after.
         self._closed = 0.0
         self._over: dict[Name, tuple[float, Change]] = {}
@@ -33,12 +29,12 @@ class RemoteCopiesRemoved(FleetChecker):
 
     def notice(self, note: Note) -> None:
         super().notice(note)
-        self._clock.notice(note)
         if note.what != "doubt":
-            self._closed = self._clock.now
+            self._closed = self.clock.now
 
     def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
-        self._clock.advance(change.t)
+        if change.kind == "Pod":
+            return
         if change.kind == "MultiKueueCluster":
             was_active = before and is_true(before.object, "Active")
             self._lost_a_worker |= bool(was_active and (terminating(change) or not is_true(change.object, "Active")))
@@ -48,7 +44,7 @@ class RemoteCopiesRemoved(FleetChecker):
             self._live[change.cluster, change.uid] = change
         elif self.on_manager(change) and change.kind == "Workload":
             if terminating(change) or workload.finished(change.object) or not workload.reserved(change.object):
-                self._over.setdefault(name_of(change), (self._clock.now, change))
+                self._over.setdefault(name_of(change), (self.clock.now, change))
             else:
                 self._over.pop(name_of(change), None)
         yield from ()
@@ -57,6 +53,7 @@ class RemoteCopiesRemoved(FleetChecker):
         for copy in () if self._lost_a_worker else self._live.values():
             name = copy.name if copy.kind == "Workload" else mark(copy, PREBUILT)
             since, original = self._over.get(("Workload", copy.namespace, name), (0.0, None))
+            # A manager waits for up to five minutes before it tries a lost worker again.
             if original and copy.cluster not in self.cut_off and self._closed - since >= GRACE:
                 self.judged += 1
                 summary = f"{named(copy)} was still there over {GRACE:g} s after the manager was done with it:"
@@ -67,7 +64,7 @@ class ForeignObjectsLeftAlone(FleetChecker):
     id = "foreign-objects-left-alone"
     claim = "MultiKueue does not delete a worker's job that it did not create"
     source = "https://github.com/kubernetes-sigs/kueue/issues/11849"
-    watches = JOBS
+    watches, watches_jobs = frozenset(), True
 
     def __init__(self, header: Header, world: World) -> None:
         super().__init__(header, world)
@@ -82,7 +79,12 @@ class ForeignObjectsLeftAlone(FleetChecker):
     def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
         if self.is_original(change):
             self._originals.setdefault(name_of(change), change)
-        elif self.on_worker(change) and not self.is_copy(change) and _only_the_scenario_deletes(change):
+        elif (
+            is_job(change)
+            and self.on_worker(change)
+            and not self.is_copy(change)
+            and _only_the_scenario_deletes(change)
+        ):
             first, deleted = self._natives.get((change.cluster, change.uid), (change, None))
             self._natives[change.cluster, change.uid] = first, deleted or (change if terminating(change) else None)
         yield from ()

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from abeyance.history import Change, Header, Violation, World, describe
-from abeyance.judge.job_kinds import JOB_KINDS
+from abeyance.judge.job_kind import job_kind
 from abeyance.systems.kueue.invariants.checker import named
 from abeyance.systems.kueue.invariants.jobs import JobChecker, terminating
 from abeyance.systems.kueue.kinds import workload
-from abeyance.systems.multikueue.invariants.checker import CONCEPT, JOBS, FleetChecker, Name, has_manager, name_of
+from abeyance.systems.multikueue.invariants.checker import CONCEPT, FleetChecker, Name, has_manager, is_job, name_of
 from abeyance.systems.multikueue.kinds import chosen_worker, delegated
 
 
@@ -24,17 +24,15 @@ class OneWorkerAtATime(FleetChecker):
     id = "one-worker-at-a-time"
     claim = "a job runs on one worker at a time"
     source = f"{CONCEPT}#job-flow"
-    watches = JOBS
-    # A manager cannot stop a copy that it cannot reach.
-    excused_by = frozenset({"cut"})
+    watches, watches_jobs = frozenset(), True
 
     def __init__(self, header: Header, world: World) -> None:
         super().__init__(header, world)
         self._runs: dict[Name, list[_Run]] = defaultdict(list)
 
     def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
-        if self.is_copy(change):
-            kind, runs = JOB_KINDS[change.kind], self._runs[name_of(change)]
+        if is_job(change) and self.is_copy(change):
+            kind, runs = job_kind(change.kind), self._runs[name_of(change)]
             stopped = terminating(change) or kind.suspended(change.object) or kind.result(change.object)
             current = next((each for each in runs if each.start.uid == change.uid and not each.stop), None)
             if current and stopped:
@@ -46,6 +44,7 @@ class OneWorkerAtATime(FleetChecker):
 
     def end(self, t: float) -> Iterator[Violation]:
         for runs in self._runs.values():
+            # A manager cannot stop a copy that it cannot reach.
             reachable = [each for each in runs if each.start.cluster not in self.cut_off]
             if pair := next(filter(self._overlap, itertools.combinations(reachable, 2)), None):
                 first, second = (each.start for each in pair)
@@ -66,10 +65,10 @@ class NoPodOnManager(JobChecker):
     def concerns(cls, header: Header) -> bool:
         return has_manager(header)
 
-    def check(self, change: Change, before: Change | None) -> Iterator[Violation]:
+    def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
         if change.cluster not in self.header.clusters or self.header.clusters[change.cluster].role != "manager":
             return
-        if change.kind in JOBS and delegated(change.object):
+        if is_job(change) and delegated(change.object):
             self.count(change)
         for job in self.ancestors(change) if self.starts(change, before) else ():
             assigned = any(chosen_worker(each.object) for each in self.workloads(job))

@@ -5,16 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from abeyance.history import Change, Header, Obj, Violation, World, condition, dig, owner_uids
-from abeyance.judge.job_kinds import JOB_KINDS
+from abeyance.judge.job_kind import job_kind
 from abeyance.systems.kueue.invariants.checker import named
 from abeyance.systems.kueue.kinds import workload
-from abeyance.systems.multikueue.invariants.checker import CONCEPT, JOBS, FleetChecker, Name, name_of
+from abeyance.systems.multikueue.invariants.checker import CONCEPT, FleetChecker, Name, is_job, name_of
 from abeyance.systems.multikueue.invariants.rules import StatusRule, status_rule
 from abeyance.systems.multikueue.kinds import status_of
 
 
 class _StatusChecker(FleetChecker):
-    watches = JOBS
+    watches, watches_jobs = frozenset(), True
 
     def __init__(self, header: Header, world: World) -> None:
         super().__init__(header, world)
@@ -22,7 +22,7 @@ class _StatusChecker(FleetChecker):
         self.copies: dict[Name, list[Change]] = defaultdict(list)
 
     def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
-        if change.kind in JOBS and self.is_copy(change):
+        if is_job(change) and self.is_copy(change):
             self.copies[name_of(change)].append(change)
         elif self.on_manager(change):
             self.follow(change, before)
@@ -45,8 +45,7 @@ class StatusWhileSuspended(_StatusChecker):
         self._writes: dict[str, list[tuple[Change, Change]]] = {}
 
     def follow(self, change: Change, before: Change | None) -> None:
-        kind = JOB_KINDS[change.kind]
-        if not self.is_original(change) or not kind.suspended(change.object):
+        if not self.is_original(change) or not job_kind(change.kind).suspended(change.object):
             return
         if change.uid not in self._writes:
             self._writes[change.uid] = []
@@ -70,7 +69,7 @@ class StatusWhileSuspended(_StatusChecker):
                 )
 
     def _forbidden(self, before: Change, job: Change) -> bool:
-        rule, kind, sources = self._rule(job), JOB_KINDS[job.kind], self.sources(job)
+        rule, kind, sources = self._rule(job), job_kind(job.kind), self.sources(job)
         if rule.copies or (rule.while_active and _status(before).get("active")):
             return False
         if rule.once_stopped and any(kind.suspended(each.object) or kind.result(each.object) for each in sources):
@@ -93,7 +92,7 @@ class FinalStatusEqualsWorkers(_StatusChecker):
     id = "final-status-equals-workers"
     claim = "a job that has finished on a worker ends with the same status on the manager"
     source = f"{CONCEPT}#job-flow"
-    watches = JOBS | {"Workload"}
+    watches, watches_jobs = frozenset({"Workload"}), True
 
     def __init__(self, header: Header, world: World) -> None:
         super().__init__(header, world)
@@ -113,7 +112,7 @@ class FinalStatusEqualsWorkers(_StatusChecker):
         for uid, finish in self._finished.items():
             if not (job := self._latest.get(uid)):
                 continue
-            ended = [each for each in self.copies[name_of(job)] if JOB_KINDS[job.kind].result(each.object)]
+            ended = [each for each in self.copies[name_of(job)] if job_kind(job.kind).result(each.object)]
             if any(_status(each) == _status(job) for each in ended):
                 self.judged += 1
             elif self.surveys.closing.follows(finish) and self.surveys.closing.follows(job):

@@ -2,12 +2,13 @@
 
 import pytest
 
-from abeyance.environments.environment import MULTIKUEUE
 from abeyance.scenario.marks import environment, gate
 from abeyance.systems.jobset.install import JobSetOperator
+from abeyance.systems.jobset.scenario import job_set
 from abeyance.systems.kubeflow.install import MPIOperator, TrainingOperator
-from abeyance.systems.kubeflow.scenario import job_set, mpi_job, pytorch_job
+from abeyance.systems.kubeflow.scenario import mpi_job, pytorch_job
 from abeyance.systems.kueue.scenario.jobs import job
+from abeyance.systems.multikueue import MULTIKUEUE
 from abeyance.systems.multikueue.install import MultiKueue
 
 #: Seconds. It outlasts a manager's first attempt to reconnect, which comes after five.

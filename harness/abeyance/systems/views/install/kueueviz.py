@@ -24,11 +24,11 @@ from abeyance.systems.kueue.install.component import Kueue
 #: Of both containers.
 PORT = 8080
 #: The origin that a secured backend allows. It must know that before the frontend has a port, so the browser maps it.
-ORIGIN = "http://kueueviz.test"
+FRONTEND_ORIGIN = "http://kueueviz.test"
 
 _URL = r"https?://([\w.-]+|\[[\w:]+\])(:\d{1,5})?(/[^?#\s]*)?"
 _OVERLAY = "config/kueueviz"
-_SECURED = {"GIN_MODE": "release", "KUEUEVIZ_ALLOWED_ORIGINS": ORIGIN, "KUEUEVIZ_AUTH_MODE": "TokenReview"}
+_SECURED = {"GIN_MODE": "release", "KUEUEVIZ_ALLOWED_ORIGINS": FRONTEND_ORIGIN, "KUEUEVIZ_AUTH_MODE": "TokenReview"}
 _REVIEW_TOKENS = {"apiGroups": ["authentication.k8s.io"], "resources": ["tokenreviews"], "verbs": ["create"]}
 
 

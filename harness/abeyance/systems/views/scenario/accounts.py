@@ -5,7 +5,7 @@ from abeyance.scenario.cluster import Cluster
 from abeyance.waiting import poll
 
 
-def token(cluster: Cluster, *, role: str = "", path: str = "") -> str:
+def account_token(cluster: Cluster, *, role: str = "", path: str = "") -> str:
     """The token of a new account. With `role`, it has that ClusterRole, which must let it get `path`."""
     account = cluster.create({"apiVersion": "v1", "kind": "ServiceAccount"})
     if role:

@@ -2,8 +2,8 @@
 
 import pytest
 
-from abeyance.environments.environment import VIEWS
 from abeyance.scenario.marks import environment
+from abeyance.systems.views import VIEWS
 from abeyance.systems.views.install.kueueviz import KueueViz, KueueVizFrontend
 
 #: Kueue with its visibility server and its resource metrics.

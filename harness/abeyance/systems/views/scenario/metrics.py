@@ -55,4 +55,4 @@ class Metrics:
 
     @cached_property
     def _token(self) -> str:
-        return accounts.token(self._cluster, role=_READER, path="/metrics")
+        return accounts.account_token(self._cluster, role=_READER, path="/metrics")

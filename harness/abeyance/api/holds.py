@@ -1,3 +1,0 @@
-"""Forcing a race."""
-
-from abeyance.scenario.holds import Write, creating, hold, nudge, unsuspending, updating_status

@@ -1,0 +1,71 @@
+"""What a system adds besides its components, job kinds and invariants."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+from abeyance import registry
+from abeyance.backends.base import Diagnosis
+from abeyance.environments.environment import Environment
+from abeyance.errors import InputError, unknown
+from abeyance.history import Change, History, Obj, Record
+from abeyance.judge.defects import DefectList
+from abeyance.settings import Settings
+
+
+class System(DefectList):
+    #: Also the name of its suite.
+    name: ClassVar[str]
+    #: What `abeyance up` and `abeyance watch` provide for that suite.
+    environment: ClassVar[Environment | None] = None
+    #: Whether a bare `abeyance run` has its suite, which must then need nothing but the package registries.
+    by_default: ClassVar[bool] = False
+    #: The module of its pytest fixtures.
+    fixtures: ClassVar[str] = ""
+
+    @classmethod
+    def diagnose(cls, settings: Settings) -> list[Diagnosis]:
+        """For `abeyance doctor`: what the cluster of the user's kubeconfig lacks. It only reads."""
+        return []
+
+    @classmethod
+    def milestones(cls, obj: Obj) -> list[str]:
+        """How far an object of its own has got, beyond its phase and conditions. They hold no time or attempt."""
+        return []
+
+    @classmethod
+    def holds_saved(cls, path: Path) -> bool:
+        """Whether a file in a folder is one for `read_saved`."""
+        return False
+
+    @classmethod
+    def read_saved(cls, path: Path) -> History | None:
+        """For `abeyance check`: objects that someone saved with kubectl, as a history. Raises InputError."""
+        return None
+
+    @classmethod
+    def lane_state(cls, change: Change) -> str | None:
+        """For the page: "held", "starting", "running" or "finished", for an object of its own that is no job."""
+        return None
+
+    @classmethod
+    def queues(cls, records: Sequence[Record]) -> list[dict[str, Any]]:
+        """For the page: use against quota over time."""
+        return []
+
+
+def systems() -> list[type[System]]:
+    return list(registry.of(System).values())
+
+
+def default_suites() -> list[str]:
+    """The first is the one that is meant where only one can be."""
+    return [each.name for each in systems() if each.by_default]
+
+
+def suite_environment(name: str = "") -> Environment:
+    """Raises InputError."""
+    known = {each.name: each.environment for each in systems() if each.environment}
+    if name and name not in known:
+        raise InputError(unknown("suite", name, known))
+    return known[name or default_suites()[0]]
