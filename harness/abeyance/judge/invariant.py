@@ -4,6 +4,7 @@ Each is a pure function of a history, written as a fold so that all of them shar
 only live objects in memory. `judge` makes a new instance for each history.
 """
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import ClassVar
 
@@ -21,7 +22,7 @@ class Invariant:
     #: The component that makes it (empty: it binds everywhere), and the versions in which it holds, such as ">=0.17".
     component: ClassVar[str]
     versions: ClassVar[str] = ""
-    #: The kinds whose changes `step` sees.
+    #: The kinds whose changes `step` sees. "*", alone, is every kind.
     watches: ClassVar[frozenset[str]]
     #: Whether it sees the changes of every kind of job too.
     watches_jobs: ClassVar[bool] = False
@@ -40,6 +41,10 @@ class Invariant:
         #: Time at work, and the violations that stand unless something explains them within the grace.
         self.clock = Clock(world)
         self.suspicions = Suspicions(self.clock)
+        #: What the operator has yet to do. One that is still open after it has had its chance is a violation.
+        self.obligations = Suspicions(self.clock)
+        #: How often it could not decide, by reason.
+        self.undecided: Counter[str] = Counter()
         self._marks: dict[tuple[str, str], set[str]] = {}
 
     @classmethod
@@ -56,6 +61,13 @@ class Invariant:
 
     def notice(self, note: Note) -> None:
         """Learn of something that the harness did."""
+
+    def at_rest(self, t: float) -> None:
+        """Bring `obligations` up to date. Called any number of times, and before `end`."""
+
+    def recorded(self, kind: str) -> bool:
+        """Whether the history records this kind, so that an object's absence means something."""
+        return kind in self.header.options.get("kinds", ("Pod", "LimitRange"))
 
     def end(self, t: float) -> Iterable[Violation]:
         """Judge what is still open when a complete history ends."""

@@ -38,7 +38,7 @@ class Panel:
                 self.mistakes[invariant.id] = _blame(invariant.id, error)
 
     def step(self, change: Change, before: Change | None) -> None:
-        self._ask(self._watching[change.kind], lambda each: _step(each, change, before))
+        self._ask(self._watching[change.kind] + self._watching["*"], lambda each: _step(each, change, before))
 
     def notice(self, note: Note) -> None:
         self._ask(self.checkers, lambda each: _notice(each, note))
@@ -58,7 +58,7 @@ class Panel:
 def _step(invariant: Invariant, change: Change, before: Change | None) -> list[Violation]:
     invariant.clock.advance(change.t)
     invariant.remember(change, before)
-    violations = [*invariant.suspicions.due(), *invariant.step(change, before)]
+    violations = [*invariant.suspicions.due(), *invariant.obligations.due(), *invariant.step(change, before)]
     if change.op == "deleted":
         invariant.forget(change)
     return violations
@@ -70,8 +70,9 @@ def _notice(invariant: Invariant, note: Note) -> None:
 
 
 def _end(invariant: Invariant, t: float) -> list[Violation]:
+    invariant.at_rest(t)
     invariant.clock.advance(t)
-    return [*invariant.suspicions.due(), *invariant.end(t)]
+    return [*invariant.suspicions.due(), *invariant.obligations.due(), *invariant.end(t)]
 
 
 def _blame(invariant: str, error: Exception) -> str:

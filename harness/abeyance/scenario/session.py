@@ -63,6 +63,7 @@ class Session:
         options: Obj = {"strict_status": True} if lease.backend.settings.strict_status else {}
         options |= {"registered": list(own)} if (own := extensions()) else {}
         options |= {"hidden": True}
+        options |= {"kinds": sorted(self.recorder.kinds), "whole_cluster": everything}
         options |= {"seed": dice.seed} if dice else {}
         header = Header(scenario, lease.clusters, lease.backend.settings.backend, started, options, again)
         self.recording = Recording(

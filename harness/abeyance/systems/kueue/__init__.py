@@ -10,7 +10,20 @@ from abeyance.history import Change, Record
 from abeyance.paths import KNOWN_DEFECTS
 from abeyance.systems.kueue import page
 from abeyance.systems.kueue.install.component import Kueue
-from abeyance.systems.kueue.invariants import admission, capacity, lifecycle, order, pods, preemption, suspension, usage
+from abeyance.systems.kueue.invariants import (
+    admission,
+    assignments,
+    capacity,
+    cohort_order,
+    lifecycle,
+    order,
+    pods,
+    preemption,
+    progress,
+    suspension,
+    usage,
+    victim_choice,
+)
 from abeyance.systems.kueue.kinds.batch_job import BatchJob
 from abeyance.systems.kueue.kinds.plain_pod import PlainPod
 
@@ -21,6 +34,9 @@ register(admission.AdmittedMeansReservedAndChecked, admission.StoppedQueueAdmits
 register(preemption.PreemptionFollowsPolicy, order.StrictFifoOrder)
 register(lifecycle.OneWorkloadPerJob, usage.UsageEqualsRequests)
 register(pods.PodsFitReservation, pods.PodsCarryFlavor, lifecycle.FinishedStaysFinished)
+register(progress.WhatFitsIsAdmitted, assignments.FlavorSuitsPods, assignments.TopologyAssignmentFits)
+register(victim_choice.NoNeedlessVictim, victim_choice.VictimsInOrder, victim_choice.PreemptionEnds)
+register(cohort_order.CohortOrder)
 
 
 @register

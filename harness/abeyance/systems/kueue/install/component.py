@@ -49,6 +49,10 @@ class Kueue(GoOperator):
         Watched(API, "Cohort", {}),
         Watched(API, "ResourceFlavor", {}, used_by="ClusterQueue"),
         Watched(API, "AdmissionCheck", {"controllerName": "abeyance.dev/marker"}, used_by="ClusterQueue"),
+        Watched(API, "Topology", {"levels": [{"nodeLabel": "kubernetes.io/hostname"}]}),
+        Watched("v1", "Node"),
+        Watched("v1", "Namespace"),
+        Watched("node.k8s.io/v1", "RuntimeClass"),
     )
 
     #: JSON, to be hashable.
