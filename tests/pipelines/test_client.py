@@ -7,7 +7,7 @@ import pytest
 from backends.stand_ins import bare_certificate, server_tls, serving
 
 from abeyance.errors import Inconclusive
-from abeyance.scenario.claims import Broken
+from abeyance.scenario.findings import Broken
 from abeyance.systems.kfp.scenario.client import PipelinesApi
 
 pytest.importorskip("kfp.kubernetes")

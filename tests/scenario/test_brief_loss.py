@@ -6,8 +6,7 @@ import pytest
 
 from abeyance.errors import Inconclusive
 from abeyance.history import Line
-from abeyance.scenario.claims import Broken
-from abeyance.scenario.findings import Findings
+from abeyance.scenario.findings import Broken, Findings
 from abeyance.systems.multikueue.scenario.worker import Worker
 
 CUT_AT = 20

@@ -10,8 +10,8 @@ from scenario.stand_in_backend import MANY_CLUSTERS, dependent
 from abeyance import has_pod, has_status, job, succeeded
 from abeyance.errors import Inconclusive
 from abeyance.kube import Ref
-from abeyance.scenario.claims import Broken
 from abeyance.scenario.conditions import satisfies
+from abeyance.scenario.findings import Broken
 from abeyance.scenario.handle import Handle
 
 

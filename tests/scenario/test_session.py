@@ -6,7 +6,7 @@ from scenario.stand_in_backend import ENVIRONMENT, StandInBackend, dependent
 from abeyance import has_pod, has_status, job
 from abeyance.errors import SetupError
 from abeyance.history import Change, read
-from abeyance.scenario.claims import Broken
+from abeyance.scenario.findings import Broken
 
 
 def recorded(session):

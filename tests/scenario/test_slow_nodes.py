@@ -1,7 +1,7 @@
 import pytest
 
 from abeyance.history import Change
-from abeyance.scenario.slow_nodes import still_starting
+from abeyance.scenario.progress import still_starting
 
 
 def pod(phase="Pending", node="node", waiting=None, **metadata):

@@ -7,7 +7,7 @@ import pytest
 from views.campus import A, campus
 
 from abeyance.errors import Inconclusive
-from abeyance.scenario.claims import Broken
+from abeyance.scenario.findings import Broken
 from abeyance.systems.views.invariants.facts import Reading, Subject
 from abeyance.systems.views.scenario.agreement import Unreadable, View, agree
 

@@ -65,7 +65,7 @@ def watch(
 def _run(session: "Session", command: list[str]) -> None:
     """Return once nothing that the command started is left to write to the clusters."""
     from abeyance.cli.family import Family
-    from abeyance.scenario.claims import Broken
+    from abeyance.scenario.findings import Broken
 
     try:
         family = Family(command, {"KUBECONFIG": kubeconfigs(session.lease.backend)})

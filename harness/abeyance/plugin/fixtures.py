@@ -14,8 +14,8 @@ from abeyance.plugin.rounds import round_of
 from abeyance.plugin.selection import PLAN, runs_alone
 from abeyance.plugin.verdicts import ATTEMPT, again
 from abeyance.reporting.output import history_path
-from abeyance.scenario.claims import Broken
 from abeyance.scenario.cluster import Cluster
+from abeyance.scenario.findings import Broken
 from abeyance.scenario.session import Session
 
 

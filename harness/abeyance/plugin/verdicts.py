@@ -29,8 +29,7 @@ from abeyance.plugin.selection import PLAN, SHARD, TOTALS
 from abeyance.recorder.echoes import Echoes
 from abeyance.reporting import Result
 from abeyance.reporting.output import history_path
-from abeyance.scenario.claims import Broken
-from abeyance.scenario.findings import Recorded
+from abeyance.scenario.findings import Broken, Recorded
 from abeyance.scenario.session import Session
 from abeyance.scrub import scrub
 

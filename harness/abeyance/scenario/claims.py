@@ -2,33 +2,20 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
 
 from abeyance import timeouts
 from abeyance.errors import Inconclusive
-from abeyance.history import Change, Line, Violation
-from abeyance.scenario.condition import Condition, Journey, Witness
-from abeyance.scenario.progress import Deadline, last_advance
+from abeyance.history import Change
+from abeyance.scenario.condition import Condition, Journey, Tracked, Witness
+from abeyance.scenario.findings import Broken
+from abeyance.scenario.progress import Deadline, last_advance, still_starting
 from abeyance.scenario.scan import Scan, evidence
-from abeyance.scenario.slow_nodes import still_starting
-
-if TYPE_CHECKING:
-    from abeyance.scenario.cluster import Cluster
-    from abeyance.scenario.handle import Handle
-    from abeyance.scenario.session import Session
+from abeyance.scenario.supervisor import Supervisor
+from abeyance.scenario.timeline import Timeline
 
 
-class Broken(BaseException):
-    """The system under test broke a claim. Not an Exception, so that a scenario cannot swallow it by accident."""
-
-    def __init__(self, check: str, claim: str, summary: str, lines: Iterable[Line] = (), hint: str = "") -> None:
-        super().__init__(f"{check}: {claim}")
-        self.violation = partial(Violation, check=check, claim=claim, summary=summary, evidence=tuple(lines), hint=hint)
-
-
-def eventually(condition: Condition, within: float, hint: str = "") -> None:
+def eventually(condition: Condition, within: float = timeouts.CLAIM, hint: str = "") -> None:
     with condition.cluster.session.findings.claiming(f"eventually {condition.text}"):
         _eventually(condition, within, hint)
 
@@ -43,7 +30,7 @@ def _eventually(condition: Condition, within: float, hint: str) -> None:
     cluster = condition.cluster
     _require_recorded(condition)
     within = _begin(cluster.session, within)
-    scan, begun = Scan(condition, cluster.position), cluster.session.recording.now()
+    scan, begun = Scan(condition, cluster.window.position), cluster.session.recording.now()
     _await(cluster.session, [scan], within)
     if (found := scan.first()) is None:
         cluster.session.fence(cluster.name)
@@ -53,7 +40,7 @@ def _eventually(condition: Condition, within: float, hint: str) -> None:
         require_stall(condition.about, condition.text, begun, within, lambda: scan.first() is not None)
         summary = f"it did not come about in {within:g} s on cluster {cluster.name}, with the operators alive:"
         raise Broken("eventually", condition.text, summary, evidence(condition), hint)
-    cluster.settled = found
+    cluster.window.waited(found)
 
 
 def _never(forbidden: Condition, until: Condition | Witness, within: float, hint: str) -> str:
@@ -61,7 +48,7 @@ def _never(forbidden: Condition, until: Condition | Witness, within: float, hint
     _require_recorded(forbidden)
     within = _begin(cluster.session, within)
     witness = until if isinstance(until, Witness) else _decision(until)
-    guard = Scan(forbidden, cluster.settled)
+    guard = Scan(forbidden, cluster.window.settled)
     end = _travel(witness.journey(cluster), guard, within)
     if end is None or cluster.session.recorder.complete_to(cluster.name, forbidden.kinds) < end:
         guard.fence()
@@ -73,12 +60,12 @@ def _never(forbidden: Condition, until: Condition | Witness, within: float, hint
     if end is None:
         raise Inconclusive(f'no witness for "never {forbidden.text}" came in {within:g} s: awaited {witness.text}')
     cluster.session.require_operators_at_work(cluster.name, f'"never {forbidden.text}"')
-    cluster.settled = end
+    cluster.window.waited(end)
     return witness.text
 
 
 def require_stall(
-    subjects: Sequence["Handle"], text: str, begun: float, within: float, came_about: Callable[[], object]
+    subjects: Sequence[Tracked], text: str, begun: float, within: float, came_about: Callable[[], object]
 ) -> None:
     """For a wait that has expired: raise Inconclusive if its subjects are still on their way."""
     cluster = subjects[0].cluster
@@ -104,24 +91,20 @@ def _require_recorded(condition: Condition) -> None:
             raise Inconclusive(f"{subject} is not the scenario's own, so it is not recorded: make it with `create`")
 
 
-def _begin(session: "Session", within: float) -> float:
+def _begin(session: Supervisor, within: float) -> float:
     """Give the shaker its turn, and return the time that the wait has."""
-    within = timeouts.paced(within, session.slowest_write)
-    if session.shaker:
-        session.shaker.before_wait()
-        within += session.shaker.slack
-    return within
+    return timeouts.paced(within, session.slowest_write) + session.before_wait()
 
 
 def _travel(journey: Journey, guard: Scan, within: float) -> int | None:
     """The version on the guarded cluster at which the journey ended; None if it did not end."""
     step = next(journey)
     while True:
-        scan = Scan(step, step.cluster.position)
+        scan = Scan(step, step.cluster.window.position)
         _await(step.cluster.session, [scan, guard], within)
         if (found := scan.first()) is None:
             return None
-        step.cluster.settled = found
+        step.cluster.window.waited(found)
         try:
             step = journey.send(found > scan.since)
         except StopIteration:
@@ -129,7 +112,7 @@ def _travel(journey: Journey, guard: Scan, within: float) -> int | None:
             return found if step.cluster is guard.condition.cluster else guard.fence()
 
 
-def _await(session: "Session", scans: list[Scan], within: float) -> None:
+def _await(session: Supervisor, scans: list[Scan], within: float) -> None:
     """Return when one of the scans finds something or time is up, with the first scan's answer final."""
     deadline, checked = time.monotonic() + within, -math.inf
     while True:
@@ -149,7 +132,7 @@ def _await(session: "Session", scans: list[Scan], within: float) -> None:
 
 
 def _decision(condition: Condition) -> Witness:
-    def journey(_: "Cluster") -> Journey:
+    def journey(_: Timeline) -> Journey:
         if not (yield condition):
             raise Inconclusive(f'"{condition.text}" is no witness: it was so already at the last write or wait')
 

@@ -3,37 +3,33 @@
 import copy
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
 
 from abeyance import timeouts
 from abeyance.backends import SCENARIO_LABEL, NodeClaim
-from abeyance.history import Change, Obj, World, dig
+from abeyance.history import Obj, dig
 from abeyance.kube import ApiError, Ref
 from abeyance.scenario import claims
 from abeyance.scenario.condition import Condition, Witness
 from abeyance.scenario.faults import OperatorControl
+from abeyance.scenario.findings import Broken
 from abeyance.scenario.handle import Handle
+from abeyance.scenario.supervisor import Supervisor
+from abeyance.scenario.timeline import Timeline
 
-if TYPE_CHECKING:
-    from abeyance.scenario.session import Session
 
-
-class Cluster:
+class Cluster(Timeline):
     """A scenario's namespace, names and nodes on one cluster, and the claims that it makes there."""
 
-    def __init__(self, session: "Session", name: str, nodes: NodeClaim) -> None:
-        self.session, self.name, self.nodes = session, name, nodes
-        self.kube = session.lease.backend.kube(name)
-        self.info = session.lease.clusters[name]
-        #: Resource versions: of the scenario's last write, and of the moment at which its last wait ended.
-        self.stimulus = self.settled = 0
+    def __init__(self, session: Supervisor, name: str, nodes: NodeClaim) -> None:
+        super().__init__(session, name)
+        self.nodes = nodes
         self.created: list[Ref] = []
         #: Other people's namespaces in which it has pods, whose names begin with its tag.
         self.visited: set[str] = set()
         self._counts: Counter[str] = Counter()
-        self.namespace = self.add_namespace()
+        self.add_namespace()
 
     def create(self, obj: Obj) -> Handle:
         """Create an object that is the scenario's own, and is removed after it.
@@ -98,14 +94,14 @@ class Cluster:
                     raise
                 if not re.search(message, error.message):
                     summary = f"it was refused for another reason: {error.message}"
-                    raise claims.Broken("refused", claim, summary) from None
+                    raise Broken("refused", claim, summary) from None
             else:
-                raise claims.Broken("refused", claim, f"cluster {self.name} accepted it")
+                raise Broken("refused", claim, f"cluster {self.name} accepted it")
         self.session.recording.note("claim", claim, self.name)
 
     def operator(self, component: str) -> OperatorControl:
         """The component's running program: its log, and its faults."""
-        return self.session.operators[self.name, component]
+        return OperatorControl(self, component)
 
     def pod_logs(self) -> dict[str, str]:
         """What the scenario's containers have printed, by POD/CONTAINER. Nothing, where pods do not really run."""
@@ -135,41 +131,6 @@ class Cluster:
         self.wrote(namespace)
         backend.prepare_namespace(self.name, full)
         return full
-
-    def now(self, kinds: Collection[str] | None = None) -> World:
-        """The present state of the scenario's objects of these kinds."""
-        return self.state_at(self.session.fence(self.name, kinds), kinds)
-
-    def state_at(self, version: int, kinds: Collection[str] | None = None) -> World:
-        """Their state at a resource version that the record is complete to."""
-        world = World()
-        for change in self.changes():
-            if change.rv <= version and (not kinds or change.kind in kinds):
-                world.apply(change)
-        return world
-
-    def changes(self) -> list[Change]:
-        """All that has arrived, in order."""
-        records = self.session.recording.records[:]
-        own = [each for each in records if isinstance(each, Change) and each.cluster == self.name]
-        return sorted(own, key=lambda change: change.rv)
-
-    @property
-    def position(self) -> int:
-        """Where the next wait begins."""
-        return max(self.stimulus, self.settled)
-
-    def wrote(self, answer: Obj) -> None:
-        self.stimulus = max(self.stimulus, int(answer["metadata"]["resourceVersion"]))
-
-    @contextmanager
-    def acting(self, text: str, **data: Any) -> Iterator[None]:
-        """A write, as a step in the history and the report. A slow one lengthens later waits."""
-        self.session.recording.note("step", text, self.name, **data)
-        begun = self.session.recording.now()
-        with self.session.step(text):
-            yield
-        self.session.slowest_write = max(self.session.slowest_write, self.session.recording.now() - begun)
 
 
 def _label_pod_templates(part: object, tag: str) -> None:

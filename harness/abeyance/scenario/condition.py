@@ -2,13 +2,29 @@
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Any
 
-from abeyance.history import World
+from abeyance.history import Change, Obj, World
+from abeyance.kube import Ref
+from abeyance.scenario.timeline import Timeline
 
-if TYPE_CHECKING:
-    from abeyance.scenario.cluster import Cluster
-    from abeyance.scenario.handle import Handle
+
+class Tracked:
+    """The part of a Handle that conditions use: which object it is."""
+
+    def __init__(self, cluster: Timeline, obj: Obj) -> None:
+        self.cluster, self.ref = cluster, Ref.of(obj)
+        #: The object as it was when the handle was made.
+        self.first = first = Change(0, cluster.name, "created", obj)
+        self.kind, self.name, self.namespace, self.uid = first.kind, first.name, first.namespace, first.uid
+
+    def __repr__(self) -> str:
+        return str(self.ref)
+
+    def within(self, world: World) -> Obj | None:
+        """The object in one state of the history, if it is live there."""
+        change = world.by_uid(self.cluster.name, self.uid)
+        return change.object if change else None
 
 
 @dataclass(frozen=True)
@@ -17,13 +33,13 @@ class Condition:
 
     text: str
     #: The objects that it is about; a failure shows their changes. The first says which cluster it is on.
-    about: tuple["Handle", ...]
+    about: tuple[Tracked, ...]
     #: The only kinds that `holds` may read.
     kinds: frozenset[str]
     holds: Callable[[World], bool]
 
     @property
-    def cluster(self) -> "Cluster":
+    def cluster(self) -> Timeline:
         return self.about[0].cluster
 
     def __invert__(self) -> "Condition":
@@ -53,4 +69,5 @@ class Witness:
     """Evidence that a controller had its chance to do the forbidden thing."""
 
     text: str
-    journey: Callable[["Cluster"], Journey]
+    #: Is given the Cluster of the forbidden condition.
+    journey: Callable[[Any], Journey]

@@ -5,18 +5,26 @@ it, and the exception only stops the scenario.
 """
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from abeyance.errors import AbeyanceError, Inconclusive, NotRun
-from abeyance.history import Violation
+from abeyance.history import Line, Violation
 from abeyance.kube import ApiError
 from abeyance.recorder import Recording
-from abeyance.scenario.claims import Broken
 
 #: Says why a broken claim proves nothing, or returns the empty string.
 Proviso = Callable[[Violation], str]
+
+
+class Broken(BaseException):
+    """The system under test broke a claim. Not an Exception, so that a scenario cannot swallow it by accident."""
+
+    def __init__(self, check: str, claim: str, summary: str, lines: Iterable[Line] = (), hint: str = "") -> None:
+        super().__init__(f"{check}: {claim}")
+        self.violation = partial(Violation, check=check, claim=claim, summary=summary, evidence=tuple(lines), hint=hint)
 
 
 class Recorded(AbeyanceError):

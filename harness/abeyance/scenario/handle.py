@@ -4,43 +4,21 @@ import json
 from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
-from typing import TYPE_CHECKING
 
-from abeyance import timeouts
 from abeyance.history import Change, Obj, World, dig
 from abeyance.judge.job_kind import JobKind, job_kind, job_kinds
 from abeyance.kube import Ref
 from abeyance.scenario import claims
-from abeyance.scenario.condition import Condition
+from abeyance.scenario.condition import Condition, Tracked
 from abeyance.waiting import poll
-
-if TYPE_CHECKING:
-    from abeyance.scenario.cluster import Cluster
 
 #: Annotations that a pod obeys, through kwok's stages or its own script.
 READY = "abeyance.dev/ready"
 EXIT = "abeyance.dev/exit"
 
 
-class Handle:
+class Handle(Tracked):
     """One object, by cluster and UID: a namesake that comes later is another object."""
-
-    def __init__(self, cluster: "Cluster", obj: Obj) -> None:
-        self.cluster = cluster
-        #: The object as it was when the handle was made.
-        self.first = Change(0, cluster.name, "created", obj)
-        self.ref = Ref.of(obj)
-        self.kind, self.name, self.namespace, self.uid = (
-            self.ref.kind,
-            self.ref.name,
-            self.ref.namespace,
-            self.first.uid,
-        )
-
-    def __str__(self) -> str:
-        return str(self.ref)
-
-    __repr__ = __str__
 
     def read(self, *, api_version: str = "") -> Obj:
         """The object as the API server has it now, optionally through another version of its API."""
@@ -65,7 +43,7 @@ class Handle:
 
             self._await(f"the deletion of {self} is recorded", self.kind, deleted)
         else:
-            cluster.stimulus = cluster.kube.revision(replace(self.ref, name=""))
+            cluster.disturbed()
 
     def await_older(self) -> None:
         """Return once it is older than whatever is created next. Creation times count whole seconds."""
@@ -79,11 +57,6 @@ class Handle:
             return created(self.first.object) < created(self.cluster.kube.create(probe, dry_run=True))
 
         poll(f"the API server's clock to pass the creation of {self}", older)
-
-    def within(self, world: World) -> Obj | None:
-        """The object in one state of the history, if it is live there."""
-        change = world.by_uid(self.cluster.name, self.uid)
-        return change.object if change else None
 
     # The rest is for jobs.
 
@@ -106,7 +79,7 @@ class Handle:
             return world.owned_by(self.cluster.name, self.uid, "Workload")
 
         self._await(f"{self} has a Workload", "Workload", lambda world: bool(owned(world)))
-        return Handle(self.cluster, owned(self.cluster.state_at(self.cluster.position, ["Workload"]))[-1].object)
+        return Handle(self.cluster, owned(self.cluster.state_at(self.cluster.window.position, ["Workload"]))[-1].object)
 
     def pods(self) -> list["Handle"]:
         """The job's pods that are running now, by name. `first.object` is each one's present state."""
@@ -144,10 +117,9 @@ class Handle:
             pod.patch({"metadata": {"annotations": annotations}})
 
     def _await(self, text: str, kind: str, holds: Callable[[World], bool]) -> None:
-        """A wait that is part of a step: it claims nothing, and leaves the window of the next `never` as it was."""
-        cluster, settled = self.cluster, self.cluster.settled
-        claims.eventually(Condition(text, (self,), frozenset([kind]), holds), timeouts.CLAIM)
-        cluster.stimulus, cluster.settled = cluster.settled, settled
+        """A wait that is part of a step, and claims nothing."""
+        with self.cluster.window.writing():
+            claims.eventually(Condition(text, (self,), frozenset([kind]), holds))
 
     def _through(self, api_version: str) -> Ref:
         return replace(self.ref, api_version=api_version or self.ref.api_version)

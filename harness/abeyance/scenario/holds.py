@@ -22,6 +22,7 @@ from abeyance.kube import ApiError, Ref
 from abeyance.recorder import SCENARIO_USER, AuditLog
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.handle import Handle
+from abeyance.scenario.timeline import Timeline
 
 _REFUSAL = "refused by hold "
 _LOOK_EVERY = 0.02
@@ -111,7 +112,7 @@ def nudge(subject: Handle) -> None:
     cluster.wrote(cluster.kube.patch(subject.ref, touch))
 
 
-def look_until(cluster: Cluster, found: Callable[[], object], within: float) -> bool:
+def look_until(cluster: Timeline, found: Callable[[], object], within: float) -> bool:
     """Wait for what no watch reports: a line in a log, or the API server's own state. False if time runs out."""
     deadline = time.monotonic() + within
     while not found():

@@ -5,16 +5,15 @@ attempt or name of a pod, so a controller that rewrites a status or replaces a p
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Sequence
 
 from abeyance.environments.system import systems
 from abeyance.history import Change, Obj, dig, owner_uids
 from abeyance.judge.job_kind import job_kind, job_kinds
+from abeyance.scenario.condition import Tracked
 
-if TYPE_CHECKING:
-    from abeyance.scenario.handle import Handle
-
+#: Any other reason, such as an image that cannot be pulled, may be the fault of whoever wrote the pod.
+_UNDER_WAY = (None, "ContainerCreating", "PodInitializing")
 _FIELDS = (
     ("spec", "suspend"),
     ("status", "phase"),
@@ -37,7 +36,7 @@ class Deadline:
         return max(self.expiry, advanced + self._stillness)
 
 
-def last_advance(subjects: Sequence["Handle"], changes: Sequence[Change]) -> tuple[float, str]:
+def last_advance(subjects: Sequence[Tracked], changes: Sequence[Change]) -> tuple[float, str]:
     """When the subjects, their copies on other clusters or their dependents last reached a milestone, and which."""
     family, wanted = _family(subjects, changes), sum(map(_pods_wanted, subjects))
     own = {each.uid for each in subjects}
@@ -55,7 +54,19 @@ def last_advance(subjects: Sequence["Handle"], changes: Sequence[Change]) -> tup
     return last
 
 
-def _family(subjects: Sequence["Handle"], changes: Sequence[Change]) -> set[str]:
+def still_starting(pods: Iterable[Change]) -> Change | None:
+    """A pod that has a node, which has neither started it nor complained of it. That is no fault of an operator."""
+    for pod in pods:
+        status = pod.object.get("status", {})
+        containers = (*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ()))
+        placed = dig(pod.object, "spec", "nodeName") and not dig(pod.object, "metadata", "deletionTimestamp")
+        calm = all(dig(each, "state", "waiting", "reason") in _UNDER_WAY for each in containers)
+        if placed and calm and status.get("phase") == "Pending":
+            return pod
+    return None
+
+
+def _family(subjects: Sequence[Tracked], changes: Sequence[Change]) -> set[str]:
     uids = {uid for each in subjects for uid in (each.uid, *owner_uids(each.first.object))}
     names = {(each.kind, each.namespace, each.name) for each in subjects}
     size = 0
@@ -69,7 +80,7 @@ def _family(subjects: Sequence["Handle"], changes: Sequence[Change]) -> set[str]
     return uids
 
 
-def _pods_wanted(subject: "Handle") -> int:
+def _pods_wanted(subject: Tracked) -> int:
     pod_sets = job_kind(subject.kind).pod_sets(subject.first.object) if subject.kind in job_kinds() else None
     return sum(each.size for each in pod_sets.values()) if pod_sets else 1
 

@@ -1,38 +1,33 @@
-"""One recording on a stage, from its first record to its verdict."""
+"""One recording on leased clusters, from its first record to its verdict."""
 
 import datetime
 import secrets
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from abeyance.backends import SCENARIO_LABEL, Need, Node
 from abeyance.backends.topology import ClusterPlan
 from abeyance.environments import Lease
-from abeyance.environments.crashes import last_words
 from abeyance.environments.leftovers import leave_ticket
 from abeyance.errors import AbeyanceError, Inconclusive, InputError, NotRun, unknown
 from abeyance.history import Header, History, Obj
 from abeyance.judge import Judgement, judge
 from abeyance.judge.panel import extensions
 from abeyance.recorder import AuditLog, Recording, Scope
-from abeyance.scenario.claims import Broken
 from abeyance.scenario.cluster import Cluster
-from abeyance.scenario.faults import OperatorControl
-from abeyance.scenario.findings import Findings, Recorded
+from abeyance.scenario.findings import Broken, Recorded
 from abeyance.scenario.shake.dice import Dice
 from abeyance.scenario.shake.shaker import Shaker
+from abeyance.scenario.supervisor import Step, Supervised, Supervisor
 from abeyance.scenario.teardown import tear_down
 from abeyance.waiting import side_by_side
-
-Step = Callable[[str], AbstractContextManager[Any]]
 
 _READS_HIDDEN = "the extension reads a value that histories hide: name its field or annotation in `readable`"
 
 
-class Session:
+class Session(Supervisor):
     def __init__(
         self,
         lease: Lease,
@@ -45,34 +40,25 @@ class Session:
         dice: Dice | None = None,
     ) -> None:
         """Begin recording into `path`: the scenario's own objects, or `everything` on the clusters. `dice` shake it."""
-        self.lease, self.recorder, self._step = lease, lease.recorder, step
-        #: Begins the name of each of its namespaces and cluster-wide objects.
-        self.tag = f"ab-{secrets.token_hex(3)}"
+        tag = f"ab-{secrets.token_hex(3)}"
         self.clusters: dict[str, Cluster] = {}
-        #: What to undo at teardown, after its objects have gone.
-        self.held = ExitStack()
-        self.operators = {
-            (cluster, program): OperatorControl(self, cluster, program)
+        operators = [
+            Supervised(cluster, program, lease.backend.operator(cluster, program))
             for cluster, info in lease.clusters.items()
             for component in info.components
             for program in lease.backend.programs(cluster, component)
-        }
+        ]
         logs = {name: lease.backend.audit_log(name) for name in lease.clusters}
-        self.audits = {name: AuditLog(log, "" if everything else self.tag) for name, log in logs.items() if log}
+        self.audits = {name: AuditLog(log, "" if everything else tag) for name, log in logs.items() if log}
         started = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
         options: Obj = {"strict_status": True} if lease.backend.settings.strict_status else {}
         options |= {"registered": list(own)} if (own := extensions()) else {}
         options |= {"hidden": True}
         options |= {"seed": dice.seed} if dice else {}
         header = Header(scenario, lease.clusters, lease.backend.settings.backend, started, options, again)
-        self.recording = Recording(
-            header, path, None if everything else Scope(self.tag, SCENARIO_LABEL), lease.redactor
-        )
-        self.findings = Findings(self.recording, self.check)
-        self.recorder.recording = self.recording
-        self.slowest_write = 0.0
-        self.shaker = Shaker(self, dice) if dice else None
-        self._crashed = False
+        recording = Recording(header, path, None if everything else Scope(tag, SCENARIO_LABEL), lease.redactor)
+        super().__init__(lease, tag, recording, operators, step)
+        self._dice, self._shaker = dice, ExitStack()
         self._ticket: Path | None = None
 
     def open(self, nodes: Sequence[str | Node] = ()) -> None:
@@ -97,58 +83,12 @@ class Session:
         else:
             side_by_side(enter, plans)
             self.clusters = {plan.name: self.clusters[plan.name] for plan in plans}
-        if self.shaker:
-            self.held.callback(self.shaker.stop)
-            self.shaker.start()
-
-    @contextmanager
-    def step(self, text: str) -> Iterator[None]:
-        """A step in the report. Whatever breaks in it is recorded."""
-        try:
-            with self._step(text):
-                yield
-        except Broken as broken:
-            raise self.findings.raised(broken) from None
-
-    @contextmanager
-    def claiming(self, text: str) -> Iterator[None]:
-        """A step that decides a claim. Unless it ends well the scenario cannot pass, whoever catches the error."""
-        with self._step(text), self.findings.claiming(text):
-            yield
-
-    def fence(self, cluster: str, kinds: Collection[str] | None = None) -> int:
-        faulted = any(each.fault for each in self.operators.values() if each.cluster == cluster)
-        return self.recorder.fence(cluster, kinds, quietly=faulted)
-
-    def check(self) -> None:
-        """Raise Inconclusive if the record or a cluster has failed, and Broken if an operator has crashed."""
-        self.recorder.check()
-        self.recording.check()
-        self._check_clusters()
-
-    def _check_clusters(self) -> None:
-        if problem := self.lease.backend.problem():
-            self.lease.spoil()
-            raise Inconclusive(problem)
-        crashed = next((each for each in self.operators.values() if each.crashed()), None)
-        if crashed and not self._crashed:
-            self._crashed = True
-            # It is raised only this once, so it must not depend on who catches it.
-            raise self.findings.raised(self._crash(crashed))
-
-    def _crash(self, operator: OperatorControl) -> Broken | Inconclusive:
-        what = f"{operator.component} on cluster {operator.cluster}"
-        if not self.lease.spoil():
-            return Inconclusive(f"{what} crashed; the scenario that noticed first reports it")
-        beside = "" if self.lease.alone else "another scenario beside this one may be the cause: run this one alone"
-        summary = f"{what} exited. From its log:\n{last_words(operator.log())}"
-        return Broken("no-crash", "an operator stays up on a healthy cluster", summary, hint=beside)
-
-    def require_operators_at_work(self, cluster: str, claim: str) -> None:
-        self.check()
-        for operator in self.operators.values():
-            if operator.cluster == cluster and not operator.at_work():
-                raise Inconclusive(f"{claim} proves nothing: {operator.component} was not running")
+        if self._dice:
+            shaker = Shaker(list(self.clusters.values()), self._dice)
+            self._shaker.callback(shaker.stop)
+            self.held.push(self._shaker)
+            self.before_wait = shaker.before_wait
+            shaker.start()
 
     def report(self, error: BaseException) -> None:
         """Put into the history why the scenario stopped. An operator's crash explains whatever else went wrong."""
@@ -156,8 +96,7 @@ class Session:
 
     def conclude(self) -> Judgement:
         """Complete the history, save it and judge it. Invariants are applied whatever became of the claims."""
-        if self.shaker:
-            self.shaker.stop()
+        self._shaker.close()
         self.findings.give_up()
         self._look_at_operators()
         with self._recorded():

@@ -3,15 +3,12 @@
 import time
 from contextlib import suppress
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from abeyance import timeouts
 from abeyance.errors import Inconclusive
 from abeyance.history import Change, dig
 from abeyance.kube import ApiError, Ref
-
-if TYPE_CHECKING:
-    from abeyance.scenario.cluster import Cluster
+from abeyance.scenario.cluster import Cluster
 
 _NAMED_BLOCKERS = 8
 _OBJECTS_PER_TIMEOUT = 200
@@ -21,7 +18,7 @@ _TRACKING = "batch.kubernetes.io/job-tracking"
 class _Remains:
     """The scenario's live objects by UID, but for nodes, which are only lent."""
 
-    def __init__(self, cluster: "Cluster") -> None:
+    def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
         self.live: dict[str, Change] = {}
         self.seen = 0
@@ -43,7 +40,7 @@ class _Remains:
         return [each for each in latest.values() if each.op != "deleted"]
 
 
-def tear_down(cluster: "Cluster") -> None:
+def tear_down(cluster: Cluster) -> None:
     """Raises Inconclusive, naming the objects that stayed and their finalizers."""
     session = cluster.session
     namespaces = [ref for ref in cluster.created if ref.kind == "Namespace"]
@@ -87,7 +84,7 @@ def tear_down(cluster: "Cluster") -> None:
             cluster.kube.delete(ref)
 
 
-def _release_orphans(cluster: "Cluster", live: dict[str, Change]) -> None:
+def _release_orphans(cluster: Cluster, live: dict[str, Change]) -> None:
     """The Job controller backs off for many seconds from a pod that it could not release while a webhook was down."""
     for change in live.values():
         metadata = change.object["metadata"]

@@ -1,10 +1,8 @@
 """Replacing operators with a later source while a scenario's work is in flight."""
 
-import uuid
 from dataclasses import asdict
 
 from abeyance.backends import Package
-from abeyance.kube import Ref
 from abeyance.scenario.cluster import Cluster
 
 
@@ -23,24 +21,12 @@ def upgrade(cluster: Cluster) -> None:
 
 
 def _replace(cluster: Cluster, package: Package) -> None:
-    session, control = cluster.session, cluster.operator(package.name)
-    lease, note = session.lease, session.recording.note
-    text = f"upgrade {package.name} to {package.info.source}"
-    # To the invariants this is a kill: the old operator gets no chance to clean up.
-    data = {"id": uuid.uuid4().hex[:8], "kind": "kill", "component": package.name}
-    session.check()
-    control.fault = "kill"
-    note("fault", text, cluster.name, **data)
-    try:
-        with session.step(text):
-            installed = lease.backend.install(cluster.name, [package])
-    finally:
-        # If the new operator is down, the old one stays on record, so that this reads as a crash.
-        control._incarnation = lease.backend.operator(cluster.name, package.name).incarnation() or control._incarnation
-        control.fault = ""
-        note("healed", f"{package.name} is back", cluster.name, **data)
-    lease.packages[package.name] = package
-    after = session.recording.header.options.setdefault("upgraded", {}).setdefault(cluster.name, asdict(cluster.info))
-    after["components"][package.name] = asdict(installed[package.name])
-    # Nothing that the old operator decided can be a witness for the new one.
-    cluster.stimulus = cluster.kube.revision(Ref("v1", "Pod"))
+    lease, name, options = cluster.session.lease, package.name, cluster.session.recording.header.options
+
+    def install() -> None:
+        installed = lease.backend.install(cluster.name, [package])
+        lease.packages[name] = package
+        after = options.setdefault("upgraded", {}).setdefault(cluster.name, asdict(cluster.info))
+        after["components"][name] = asdict(installed[name])
+
+    cluster.operator(name).replace(f"upgrade {name} to {package.info.source}", install)

@@ -11,25 +11,22 @@ import uuid
 from collections import Counter
 from collections.abc import Collection
 from contextlib import ExitStack, suppress
-from typing import TYPE_CHECKING
 
 from abeyance import timeouts
 from abeyance.backends import SCENARIO_LABEL
 from abeyance.errors import AbeyanceError
 from abeyance.history import Obj
 from abeyance.kube import Ref
+from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.shake.dice import Dice, Jolt
 from abeyance.scenario.shake.webhook import Webhook
 from abeyance.waiting import poll
-
-if TYPE_CHECKING:
-    from abeyance.scenario.cluster import Cluster
 
 _PROBE = "abeyance-shake"
 
 
 class WriteShaker:
-    def __init__(self, cluster: "Cluster", dice: Dice) -> None:
+    def __init__(self, cluster: Cluster, dice: Dice) -> None:
         self._cluster, self._session, self._dice = cluster, cluster.session, dice
         self._writes: Counter[str] = Counter()
         self._changed = threading.Condition()

@@ -15,7 +15,7 @@ from abeyance import timeouts
 from abeyance.errors import Inconclusive
 from abeyance.history import Obj
 from abeyance.network.tls import trusting
-from abeyance.scenario.claims import Broken
+from abeyance.scenario.findings import Broken
 from abeyance.scrub import scrub
 from abeyance.systems.kfp.install.parts import TOKEN_COMMAND
 

@@ -7,10 +7,11 @@ from dataclasses import replace
 
 from abeyance import timeouts
 from abeyance.history import Change, Line, Obj, World, dig
-from abeyance.scenario.claims import Broken, require_stall
+from abeyance.scenario.claims import require_stall
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.condition import Condition
 from abeyance.scenario.conditions import satisfies
+from abeyance.scenario.findings import Broken
 from abeyance.scenario.handle import Handle
 from abeyance.systems.kfp.kinds.outcomes import TaskState, outcomes
 from abeyance.systems.kfp.kinds.tasks import root_of
@@ -22,6 +23,8 @@ _ASK_EVERY = 0.5
 
 class Run(Handle):
     """A handle on its Workflow, with what KFP's API says of it. Tasks are named as in the account: `group/task`."""
+
+    cluster: Cluster
 
     def __init__(self, cluster: Cluster, workflow: Obj, api: PipelinesApi) -> None:
         super().__init__(cluster, workflow)
@@ -71,7 +74,7 @@ class Run(Handle):
         pods = {
             each.uid: each.object
             for each in self.cluster.changes()
-            if each.kind == "Pod" and each.rv <= self.cluster.position and run_id(each.object) == self.id
+            if each.kind == "Pod" and each.rv <= self.cluster.window.position and run_id(each.object) == self.id
         }
         return [Handle(self.cluster, pod) for pod in pods.values() if place_of(pod, workflow) == place]
 
@@ -119,7 +122,7 @@ class Run(Handle):
         session.recording.note("claim", f"eventually {claim}", self.cluster.name)
 
     def _world(self) -> World:
-        return self.cluster.state_at(self.cluster.settled, self._kinds)
+        return self.cluster.state_at(self.cluster.window.settled, self._kinds)
 
     def _workflow(self, world: World) -> Change:
         return world.by_uid(self.cluster.name, self.uid) or self.first

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from abeyance import timeouts
 from abeyance.history import Obj
 from abeyance.scenario import claims
 from abeyance.scenario.cluster import Cluster
@@ -67,7 +66,7 @@ class KueueAdmin:
 
     def local_queue(self, behind: Handle, *, name: str = "", namespace: str = "", **spec: Any) -> Queue:
         local = self.cluster.create(kueue_object("LocalQueue", name, namespace=namespace, clusterQueue=behind, **spec))
-        claims.eventually(has_condition(local, "Active") | has_condition(local, "Active", False), timeouts.CLAIM)
+        claims.eventually(has_condition(local, "Active") | has_condition(local, "Active", False))
         return Queue(local, behind)
 
     def set_quota(
@@ -111,7 +110,7 @@ class KueueAdmin:
         def names(obj: Obj) -> list[str]:
             return [each["name"] for each in obj.get("status", {}).get("admissionChecks", ())]
 
-        claims.eventually(satisfies(workload, f"awaits {check}", lambda obj: check.name in names(obj)), timeouts.CLAIM)
+        claims.eventually(satisfies(workload, f"awaits {check}", lambda obj: check.name in names(obj)))
         at = f"/status/admissionChecks/{names(workload.read()).index(check.name)}"
         changes = [
             {"op": "add", "path": f"{at}/{key}", "value": value} for key, value in {"state": state, **fields}.items()
@@ -123,4 +122,4 @@ class KueueAdmin:
         return {**({self.default_flavor: plain} if plain else {}), **(quotas or {})}
 
     def _known(self, queue: Handle, active: bool) -> None:
-        claims.eventually(has_condition(queue, "Active", active), timeouts.CLAIM)
+        claims.eventually(has_condition(queue, "Active", active))

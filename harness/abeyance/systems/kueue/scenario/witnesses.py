@@ -47,7 +47,7 @@ def declined(subject: Handle, message: str = "") -> Witness:
     def journey(cluster: Cluster) -> Journey:
         fresh = yield decision
         home = subject.cluster
-        world = home.state_at(home.position, was_evicted.kinds)
+        world = home.state_at(home.window.position, was_evicted.kinds)
         yielding = (each.object for each in world.all(home.name, "Workload") if is_true(each.object, "Preempted"))
         if not fresh or was_evicted.holds(world) or any(map(reserved, yielding)):
             yield from sentinel().journey(home)

@@ -87,7 +87,7 @@ class Fleet:
         name = config.name.removeprefix(f"{self._session.tag}-").replace("multikueueconfig", "shared")
         remote = {each: each.kueue.queue(cpu=worker_cpu, name=name, **spec) for each in chosen}
         for ready in (*map(connected, chosen), has_condition(check, "Active")):
-            claims.eventually(ready, timeouts.CLAIM)
+            claims.eventually(ready)
         quota = {"cpu": cpu} | ({} if gpus is None else {GPU: gpus})
         quotas: Quotas = {self.kueue.flavor(name, nodeLabels=FLAVOR_LABELS): quota}
         return SharedQueue(self.kueue.queue(quotas, name=name, checks=[check, *checks], **spec), remote)
@@ -102,7 +102,7 @@ class Fleet:
     def running_copy(self, job: Handle, *, besides: Handle | None = None) -> Handle:
         """Claim that the job is assigned to a worker, and that a copy of it, not `besides`, runs all its pods there."""
         self.manager.eventually(assigned(job))
-        workload = workloads_of(job.first, self.manager.state_at(self.manager.settled, ["Workload"]))[-1].object
+        workload = workloads_of(job.first, self.manager.state_at(self.manager.window.settled, ["Workload"]))[-1].object
         worker = next(each for each in self.workers if each.alias == chosen_worker(workload))
         cluster, size = worker.cluster, sum(each["count"] for each in workload["spec"]["podSets"])
 
@@ -117,7 +117,7 @@ class Fleet:
         text, kinds = f"{worker.name} runs a{' new' if besides else ''} copy of {job}", frozenset([job.kind, "Pod"])
         about = worker.kueue.default_flavor, job
         cluster.eventually(Condition(text, about, kinds, lambda world: bool(find(world))))
-        copy = find(cluster.state_at(cluster.settled, kinds))
+        copy = find(cluster.state_at(cluster.window.settled, kinds))
         assert copy
         self.survey()
         return copy

@@ -57,7 +57,7 @@ def await_sync(subject: Handle) -> None:
     with session.claiming(f"await a sync of {subject}"):
         if not look_until(manager, ended_well, timeouts.CLAIM):
             raise Inconclusive(f"the manager's log shows no complete reconcile of {target}; it takes log level 2")
-    manager.stimulus = session.fence(manager.name, [target.kind])
+    manager.window.wrote(session.fence(manager.name, [target.kind]))
     session.recording.note("claim", f"the manager has synced {subject}", manager.name)
 
 

@@ -2,16 +2,13 @@
 
 import json
 import math
-import uuid
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing
 from functools import cached_property
 from urllib.parse import urlsplit
 
 from abeyance.backends.kubeconfig import kubeconfig
 from abeyance.backends.links import Link, open_link
 from abeyance.history import Obj, Violation
-from abeyance.kube import Ref
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.handle import Handle
 from abeyance.systems.kueue.scenario.admin import KueueAdmin
@@ -68,25 +65,22 @@ class Worker:
         with manager.acting(f"replace the kubeconfig in {self._secret}"):
             manager.wrote(manager.kube.patch(self._secret.ref, _holding(config)))
 
-    @contextmanager
-    def cut(self) -> Iterator[None]:
+    def cut(self) -> AbstractContextManager[None]:
         """Cut the manager off from it for the block. The scenario still reaches both, and others are not disturbed."""
         manager, session, link = self._manager, self.cluster.session, self._link
         if not link:
             raise RuntimeError("a scenario that cuts a link must make its queue with cuttable=True")
-        data = {"id": uuid.uuid4().hex[:8], "kind": "cut"}
-        self._cut_at = session.recording.now()
-        session.recording.note("fault", f"cut the link to {self.name}", self.name, **data)
-        manager.stimulus = manager.kube.revision(Ref("v1", "Pod"))
-        try:
-            with session.step(f"cut the link to {self.name}"):
-                link.cut()
-            yield
-        finally:
-            manager.stimulus = manager.kube.revision(Ref("v1", "Pod"))
-            with session.step(f"heal the link to {self.name}"):
-                link.heal()
-            session.recording.note("healed", f"the link to {self.name} is back", self.name, **data)
+
+        def inflict() -> None:
+            manager.disturbed()
+            link.cut()
+
+        def heal() -> None:
+            manager.disturbed()
+            link.heal()
+
+        self._cut_at, victim = session.recording.now(), f"the link to {self.name}"
+        return session.fault(self.name, f"cut {victim}", victim, inflict, heal, kind="cut")
 
     def lost_for_under(self, seconds: float) -> AbstractContextManager[None]:
         """For a "never" that is promised only this long after the last cut: if it breaks later, it is inconclusive.

@@ -13,6 +13,7 @@ from abeyance.kube import ApiError
 from abeyance.scenario import claims
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.conditions import unschedulable
+from abeyance.scenario.findings import Broken
 from abeyance.scenario.handle import Handle
 from abeyance.scenario.holds import Hold, hold, nudge, updating_status
 from abeyance.systems.kueue.install.component import Kueue
@@ -61,7 +62,7 @@ class TrustyAIAdmin:
         claim = f"the operator comes up with --enable-services {','.join(package.info.config['services'])}"
         with session.findings.claiming(claim):
             if exited:
-                raise claims.Broken("no-crash", claim, exited)
+                raise Broken("no-crash", claim, exited)
         session.recording.note("claim", claim, name)
 
     def risk_a_crash(self) -> None:
@@ -78,7 +79,7 @@ class TrustyAIAdmin:
     def unplaced(self) -> Handle:
         """A started evaluation whose pod fits no node, so that `report_pod` can speak for the kubelet."""
         job = self.cluster.create(lm_eval_job(cpu="1M"))
-        claims.eventually(reports_started(job) & unschedulable(job), timeouts.CLAIM)
+        claims.eventually(reports_started(job) & unschedulable(job))
         return job
 
     def report_pod(self, job: Handle, *, driver: int, main: int | None = None) -> None:

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 
 from abeyance import timeouts
 from abeyance.errors import Inconclusive
-from abeyance.scenario.claims import Broken
 from abeyance.scenario.cluster import Cluster
+from abeyance.scenario.findings import Broken
 from abeyance.scenario.handle import Handle
 from abeyance.scenario.progress import Deadline
 from abeyance.systems.views.invariants.facts import Reading, Subject, Truth, disagreements

@@ -7,9 +7,8 @@ from pathlib import Path
 
 from abeyance import timeouts
 from abeyance.errors import Inconclusive
-from abeyance.kube import Ref
-from abeyance.scenario.claims import Broken
 from abeyance.scenario.cluster import Cluster
+from abeyance.scenario.findings import Broken
 from abeyance.scenario.handle import Handle
 from abeyance.systems.views.invariants import kueuectl
 from abeyance.systems.views.invariants.facts import Reading
@@ -54,7 +53,7 @@ class Kueuectl:
             except Unreadable as error:
                 cluster.session.check()
                 raise Broken("accepted", f"{_shown(words)} succeeds", str(error)) from None
-        cluster.stimulus = cluster.kube.revision(Ref(subject.ref.api_version, subject.kind))
+        cluster.disturbed()
 
     def _output(self, words: Sequence[str]) -> str:
         try:
