@@ -9,6 +9,7 @@ from abeyance.errors import Inconclusive
 from abeyance.history import Change
 from abeyance.kube import Ref
 from abeyance.scenario.teardown import tear_down
+from abeyance.systems.kueue.install.component import Kueue
 
 
 def made(kind, **metadata):
@@ -31,7 +32,8 @@ class StandInCluster:
         self.deleted = {}
         self.kube = SimpleNamespace(delete=lambda ref: self.deleted.setdefault(ref.kind, set(self.live)))
         lease = SimpleNamespace(kept=False, backend=SimpleNamespace(borrowed=False))
-        self.session = SimpleNamespace(recording=self, lease=lease, operators={})
+        recorder = SimpleNamespace(watched=Kueue.watches)
+        self.session = SimpleNamespace(recording=self, recorder=recorder, lease=lease, operators={})
 
     def await_more(self, *_):
         for kind in self.live.keys() & {*self.deleted, *([] if "Job" in self.live else ["Workload"])}:
