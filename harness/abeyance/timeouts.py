@@ -26,6 +26,10 @@ TEARDOWN = 30.0
 STOP = 10.0
 #: For the processes that a watched command leaves behind to end by themselves.
 STRAGGLERS = 10.0
+#: For a lock that is held only while files are written or clusters removed.
+LOCK = 600.0
+#: Until a wait for a lock says who holds it.
+LOCK_NOTICE = 30.0
 #: How often a wait looks whether the operators are alive.
 HEALTH_EVERY = 0.5
 

@@ -12,7 +12,7 @@ from abeyance import paths
 from abeyance.cli import qualification
 from abeyance.cli.matrix import read_cells
 from abeyance.errors import InputError
-from abeyance.locks import locked
+from abeyance.locks import editing
 from abeyance.reporting import output
 from abeyance.reporting.answer import Conclusion
 from abeyance.reporting.conformance import write_conformance
@@ -193,7 +193,7 @@ def test_someone_elses_files_are_left_alone(qualify):
 
 
 def test_two_qualifications_do_not_share_a_folder(qualify):
-    with locked(Path("out/.lock")), pytest.raises(InputError, match="another qualification"):
+    with editing(Path("out")), pytest.raises(InputError, match="another qualification"):
         qualify()
 
 

@@ -6,10 +6,9 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from abeyance import paths
 from abeyance.errors import SetupError
+from abeyance.locks import locked
 
 Progress = Callable[[str], None]
 
@@ -25,25 +24,19 @@ def entry(name: str, fill: Callable[[Path], None], progress: Progress) -> Path:
     if is_whole(name):
         return folder
     scratch = folder.with_name(f"{folder.name}.partial")
-    lock = FileLock(folder.with_name(f"{folder.name}.lock"))
+    lock = folder.with_name(f"{folder.name}.lock")
     try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            progress(f"waiting for another process to prepare {folder.name}")
-            lock.acquire()
-        try:
-            if not is_whole(name):
+        with locked(lock, f"{folder.name} in the cache", progress=progress):
+            try:
+                if not is_whole(name):
+                    shutil.rmtree(scratch, ignore_errors=True)
+                    scratch.mkdir()
+                    fill(scratch)
+                    (scratch / _INVENTORY).write_text(json.dumps(_sizes(scratch)))
+                    shutil.rmtree(folder, ignore_errors=True)
+                    scratch.rename(folder)
+            finally:
                 shutil.rmtree(scratch, ignore_errors=True)
-                scratch.mkdir()
-                fill(scratch)
-                (scratch / _INVENTORY).write_text(json.dumps(_sizes(scratch)))
-                shutil.rmtree(folder, ignore_errors=True)
-                scratch.rename(folder)
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
-            lock.release()
     except OSError as error:
         raise SetupError(f"could not fill the cache at {folder}: {error}; ABEYANCE_CACHE names another place") from None
     return folder

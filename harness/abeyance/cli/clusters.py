@@ -47,7 +47,7 @@ def down() -> None:
     kept = backends_under(kept_folder())
     for folder in kept:
         complain(f"removing {folder.name}, once no run is using it")
-        remove_kept(folder)
+        remove_kept(folder, complain)
         say(f"removed {folder.name}")
     if not kept:
         say("no clusters were up")

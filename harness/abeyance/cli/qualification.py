@@ -11,7 +11,7 @@ from abeyance.cli.child import run_child
 from abeyance.cli.console import complain, say, table
 from abeyance.cli.matrix import UPGRADE_SUITE, Cell
 from abeyance.errors import InputError, SetupError
-from abeyance.locks import locked
+from abeyance.locks import holders, try_lock
 from abeyance.reporting import conformance, output
 from abeyance.reporting.markdown import code
 from abeyance.reporting.qualified import FILE, HEADING, WORDS
@@ -23,10 +23,9 @@ def run_qualification(cells: Sequence[Cell], out: Path, words: Sequence[str]) ->
     """Run the cells that are unfinished in `out`, each with `words` too. Returns the exit status."""
     with ExitStack() as held:
         try:
-            held.enter_context(locked(out / ".lock", wait=False))
+            if not try_lock(lock := out / ".lock", held):
+                raise InputError(f"--out {out}: another qualification is running there: {holders(lock)}")
             output.check(out, [FILE])
-        except BlockingIOError:
-            raise InputError(f"--out {out}: another qualification is running there") from None
         except OSError as error:
             raise InputError(f"--out {out}: {error.strerror}") from None
         held.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler))

@@ -9,7 +9,6 @@ from abeyance.environments.crashes import CrashedAtStart
 from abeyance.errors import SetupError
 from abeyance.files import write_private
 from abeyance.history import ClusterInfo, ComponentInfo
-from abeyance.locks import locked
 
 
 class AlreadyReported(SetupError):
@@ -41,13 +40,15 @@ class Failures:
         raise CrashedAtStart(stored["text"], stored["identity"], clusters)
 
     def to_report(self, error: SetupError | CrashedAtStart) -> SetupError | CrashedAtStart:
-        """The error as it is the first time; after that, marked as a repeat and in the first one's words."""
+        """The error as it is the first time; after that, marked as a repeat and in the first one's words.
+
+        One process at a time may ask.
+        """
         crashed = error if isinstance(error, CrashedAtStart) else None
         first = self._file(("shown", crashed.identity if crashed else str(error)))
-        with locked(self._folder / "shown.lock"):
-            if not first.exists():
-                write_private(first, crashed.summary if crashed else "")
-                return error
+        if not first.exists():
+            write_private(first, crashed.summary if crashed else "")
+            return error
         if crashed:
             return CrashedAtStart(first.read_text(), crashed.identity, crashed.clusters, repeated=True)
         return AlreadyReported(str(error))

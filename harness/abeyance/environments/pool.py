@@ -6,7 +6,7 @@ that lock exclusively and provides it. A turnstile in front lets one process dec
 
 import secrets
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -23,7 +23,7 @@ from abeyance.environments.state import BackendState, backends_under, remove_bac
 from abeyance.environments.upgrade import BeforeUpgrade
 from abeyance.errors import InputError, NotRun, SetupError
 from abeyance.history import ClusterInfo
-from abeyance.locks import locked
+from abeyance.locks import Progress, editing, locked
 from abeyance.recorder import Recorder
 from abeyance.recorder.redactor import Redactor
 from abeyance.settings import Settings
@@ -53,8 +53,8 @@ class Lease:
 class Pool:
     """One process's view of a run's sites."""
 
-    def __init__(self, run: Path, settings: Settings, progress: Callable[[str], None], logs: Path | None) -> None:
-        self._run, self._settings, self._logs = run, settings, logs
+    def __init__(self, run: Path, settings: Settings, progress: Progress, logs: Path | None) -> None:
+        self._run, self._settings, self._progress, self._logs = run, settings, progress, logs
         self._artifacts = Artifacts(settings.use, progress, settings)
         self._failures = Failures(run / "failures")
         self._providers: dict[str, Provider] = {}
@@ -74,7 +74,8 @@ class Pool:
             try:
                 state = self._enter(environment, provider, held, alone)
             except (SetupError, CrashedAtStart) as error:
-                raise self._failures.to_report(error) from None
+                with editing(self._run):
+                    raise self._failures.to_report(error) from None
             if upgrading:
                 held.callback(provider.spoil)
             names = [each.name for each in environment.components]
@@ -106,7 +107,7 @@ class Pool:
         except BaseException:
             state = BackendState.read(provider.backend.folder)
             if not (state and state.ready):
-                remove_kept(provider.backend.folder)
+                remove_kept(provider.backend.folder, self._progress)
             raise
         return provider.backend
 
@@ -116,21 +117,21 @@ class Pool:
             folder = provider.backend.folder
             if name not in needed and folder.parent == self._run and folder.exists():
                 self._stop_recorder()
-                with locked(_lock(folder, "turnstile")), locked(_lock(folder, "use")):
+                with _lock(folder, "turnstile", self._progress), _lock(folder, "use", self._progress):
                     provider.remove()
 
     def close(self) -> None:
         self._stop_recorder()
         for provider in self._providers.values():
-            with locked(self._run / "logs.lock"):
+            with editing(self._run):
                 provider.save_logs()
             provider.backend.disconnect()
 
     @cached_property
     def _key(self) -> bytes:
         """One for all processes of the run, so that equal values are hidden alike."""
-        with locked(file := self._run / "key"):
-            if not file.stat().st_size:
+        with editing(self._run):
+            if not (file := self._run / "key").exists():
                 file.write_bytes(secrets.token_bytes(32))
             return file.read_bytes()
 
@@ -146,22 +147,22 @@ class Pool:
 
     def _enter(self, environment: Environment, provider: Provider, held: ExitStack, alone: bool) -> BackendState:
         folder = provider.backend.folder
-        with locked(_lock(folder, "turnstile")):
+        with _lock(folder, "turnstile", self._progress):
             self._failures.repeat(environment)
             self._failures.repeat(environment.layout)
             try:
                 if environment not in self._packages:
                     self._packages[environment] = self._prepare(environment, provider.backend)
                 packages = self._packages[environment]
-                with locked(_lock(folder, "use"), shared=not alone):
+                with _lock(folder, "use", self._progress, shared=not alone):
                     state = provider.serving(packages)
                 if not state:
-                    with locked(_lock(folder, "use")):
+                    with _lock(folder, "use", self._progress):
                         state = provider.provide(packages)
             except (SetupError, CrashedAtStart) as error:
                 self._failures.remember(environment.layout if isinstance(error, NoClusters) else environment, error)
                 raise
-            held.enter_context(locked(_lock(folder, "use"), shared=not alone))
+            held.enter_context(_lock(folder, "use", self._progress, shared=not alone))
         return state
 
     def _prepare(self, environment: Environment, backend: Backend) -> list[Package]:
@@ -207,11 +208,12 @@ def kept_folder() -> Path:
     return paths.cache() / "kept"
 
 
-def remove_kept(folder: Path) -> None:
+def remove_kept(folder: Path, progress: Progress) -> None:
     """Remove kept clusters, once the scenarios that are using them have ended."""
-    with locked(_lock(folder, "turnstile")), locked(_lock(folder, "use")):
+    with _lock(folder, "turnstile", progress), _lock(folder, "use", progress):
         remove_backend(folder)
 
 
-def _lock(folder: Path, name: str) -> Path:
-    return folder.with_name(f"{folder.name}.{name}.lock")
+def _lock(folder: Path, name: str, progress: Progress, *, shared: bool = False) -> AbstractContextManager[None]:
+    file = folder.with_name(f"{folder.name}.{name}.lock")
+    return locked(file, f"the clusters of {folder.name}", shared=shared, progress=progress)

@@ -9,14 +9,14 @@ import shutil
 import subprocess
 import sys
 import warnings
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from abeyance import paths
+from abeyance import paths, timeouts
 from abeyance.environments.leftovers import redeem_tickets
 from abeyance.environments.state import backends_under, remove_backend
 from abeyance.errors import SetupError
-from abeyance.locks import locked
+from abeyance.locks import editing, locked, try_lock
 from abeyance.waiting import side_by_side
 
 _ALIVE = "alive.lock"
@@ -37,14 +37,14 @@ class RunFolder:
         """Join the run that has this folder."""
         self.folder = folder
         self._held = ExitStack()
-        self._held.enter_context(locked(folder / _ALIVE, shared=True))
+        self._held.enter_context(locked(folder / _ALIVE, str(folder), shared=True, within=timeouts.LOCK))
 
     @classmethod
     def begin(cls, name: str = "") -> "RunFolder":
         """Processes that give the same `name` share one run, which ends when the last of them has left."""
         runs = paths.cache() / "runs"
         try:
-            with locked(runs / "sweep.lock"):
+            with editing(runs):
                 remove_abandoned()
                 folder = runs / (name or f"run-{secrets.token_hex(4)}")
                 folder.mkdir(mode=0o700, exist_ok=bool(name))
@@ -75,8 +75,6 @@ def remove(folder: Path) -> None:
 def remove_abandoned() -> None:
     """Clean up after runs that were killed together with their reaper."""
     for lock in (paths.cache() / "runs").glob(f"*/{_ALIVE}"):
-        try:
-            with locked(lock, wait=False):
+        with ExitStack() as held, suppress(FileNotFoundError):
+            if try_lock(lock, held):
                 remove(lock.parent)
-        except (BlockingIOError, FileNotFoundError):
-            continue

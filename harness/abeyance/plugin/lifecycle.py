@@ -5,6 +5,7 @@ import threading
 import zlib
 from collections.abc import Generator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,8 @@ class Lifecycle:
         self.run = _join(self._worker) if self._worker else RunFolder.begin()
         messages = self.run.folder / "progress.log"
         logs = config.stash[OUT] / "logs"
-        self.pool = Pool(self.run.folder, config.stash[SETTINGS], lambda text: announce(messages, text), logs)
+        self._announce = partial(announce, messages)
+        self.pool = Pool(self.run.folder, config.stash[SETTINGS], self._announce, logs)
         self._head_start = None if self._worker else HeadStart(config, self.pool, self.run.folder)
         self._progress = None if self._worker else Progress(config, messages, self._mid_line)
         self._group: int | None = None
@@ -37,10 +39,12 @@ class Lifecycle:
         if plan.group == self._group:
             return
         earlier, self._ticket, self._group = self._ticket, ExitStack(), plan.group
-        self._ticket.enter_context(locked(self.run.folder / "groups" / str(plan.group), shared=True))
+        self._ticket.enter_context(locked(self.run.folder / "groups" / str(plan.group), "its group", shared=True))
         earlier.close()
         for group in range(plan.group):
-            with locked(self.run.folder / "groups" / str(group)):
+            with locked(
+                self.run.folder / "groups" / str(group), "the end of earlier scenarios", progress=self._announce
+            ):
                 pass
         self.pool.retire(plan.layouts_ahead)
 

@@ -123,7 +123,7 @@ class ExistingBackend(InClusterBackend):
             return nullcontext(NodeClaim({}, {groups[0].name: names}))
         if any(each["effect"] == "NoExecute" for group in groups for each in group.taint_objects()):
             raise NotRun("its NoExecute taint would evict other people's pods")
-        return NodePool(kube, folder / "leases", _id(folder)).claim(names, tag, groups)
+        return NodePool(kube, folder / "leases", _id(folder), self.artifacts.progress).claim(names, tag, groups)
 
     def fit(self, cluster: str, obj: Obj, nodes: NodeClaim) -> None:
         super().fit(cluster, obj, nodes)

@@ -5,7 +5,6 @@ A dress only adds, and is written on the node itself, so anyone can take it off 
 
 import json
 import threading
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -16,12 +15,11 @@ from abeyance.backends.topology import Node
 from abeyance.errors import NotRun
 from abeyance.history import Obj, dig
 from abeyance.kube import ApiError, Kube, Ref, Unreachable
-from abeyance.locks import locked
+from abeyance.locks import Progress, attempts, locked, try_lock
 from abeyance.waiting import poll, side_by_side
 
 NODES = Ref("v1", "Node")
 _DRESS = "abeyance.dev/dress"
-_LOOK_FOR_FREE_EVERY = 0.1
 _LOOK_FOR_RESTARTS_EVERY = 1.0
 
 
@@ -32,6 +30,7 @@ class NodePool:
     folder: Path
     #: Tells this site's dresses from those of another.
     owner: str
+    progress: Progress = print
 
     @contextmanager
     def claim(self, candidates: Sequence[str], tag: str, groups: Sequence[Node]) -> Iterator[NodeClaim]:
@@ -52,7 +51,7 @@ class NodePool:
     def add_nodes(self, name: str, group: Node) -> None:
         """Dress a node until its next lease, once no scenario has it."""
         extended = {key: value for key, value in group.resources.items() if "/" in key}
-        with locked(self._lock(name)):
+        with locked(self._lock(name), f"node {name}", progress=self.progress):
             self.configure(name, group.model_copy(update={"resources": extended}), {})
 
     def configure(self, name: str, group: Node, selector: dict[str, str]) -> None:
@@ -81,15 +80,14 @@ class NodePool:
     def _lease(self, candidates: Sequence[str], count: int, held: ExitStack) -> list[str]:
         """Only the process at the turnstile gathers nodes, so two never wait for each other's, and none is starved."""
         taken: list[str] = []
-        with locked(self.folder / "turnstile.lock"):
-            while True:
-                for name in (each for each in candidates if each not in taken):
-                    with suppress(BlockingIOError):
-                        held.enter_context(locked(self._lock(name), wait=False))
+        with locked(self.folder / "turnstile.lock", "a turn at the nodes", progress=self.progress):
+            for _ in attempts("free nodes", *map(self._lock, candidates), progress=self.progress):
+                for name in candidates:
+                    if len(taken) < count and name not in taken and try_lock(self._lock(name), held):
                         taken.append(name)
-                    if len(taken) == count:
-                        return taken
-                time.sleep(_LOOK_FOR_FREE_EVERY)
+                if len(taken) == count:
+                    break
+        return taken
 
     def _lock(self, name: str) -> Path:
         return self.folder / f"node-{name}.lock"

@@ -179,7 +179,9 @@ class KindBackend(InClusterBackend):
         return [*workers, self._control_plane(cluster)]
 
     def _pool(self, cluster: str) -> NodePool:
-        return NodePool(self.kube(cluster), self.folder / cluster / "leases", self._name(cluster))
+        return NodePool(
+            self.kube(cluster), self.folder / cluster / "leases", self._name(cluster), self.artifacts.progress
+        )
 
     def _begin(self, plan: ClusterPlan, kind: Path, image: str) -> dict[str, str]:
         """Set kind going. Returns at its first node, so that no two race to create the network that they share."""
