@@ -23,7 +23,6 @@ from .kube import ApiError as ApiError
 from .kube import Kube as Kube
 from .kube import Ref as Ref
 from .recorder import Watched as Watched
-from .scenario.blocking import blocked_by as blocked_by
 from .scenario.cluster import Cluster as Cluster
 from .scenario.condition import Condition as Condition
 from .scenario.condition import Witness as Witness
@@ -35,6 +34,7 @@ from .scenario.conditions import has_status as has_status
 from .scenario.conditions import ready as ready
 from .scenario.conditions import running as running
 from .scenario.conditions import satisfies as satisfies
+from .scenario.conditions import started as started
 from .scenario.conditions import succeeded as succeeded
 from .scenario.conditions import suspended as suspended
 from .scenario.conditions import unschedulable as unschedulable
@@ -46,6 +46,7 @@ from .scenario.holds import nudge as nudge
 from .scenario.holds import unsuspending as unsuspending
 from .scenario.holds import updating_status as updating_status
 from .scenario.marks import alone as alone
+from .scenario.marks import blocked_by as blocked_by
 from .scenario.marks import core as core
 from .scenario.marks import environment as environment
 from .scenario.marks import extended as extended
@@ -95,7 +96,6 @@ from .systems.multikueue.scenario.conditions import disconnected as disconnected
 from .systems.multikueue.scenario.conditions import mirrors as mirrors
 from .systems.multikueue.scenario.conditions import offered as offered
 from .systems.multikueue.scenario.conditions import sent_back as sent_back
-from .systems.multikueue.scenario.conditions import started as started
 from .systems.multikueue.scenario.environments import WORKER_LOST_TIMEOUT as WORKER_LOST_TIMEOUT
 from .systems.multikueue.scenario.environments import each_job_kind as each_job_kind
 from .systems.multikueue.scenario.environments import on_impatient_multikueue as on_impatient_multikueue

@@ -24,6 +24,10 @@ class Inconclusive(AbeyanceError):
 class SetupError(Inconclusive):
     """A program, a cluster or a component could not be made ready."""
 
+    def __init__(self, cause: str, *, remedy: str = "", details: Iterable[object] = ()) -> None:
+        super().__init__(cause + (f"; {remedy}" if remedy else "") + "".join(f"\n  {each}" for each in details))
+        self.cause, self.remedy = cause, remedy
+
 
 class Exited(SetupError):
     """An operator ended of its own accord while it was starting."""

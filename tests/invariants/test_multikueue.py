@@ -248,7 +248,7 @@ def test_deleted_namesake(by_scenario):
     fleet = Fleet()
     fleet.create(ONE, "Job", "job", {}, labels={"abeyance.dev/scenario": "tag"})
     if by_scenario:
-        fleet.note("step", "delete Job job", ONE)
+        fleet.note("step", "remove it", ONE, deletes="Job job")
     fleet.emit("deleted", ONE, "job")
     assert fleet.broken("foreign-objects-left-alone") is not by_scenario
 

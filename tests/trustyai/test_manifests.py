@@ -6,7 +6,7 @@ from images import samples
 from abeyance.artifacts import Artifacts, Source
 from abeyance.artifacts.images import read_image
 from abeyance.errors import InputError, NotRun
-from abeyance.scenario.blocking import require_unblocked
+from abeyance.scenario.marks import require_unblocked
 from abeyance.settings import Settings
 from abeyance.systems.trustyai.install import TrustyAI
 from abeyance.systems.trustyai.install.build import Build

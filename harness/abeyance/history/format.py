@@ -95,6 +95,9 @@ def _record(line: str) -> Record:
     fields["t"] = float(fields["t"])
     if type_ is Violation:
         fields["evidence"] = tuple(Line(**each) for each in fields.get("evidence", ()))
+    elif type_ is Note and fields["what"] == "step" and fields["text"].startswith("delete "):
+        # Early histories say what the scenario deleted only in these words.
+        fields.setdefault("data", {}).setdefault("deletes", fields["text"].removeprefix("delete "))
     return type_(**fields)
 
 

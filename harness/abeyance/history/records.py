@@ -88,7 +88,8 @@ class Change:
 class Note:
     """Something that the harness did or concluded.
 
-    `step`: a write by the scenario. `claim`: a wait that held. `nudge`: a write made only to wake a controller.
+    `step`: a write by the scenario; of a deletion, `data["deletes"]` has the kind and name.
+    `claim`: a wait that held. `nudge`: a write made only to wake a controller.
     `fault` and `healed`, `hold` and `released`: a disturbance and its end, paired by `data["id"]`.
     `seen`: an answer from an API that cannot be watched.
     `doubt`: why the scenario is inconclusive. `not-run`: why it stopped short of its claims.

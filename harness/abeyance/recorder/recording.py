@@ -119,11 +119,9 @@ class Recording:
         found = [
             each for each in late if isinstance(each, Violation) or (isinstance(each, Note) and each.what == "doubt")
         ]
-        return (
-            self._save([*records, *(self.redactor.record(replace(each, t=end.t)) for each in found), end])
-            if found
-            else None
-        )
+        if not found:
+            return None
+        return self._save([*records, *(self.redactor.record(replace(each, t=end.t)) for each in found), end])
 
     def _save(self, records: list[Record]) -> History:
         self._sealed, history = records, History(self.header, records)

@@ -79,8 +79,8 @@ class Cluster(Timeline):
         that came while an operator was stopped, the scenario is inconclusive.
         """
         with self.session.step(f"never {condition.text}, until {until.text}"):
-            witness = claims.never(condition, until, within, hint)
-        self.session.recording.note("claim", f"never {condition.text}", condition.cluster.name, witness=witness)
+            claims.never(condition, until, within, hint)
+        self.session.recording.note("claim", f"never {condition.text}", condition.cluster.name, witness=until.text)
 
     @contextmanager
     def refuses(self, message: str) -> Iterator[None]:

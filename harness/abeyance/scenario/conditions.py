@@ -52,6 +52,11 @@ def suspended(job: Handle) -> Condition:
     return satisfies(job, "is suspended", job.job_kind.suspended)
 
 
+def started(job: Handle) -> Condition:
+    """Its status says that it has begun; for an evaluation, that it is Scheduled or Running."""
+    return satisfies(job, "reports that it has started", job.job_kind.started)
+
+
 def succeeded(job: Handle) -> Condition:
     return _ended(job, "succeeded")
 

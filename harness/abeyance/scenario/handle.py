@@ -27,13 +27,12 @@ class Handle(Tracked):
     def patch(self, body: Obj | list[Obj], *, status: bool = False, api_version: str = "") -> None:
         """A merge patch, or a JSON patch if `body` is a list; of the status subresource if `status`."""
         shown = json.dumps(self.cluster.session.recording.redactor.patch(body, self.kind))
-        with self.cluster.acting(f"patch {self}: {shown}"):
-            self.cluster.wrote(self.cluster.kube.patch(self._through(api_version), body, status=status))
+        self.cluster.patch(f"patch {self}: {shown}", self._through(api_version), body, status=status)
 
     def delete(self) -> None:
         """Ask for it to go. Finalizers may keep it a while: claim `gone` to see that it has."""
         cluster = self.cluster
-        with cluster.acting(f"delete {self}"):
+        with cluster.acting(f"delete {self}", deletes=self.first.subject):
             cluster.kube.delete(self.ref)
         if self.kind in cluster.session.recorder.kinds:
             # The answer to a delete has no version, so the moment of this write is read from the history.

@@ -6,9 +6,8 @@ at once. So each kind of write has one standing policy, which does nothing until
 
 import hashlib
 import json
-import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
@@ -22,10 +21,9 @@ from abeyance.kube import ApiError, Ref
 from abeyance.recorder import SCENARIO_USER, AuditLog
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.handle import Handle
-from abeyance.scenario.timeline import Timeline
+from abeyance.scenario.polling import look_until
 
 _REFUSAL = "refused by hold "
-_LOOK_EVERY = 0.02
 
 
 @dataclass(frozen=True)
@@ -77,8 +75,8 @@ class Hold:
         """Return once a controller has tried the write. Raises Inconclusive if none does."""
         text = f"the hold on {self.write.text}"
         with self.cluster.session.findings.claiming(f"{text} refuses a write"):
-            if not look_until(self.cluster, self.refusals, within):
-                raise Inconclusive(f"{text} refused nothing, so its window may never have opened")
+            otherwise = f"{text} refused nothing, so its window may never have opened"
+            look_until(self.cluster, self.refusals, within, otherwise)
 
 
 @contextmanager
@@ -110,17 +108,6 @@ def nudge(subject: Handle) -> None:
     cluster.session.recording.note("nudge", f"nudge {subject}", cluster.name)
     touch = {"metadata": {"annotations": {"abeyance.dev/nudge": uuid.uuid4().hex[:8]}}}
     cluster.wrote(cluster.kube.patch(subject.ref, touch))
-
-
-def look_until(cluster: Timeline, found: Callable[[], object], within: float) -> bool:
-    """Wait for what no watch reports: a line in a log, or the API server's own state. False if time runs out."""
-    deadline = time.monotonic() + within
-    while not found():
-        cluster.session.check()
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(_LOOK_EVERY)
-    return True
 
 
 def _install(cluster: Cluster, name: str, write: Write) -> None:
@@ -177,8 +164,8 @@ def _switch(cluster: Cluster, name: str, hold_id: str | None) -> None:
             return True
         return False
 
-    if not look_until(cluster, lambda: in_force() == bool(hold_id), timeouts.CLAIM):
-        raise Inconclusive(f"the API server did not {'enforce' if hold_id else 'lift'} the hold {name}")
+    otherwise = f"the API server did not {'enforce' if hold_id else 'lift'} the hold {name}"
+    look_until(cluster, lambda: in_force() == bool(hold_id), timeouts.CLAIM, otherwise)
 
 
 def _label(name: str) -> str:

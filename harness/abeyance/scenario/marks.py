@@ -1,10 +1,14 @@
 """What a scenario declares about itself. Each is a pytest mark, so `pytestmark = [...]` applies it to a whole file."""
 
+from collections.abc import Iterable
+
 import pytest
 
 from abeyance.backends import Need, Node
 from abeyance.environments import Environment
 from abeyance.environments.component import Component
+from abeyance.errors import InputError, NotRun, unknown
+from abeyance.judge import known_defects, within
 
 MARKS = {
     "core": "every conforming release must pass it",
@@ -39,3 +43,21 @@ def nodes(*groups: str | Node) -> pytest.MarkDecorator:
 def needs(*what: Need) -> pytest.MarkDecorator:
     """Be "not run" on a backend that lacks any of these."""
     return _mark.abeyance(needs=what)
+
+
+def blocked_by(*defects: str) -> pytest.MarkDecorator:
+    """Be "not run" on a version that has one of these known defects, unless this is the scenario that shows it."""
+    return _mark.abeyance(blocked_by=defects)
+
+
+def require_unblocked(scenario: str, ids: Iterable[str], component: str, version: str | None) -> None:
+    """Raises NotRun, naming the first of these defects that this version of the component has."""
+    for id_ in ids:
+        entries = [each for each in known_defects() if each.id == id_]
+        if not entries:
+            raise InputError(f"{scenario}: {unknown('known defect', id_, {each.id for each in known_defects()})}")
+        present = [
+            each for each in entries if each.component == component and version and within(version, each.versions)
+        ]
+        if present and scenario not in (each.scenario for each in present):
+            raise NotRun(f"blocked by {id_}: {present[0].title}")

@@ -23,17 +23,12 @@ _FIELDS = (
 )
 
 
-class Deadline:
+def stalls_at(begun: float, within: float, advanced: float) -> float:
     """A wait has stalled once its time is up and its subject has stood still for half of that time.
 
     So a wait whose subject advanced lately goes on a little, only to learn whether it is still advancing.
     """
-
-    def __init__(self, begun: float, within: float) -> None:
-        self.expiry, self._stillness = begun + within, within / 2
-
-    def stalls_at(self, advanced: float) -> float:
-        return max(self.expiry, advanced + self._stillness)
+    return max(begun + within, advanced + within / 2)
 
 
 def last_advance(subjects: Sequence[Tracked], changes: Sequence[Change]) -> tuple[float, str]:

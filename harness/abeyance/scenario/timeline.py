@@ -37,6 +37,10 @@ class Timeline:
         own = [each for each in records if isinstance(each, Change) and each.cluster == self.name]
         return sorted(own, key=lambda change: change.rv)
 
+    def patch(self, text: str, ref: Ref, body: Obj | list[Obj], *, status: bool = False) -> None:
+        with self.acting(text):
+            self.wrote(self.kube.patch(ref, body, status=status))
+
     def wrote(self, answer: Obj) -> None:
         self.window.wrote(int(answer["metadata"]["resourceVersion"]))
 

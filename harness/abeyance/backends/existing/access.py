@@ -70,18 +70,24 @@ def require_entry(kube: Kube, context: str) -> None:
         kube.request("GET", "/api", timeout=timeouts.STOP)
         denied = list(filter(None, side_by_side(lacking, rules)))
     except Throttled as error:
-        raise SetupError(f"the cluster of context {context} is too busy; try again later\n  {error}") from None
+        raise SetupError(
+            f"the cluster of context {context} is too busy", remedy="try again later", details=[error]
+        ) from None
     except Unreachable as error:
         remedy = "check --context, and that the cluster is up"
-        raise SetupError(f"context {context} does not lead to a cluster; {remedy}\n  {error}") from None
+        raise SetupError(f"context {context} does not lead to a cluster", remedy=remedy, details=[error]) from None
     except ApiError as error:
         if error.code >= 500:
-            raise SetupError(f"the cluster of context {context} is failing; try again later\n  {error}") from None
+            raise SetupError(
+                f"the cluster of context {context} is failing", remedy="try again later", details=[error]
+            ) from None
         remedy = "log in again, or check --context"
-        raise SetupError(f"the cluster of context {context} does not let us in; {remedy}\n  {error}") from None
+        raise SetupError(
+            f"the cluster of context {context} does not let us in", remedy=remedy, details=[error]
+        ) from None
     if denied:
         listed = ", ".join(denied[:_NAMED_RULES]) + (" and more" if denied[_NAMED_RULES:] else "")
-        raise SetupError(f"the user of context {context} may not {listed}; bind the ClusterRole in {_ROLE}")
+        raise SetupError(f"the user of context {context} may not {listed}", remedy=f"bind the ClusterRole in {_ROLE}")
 
 
 def _file(settings: Settings) -> Path:

@@ -62,8 +62,7 @@ class ExistingBackend(InClusterBackend):
             try:
                 access.require_entry(kube, config["current-context"])
             except SetupError as error:
-                found, _, remedy = str(error).partition("\n")[0].partition("; ")
-                return Diagnosis(f"cluster {cluster}", found, remedy)
+                return Diagnosis(f"cluster {cluster}", error.cause, error.remedy)
             return Diagnosis(f"cluster {cluster}", f"Kubernetes {kube.request('GET', '/version')['gitVersion']}")
 
         return list(map(examine, settings.context or [MAIN]))

@@ -67,7 +67,7 @@ class DeployedOperator(RunningOperator):
         return False
 
     def pause(self) -> None:
-        raise SetupError(self.refusal("pause"))
+        raise SetupError(str(self.refusal("pause")))
 
     def resume(self) -> None:
         """It is never paused."""

@@ -33,31 +33,41 @@ class Engine:
         """The first that answers. Raises SetupError with the remedy."""
         chosen = os.environ.get(PROVIDER)
         if chosen and chosen not in _START:
-            raise SetupError(f"{PROVIDER} is {chosen}, which Abeyance cannot drive; set it to docker or podman")
+            raise SetupError(
+                f"{PROVIDER} is {chosen}, which Abeyance cannot drive", remedy="set it to docker or podman"
+            )
         names = [chosen] if chosen else list(_START)
         failures = []
         for name in filter(shutil.which, names):
             try:
-                cls(name).run(f"reach {name}; {_START[name]}", "ps", "--quiet", timeout=timeouts.REQUEST)
+                cls(name).run(f"reach {name}", "ps", "--quiet", remedy=_START[name], timeout=timeouts.REQUEST)
             except SetupError as error:
                 failures.append(error)
             else:
                 return cls(name)
-        absent = f"kind needs {' or '.join(names)}, and PATH has none; install one, or use --backend local"
-        raise failures[0] if failures else SetupError(absent)
+        absent = f"kind needs {' or '.join(names)}, and PATH has none"
+        raise failures[0] if failures else SetupError(absent, remedy="install one, or use --backend local")
 
-    def run(self, what: str, *words: str | Path, stdin: Path | None = None, timeout: float = timeouts.STARTUP) -> str:
+    def run(
+        self,
+        what: str,
+        *words: str | Path,
+        remedy: str = "",
+        stdin: Path | None = None,
+        timeout: float = timeouts.STARTUP,
+    ) -> str:
         """Its output. Raises SetupError, "could not `what`", with the end of the engine's own words."""
         try:
             with stdin.open("rb") if stdin else nullcontext(subprocess.DEVNULL) as source:
                 done = subprocess.run([self.name, *words], stdin=source, capture_output=True, timeout=timeout)
         except OSError as error:
-            raise SetupError(f"could not {what}\n  {error}") from None
+            raise SetupError(f"could not {what}", remedy=remedy, details=[error]) from None
         except subprocess.TimeoutExpired:
-            raise SetupError(f"could not {what}\n  {self.name} gave no answer in {timeout:g} s") from None
+            lines = [f"{self.name} gave no answer in {timeout:g} s"]
+            raise SetupError(f"could not {what}", remedy=remedy, details=lines) from None
         if done.returncode:
             lines = (done.stderr or done.stdout).decode(errors="replace").splitlines()[-_TAIL_LINES:]
-            raise SetupError(f"could not {what}" + "".join(f"\n  {line}" for line in lines))
+            raise SetupError(f"could not {what}", remedy=remedy, details=lines)
         return done.stdout.decode(errors="replace")
 
     def on_node(self, node: str, *command: str) -> str:
@@ -81,7 +91,7 @@ class Engine:
         return f"sha256:{answer.strip().removeprefix('sha256:')}"
 
     def pull(self, image: str, remedy: str) -> None:
-        self.run(f"pull {image}; {remedy}", "pull", "--quiet", image, timeout=_TRANSFER)
+        self.run(f"pull {image}", "pull", "--quiet", image, remedy=remedy, timeout=_TRANSFER)
 
     def load(self, archive: Path) -> None:
         self.run(f"load {archive}", "load", "--input", archive, timeout=_TRANSFER)

@@ -16,8 +16,7 @@ def engine() -> Diagnosis:
     try:
         return Diagnosis("container engine", Engine.find().name)
     except SetupError as error:
-        found, _, remedy = str(error).partition("\n")[0].partition("; ")
-        return Diagnosis("container engine", found, remedy)
+        return Diagnosis("container engine", error.cause, error.remedy)
 
 
 def inotify(nodes: int) -> Diagnosis:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from abeyance.scenario.blocking import require_unblocked
+from abeyance.scenario.marks import require_unblocked
 from abeyance.scenario.session import Session
 from abeyance.systems.multikueue.scenario.fleet import Fleet
 

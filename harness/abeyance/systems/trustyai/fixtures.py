@@ -6,8 +6,8 @@ from abeyance.artifacts import Source
 from abeyance.errors import NotRun
 from abeyance.plugin.options import SETTINGS
 from abeyance.plugin.selection import PLAN
-from abeyance.scenario.blocking import require_unblocked
 from abeyance.scenario.cluster import Cluster
+from abeyance.scenario.marks import require_unblocked
 from abeyance.systems.trustyai.install import TrustyAI
 from abeyance.systems.trustyai.install.build import Build
 from abeyance.systems.trustyai.kinds import JOB_MANAGER, services_on

@@ -72,9 +72,8 @@ class KFPAdmin:
         """Give the scenario's GPU_NODE this many GPUs."""
         (name,) = self.cluster.nodes.names[GPU_NODE.name]
         amounts = {GPU: str(count)}
-        with self.cluster.acting(f"give node {name} {count} GPU(s)"):
-            status = {"status": {"capacity": amounts, "allocatable": amounts}}
-            self.cluster.wrote(self.cluster.kube.patch(Ref("v1", "Node", name), status, status=True))
+        status = {"status": {"capacity": amounts, "allocatable": amounts}}
+        self.cluster.patch(f"give node {name} {count} GPU(s)", Ref("v1", "Node", name), status, status=True)
 
     def queue(self, kueue: KueueAdmin, *, gpus: int, **spec: Any) -> Queue:
         """A queue that executors can name, in which only GPUs are scarce. Other keywords go to `kueue.queue`."""

@@ -1,7 +1,6 @@
 """One run of a pipeline."""
 
 import json
-import time
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -13,6 +12,7 @@ from abeyance.scenario.condition import Condition
 from abeyance.scenario.conditions import satisfies
 from abeyance.scenario.findings import Broken
 from abeyance.scenario.handle import Handle
+from abeyance.scenario.polling import looks
 from abeyance.systems.kfp.kinds.outcomes import TaskState, outcomes
 from abeyance.systems.kfp.kinds.tasks import root_of
 from abeyance.systems.kfp.kinds.workflow import ENDED, persisted, phase, place_of, run_id, steps_of
@@ -111,14 +111,14 @@ class Run(Handle):
         session, claim = self.cluster.session, f"the API says that the run {text}"
         begun, within = session.recording.now(), timeouts.paced(within, session.slowest_write)
         with session.claiming(f"eventually {claim}"):
-            while not test(answer := self.ask()):
-                session.check()
-                if session.recording.now() > begun + within:
-                    session.require_operators_at_work(self.cluster.name, claim)
-                    require_stall([self], claim, begun, within, lambda: test(self.ask()))
-                    last = Line(session.recording.now(), f"run {self.id}", json.dumps(answer))
-                    raise Broken("eventually", claim, f"it did not in {within:g} s, with the operators alive:", [last])
-                time.sleep(_ASK_EVERY)
+            for _ in looks(self.cluster, within, _ASK_EVERY):
+                if test(answer := self.ask()):
+                    break
+            else:
+                session.require_operators_at_work(self.cluster.name, claim)
+                require_stall([self], claim, begun, within, lambda: test(self.ask()))
+                last = Line(session.recording.now(), f"run {self.id}", json.dumps(answer))
+                raise Broken("eventually", claim, f"it did not in {within:g} s, with the operators alive:", [last])
         session.recording.note("claim", f"eventually {claim}", self.cluster.name)
 
     def _world(self) -> World:

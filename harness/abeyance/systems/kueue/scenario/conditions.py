@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from abeyance.history import Obj, World, condition, dig
 from abeyance.scenario.condition import Condition
-from abeyance.scenario.conditions import matches
+from abeyance.scenario.conditions import matches, satisfies
 from abeyance.scenario.handle import Handle
 from abeyance.systems.kueue.kinds import workload as workloads
 
@@ -69,9 +69,10 @@ def _marked(subject: Handle, type_: str, reason: str | None) -> Condition:
 
 
 def _decided(subject: Handle, text: str, test: Callable[[Obj], object]) -> Condition:
+    if subject.kind == "Workload":
+        return satisfies(subject, text, test)
+
     def holds(world: World) -> bool:
-        if subject.kind == "Workload":
-            return (obj := subject.within(world)) is not None and bool(test(obj))
         return any(test(each.object) for each in workloads.workloads_of(subject.first, world))
 
     return Condition(f"{subject} {text}", (subject,), frozenset(["Workload"]), holds)

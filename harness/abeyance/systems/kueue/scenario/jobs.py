@@ -7,6 +7,7 @@ from abeyance.history import Obj
 from abeyance.judge.job_kind import QUEUE_LABEL
 from abeyance.scenario.handle import EXIT, READY, Handle
 from abeyance.systems.kueue.install.component import API
+from abeyance.systems.kueue.scenario.queues import kueue_object
 
 GPU = "nvidia.com/gpu"
 #: What a pod asks for by default. Small, so that real nodes hold many.
@@ -64,14 +65,17 @@ def pod_template(
     }
 
 
-def queued_metadata(
+def queued(
+    api_version: str,
+    kind: str,
     queue: Handle | str | None,
     name: str,
-    priority: Handle | None,
-    labels: dict[str, str] | None,
-    annotations: dict[str, str] | None,
+    spec: Obj,
+    priority: Handle | None = None,
+    labels: dict[str, str] | None = None,
+    annotations: dict[str, str] | None = None,
 ) -> Obj:
-    """The metadata of any job: in its LocalQueue's namespace, and labelled for Kueue."""
+    """A job of any kind: in its LocalQueue's namespace, and labelled for Kueue."""
     metadata: Obj = {"name": name, "labels": dict(labels or {}), "annotations": dict(annotations or {})}
     if queue:
         metadata["labels"][QUEUE_LABEL] = queue if isinstance(queue, str) else queue.name
@@ -79,12 +83,6 @@ def queued_metadata(
         metadata["namespace"] = queue.namespace
     if priority:
         metadata["labels"]["kueue.x-k8s.io/priority-class"] = priority.name
-    return metadata
-
-
-def queued(api_version: str, kind: str, queue: Handle | None, name: str, spec: Obj) -> Obj:
-    """A job of another operator's kind."""
-    metadata = queued_metadata(queue, name, None, None, None)
     return {"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": spec}
 
 
@@ -105,8 +103,7 @@ def job(
     Its pods are `template`, or `pod_template` of the other keywords.
     """
     own = {"parallelism": pods, "completions": pods, "backoffLimit": 0, "template": template or pod_template(**pod)}
-    metadata = queued_metadata(queue, name, priority, labels, annotations)
-    return {"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": own | (spec or {})}
+    return queued("batch/v1", "Job", queue, name, own | (spec or {}), priority, labels, annotations)
 
 
 def pod(
@@ -120,11 +117,11 @@ def pod(
 ) -> Obj:
     """A plain pod; with `group`, one of a pod group of that name and size. Other keywords go to `pod_template`."""
     template = pod_template(**options)
-    metadata = queued_metadata(queue, name, priority, labels, template["metadata"]["annotations"])
+    built = queued("v1", "Pod", queue, name, template["spec"], priority, labels, template["metadata"]["annotations"])
     if group:
-        metadata["labels"]["kueue.x-k8s.io/pod-group-name"] = group[0]
-        metadata["annotations"]["kueue.x-k8s.io/pod-group-total-count"] = str(group[1])
-    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": template["spec"]}
+        built["metadata"]["labels"]["kueue.x-k8s.io/pod-group-name"] = group[0]
+        built["metadata"]["annotations"]["kueue.x-k8s.io/pod-group-total-count"] = str(group[1])
+    return built
 
 
 def workload(queue: Handle, *cpus: str, name: str = "", api_version: str = API, **spec: Any) -> Obj:
@@ -133,9 +130,5 @@ def workload(queue: Handle, *cpus: str, name: str = "", api_version: str = API, 
         {"name": f"set-{index}", "count": 1, "template": pod_template(cpu=cpu)}
         for index, cpu in enumerate(cpus or [POD_CPU], 1)
     ]
-    return {
-        "apiVersion": api_version,
-        "kind": "Workload",
-        "metadata": {"name": name, "namespace": queue.namespace},
-        "spec": {"queueName": queue.name, "podSets": pod_sets, **spec},
-    }
+    fields = {"queueName": queue.name, "podSets": pod_sets, **spec}
+    return kueue_object("Workload", name, namespace=queue.namespace) | {"apiVersion": api_version, "spec": fields}

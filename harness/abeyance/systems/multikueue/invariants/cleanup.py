@@ -73,8 +73,8 @@ class ForeignObjectsLeftAlone(FleetChecker):
         self._asked: set[tuple[str, str]] = set()
 
     def notice(self, note: Note) -> None:
-        if note.what == "step":
-            self._asked.add((note.cluster, note.text))
+        if "deletes" in note.data:
+            self._asked.add((note.cluster, note.data["deletes"]))
 
     def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
         if self.is_original(change):
@@ -94,7 +94,7 @@ class ForeignObjectsLeftAlone(FleetChecker):
             if not (original := self._originals.get(name_of(native))):
                 continue
             self.judged += 1
-            if deleted and (native.cluster, f"delete {native.subject}") not in self._asked:
+            if deleted and (native.cluster, native.subject) not in self._asked:
                 yield self.violation(
                     f"{named(native)} only shared its name with a job on the manager, yet:",
                     native.line("created on the worker itself"),

@@ -12,11 +12,6 @@ from abeyance.systems.multikueue.kinds import chosen_worker, is_copy, status_of
 from abeyance.systems.multikueue.scenario.worker import Worker
 
 
-def started(job: Handle) -> Condition:
-    """Its status says that it has begun."""
-    return satisfies(job, "reports that it has started", job.job_kind.started)
-
-
 def mirrors(job: Handle, copy: Handle) -> Condition:
     """The manager's job has the very status that its copy was last seen with."""
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from abeyance import timeouts
-from abeyance.errors import Inconclusive, InputError, NotRun
+from abeyance.errors import InputError, NotRun
 from abeyance.history import Obj, World
 from abeyance.judge.defects import defects_near
 from abeyance.kube import Ref
@@ -12,7 +12,7 @@ from abeyance.scenario import claims
 from abeyance.scenario.condition import Condition
 from abeyance.scenario.conditions import has_condition, suspended
 from abeyance.scenario.handle import Handle
-from abeyance.scenario.holds import look_until
+from abeyance.scenario.polling import look_until
 from abeyance.scenario.session import Session
 from abeyance.systems.kueue.install.component import API
 from abeyance.systems.kueue.kinds.workload import workloads_of
@@ -154,5 +154,5 @@ class Fleet:
         text = f"leave {subject} alone for {seconds:g} s"
         recording.note("step", text, cluster.name)
         with self._session.claiming(text):
-            if not look_until(cluster, quiet, seconds + timeouts.CLAIM):
-                raise Inconclusive(f"{subject} never stayed unchanged for {seconds:g} s")
+            otherwise = f"{subject} never stayed unchanged for {seconds:g} s"
+            look_until(cluster, quiet, seconds + timeouts.CLAIM, otherwise)

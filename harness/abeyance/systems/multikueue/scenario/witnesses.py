@@ -9,12 +9,12 @@ import re
 import time
 
 from abeyance import timeouts
-from abeyance.errors import Inconclusive
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.condition import Journey, Witness
 from abeyance.scenario.conditions import gone
 from abeyance.scenario.handle import Handle
-from abeyance.scenario.holds import look_until, nudge
+from abeyance.scenario.holds import nudge
+from abeyance.scenario.polling import look_until
 
 #: By kind: what the line holds with which MultiKueue begins a reconcile.
 _BEGINS = {
@@ -55,8 +55,8 @@ def await_sync(subject: Handle) -> None:
         return False
 
     with session.claiming(f"await a sync of {subject}"):
-        if not look_until(manager, ended_well, timeouts.CLAIM):
-            raise Inconclusive(f"the manager's log shows no complete reconcile of {target}; it takes log level 2")
+        otherwise = f"the manager's log shows no complete reconcile of {target}; it takes log level 2"
+        look_until(manager, ended_well, timeouts.CLAIM, otherwise)
     manager.window.wrote(session.fence(manager.name, [target.kind]))
     session.recording.note("claim", f"the manager has synced {subject}", manager.name)
 

@@ -60,10 +60,8 @@ class Worker:
         return self._manager.create(kueue_object("MultiKueueCluster", self.alias, clusterSource=source))
 
     def replace_kubeconfig(self, config: Obj) -> None:
-        manager = self._manager
         # Not the handle's own patch, which would put the token in the history.
-        with manager.acting(f"replace the kubeconfig in {self._secret}"):
-            manager.wrote(manager.kube.patch(self._secret.ref, _holding(config)))
+        self._manager.patch(f"replace the kubeconfig in {self._secret}", self._secret.ref, _holding(config))
 
     def cut(self) -> AbstractContextManager[None]:
         """Cut the manager off from it for the block. The scenario still reaches both, and others are not disturbed."""

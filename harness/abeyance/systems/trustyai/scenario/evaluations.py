@@ -5,10 +5,10 @@ from typing import Any
 from abeyance.history import Obj, dig
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.condition import Condition, Journey, Witness
-from abeyance.scenario.conditions import has_pod, satisfies
+from abeyance.scenario.conditions import has_pod, satisfies, started
 from abeyance.scenario.handle import EXIT, Handle
 from abeyance.scenario.holds import Write
-from abeyance.systems.kueue.scenario.jobs import GPU, POD_CPU, queued_metadata
+from abeyance.systems.kueue.scenario.jobs import GPU, POD_CPU, queued
 from abeyance.systems.kueue.scenario.witnesses import queued_sentinel
 from abeyance.systems.trustyai.kinds import API, JOB_MANAGER, services_on, state
 
@@ -65,22 +65,16 @@ def lm_eval_job(
         "logSamples": True,
         "pod": {"container": container, "volumes": volumes} | ({"affinity": affinity} if affinity else {}),
     }
-    return {
-        "apiVersion": API,
-        "kind": "LMEvalJob",
-        "metadata": queued_metadata(queue, name, priority, labels, {_SCRIPT: _PYTHON}),
-        "spec": {key: value for key, value in (own | spec).items() if value is not None},
-    }
+    spec = {key: value for key, value in (own | spec).items() if value is not None}
+    return queued(API, "LMEvalJob", queue, name, spec, priority, labels, {_SCRIPT: _PYTHON})
+
+
+reports_started = started
 
 
 def reports_suspended(job: Handle) -> Condition:
     """Its controller says that it has suspended it."""
     return satisfies(job, "reports that it is suspended", job.job_kind.reports_suspended)
-
-
-def reports_started(job: Handle) -> Condition:
-    """Its controller says that it has begun: an evaluation is Scheduled or Running."""
-    return satisfies(job, "reports that it has started", job.job_kind.started)
 
 
 def completed(job: Handle) -> Condition:

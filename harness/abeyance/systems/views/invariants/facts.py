@@ -54,7 +54,9 @@ class Reading:
 
     def say(self, subject: Subject, name: str, value: object, of: str = "") -> None:
         fact = Fact(subject, name, of)
-        self.said[fact] = f"{shown(self.said[fact])} and again {shown(value)}" if fact in self.said else value
+        self.said[fact] = (
+            _Repeated(f"{shown(self.said[fact])} and again {shown(value)}") if fact in self.said else value
+        )
 
     def owed(self, truth: Truth) -> list[Fact]:
         """The facts that it must give."""
@@ -92,6 +94,10 @@ def pool(flavor: str, resource: str) -> str:
     return f"{resource} in {flavor}"
 
 
+class _Repeated(str):
+    """What a view said of a fact that it gave more than once."""
+
+
 def shown(value: object) -> str:
     if isinstance(value, Between):
         return f"between {value.low:g} and {value.high:g}"
@@ -106,7 +112,7 @@ def shown(value: object) -> str:
 
 def _fits(said: object, true: object) -> bool:
     if true is PRESENT:
-        return " and again " not in str(said)
+        return not isinstance(said, _Repeated)
     if isinstance(said, int | float | Fraction):
         if isinstance(true, Between):
             return true.low <= said <= true.high

@@ -7,7 +7,7 @@ the cluster, and that write could prompt the very update which is under test.
 import math
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from abeyance import timeouts
@@ -15,12 +15,14 @@ from abeyance.errors import Inconclusive
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.findings import Broken
 from abeyance.scenario.handle import Handle
-from abeyance.scenario.progress import Deadline
+from abeyance.scenario.polling import looks
+from abeyance.scenario.progress import stalls_at
 from abeyance.systems.views.invariants.facts import Reading, Subject, Truth, disagreements
 from abeyance.systems.views.invariants.truth import KINDS, truth
 
 _SHOWN = 20
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 1.0
+#: Between looks, at first and at most.
+_PAUSES = 0.1, 1.0
 
 
 class Unreadable(Exception):
@@ -63,8 +65,7 @@ def comes_about(
 ) -> None:
     """Claim something of a view that the history cannot tell. `problem` says what is wrong, for as long as it is."""
     with cluster.session.claiming(claim):
-        deadline = time.monotonic() + timeouts.paced(within, cluster.session.slowest_write)
-        for _ in _looks(cluster):
+        for _ in looks(cluster, timeouts.paced(within, cluster.session.slowest_write), *_PAUSES):
             try:
                 wrong = problem()
             except OSError as error:
@@ -72,9 +73,9 @@ def comes_about(
                 raise Inconclusive(f"could not see whether {claim}: {error}") from None
             if not wrong:
                 break
-            if time.monotonic() >= deadline:
-                cluster.session.require_operators_at_work(cluster.name, f'"{claim}"')
-                raise Broken("view", claim, wrong)
+        else:
+            cluster.session.require_operators_at_work(cluster.name, f'"{claim}"')
+            raise Broken("view", claim, str(wrong))
     cluster.session.recording.note("claim", claim, cluster.name)
 
 
@@ -93,9 +94,8 @@ def _await(views: Sequence[View], within: float) -> tuple[dict[View, Reading | s
 
     # A view advances when it is wrong about fewer things than ever since the truth last moved.
     fewest, advanced, overdue = math.inf, -math.inf, False
-    for _ in _looks(cluster):
-        deadline, looked = Deadline(since, within), time.monotonic()
-        expired = looked >= deadline.expiry
+    for _ in looks(cluster, math.inf, *_PAUSES):
+        expired = (looked := time.monotonic()) >= since + within
         answers |= {view: _read(view) for view in (wrong(standing) if answers else views)}
         now = _truth(cluster)
         if expired or not wrong(now):
@@ -108,7 +108,7 @@ def _await(views: Sequence[View], within: float) -> tuple[dict[View, Reading | s
         if not left:
             break
         overdue = expired and now == standing
-        if overdue and looked >= deadline.stalls_at(advanced):
+        if overdue and looked >= stalls_at(since, within, advanced):
             view, lines = next(iter(left.items()))
             cluster.session.require_operators_at_work(cluster.name, f"the wait until {view.claim}")
             more = [f"and {len(lines) - _SHOWN} more"] if len(lines) > _SHOWN else []
@@ -125,15 +125,6 @@ def _await(views: Sequence[View], within: float) -> tuple[dict[View, Reading | s
 def _errors(left: dict[View, list[str]], answers: dict[View, Reading | str]) -> int:
     """How much the views are wrong about. One that gave no reading is further off than any that did."""
     return sum(sys.maxsize if isinstance(answers[view], str) else len(lines) for view, lines in left.items())
-
-
-def _looks(cluster: Cluster) -> Iterator[None]:
-    pause = _FIRST_PAUSE
-    while True:
-        yield
-        cluster.session.check()
-        time.sleep(pause)
-        pause = min(pause * 1.5, _LONGEST_PAUSE)
 
 
 def _read(view: View) -> Reading | str:

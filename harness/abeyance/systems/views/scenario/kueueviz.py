@@ -41,14 +41,13 @@ _DETAILS: dict[str, tuple[str, Callable[[Subject, Any], Reading]]] = {
 _SWITCHING_PROTOCOLS = 101
 #: The backend sends an update 0.2 s after the change; this allows for a busy machine.
 _HELD_BACK = 1.0
-_CLOSED = "the backend has closed the socket"
 
 
 class Socket:
     """One connection, which is never made again: whatever follows its first message is a live update."""
 
     def __init__(self, connection: "ClientConnection") -> None:
-        self._connection, self._last = connection, ""
+        self._connection, self._last, self.closed = connection, "", False
 
     def latest(self) -> Any:
         """Its newest message. Raises Unreadable if there is none, or if the backend has hung up."""
@@ -59,7 +58,8 @@ class Socket:
                 while True:
                     self._last = str(self._connection.recv(timeout=0))
         except ConnectionClosed:
-            raise Unreadable(_CLOSED) from None
+            self.closed = True
+            raise Unreadable("the backend has closed the socket") from None
         if not self._last:
             raise Unreadable("the socket has sent nothing")
         return json.loads(self._last)
@@ -129,7 +129,9 @@ class KueueVizServer:
 
         comes_about(self._cluster, f"{path} sends a message", trouble)
         yield
-        comes_about(self._cluster, f"{path} is closed", lambda: None if trouble() == _CLOSED else "it is still open")
+        comes_about(
+            self._cluster, f"{path} is closed", lambda: None if trouble() and socket.closed else "it is still open"
+        )
 
     def await_silence(self) -> None:
         """Let earlier updates arrive, so that none of them carries the next change by chance."""
