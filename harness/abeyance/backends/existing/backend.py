@@ -62,8 +62,7 @@ class ExistingBackend(InClusterBackend):
             try:
                 access.require_entry(kube, config["current-context"])
             except SetupError as error:
-                found, _, remedy = str(error).partition("\n")[0].partition("; ")
-                return Diagnosis(f"cluster {cluster}", found, remedy)
+                return Diagnosis(f"cluster {cluster}", error.cause, error.remedy)
             return Diagnosis(f"cluster {cluster}", f"Kubernetes {kube.request('GET', '/version')['gitVersion']}")
 
         return list(map(examine, settings.context or [MAIN]))
@@ -123,7 +122,7 @@ class ExistingBackend(InClusterBackend):
             return nullcontext(NodeClaim({}, {groups[0].name: names}))
         if any(each["effect"] == "NoExecute" for group in groups for each in group.taint_objects()):
             raise NotRun("its NoExecute taint would evict other people's pods")
-        return NodePool(kube, folder / "leases", _id(folder)).claim(names, tag, groups)
+        return NodePool(kube, folder / "leases", _id(folder), self.artifacts.progress).claim(names, tag, groups)
 
     def fit(self, cluster: str, obj: Obj, nodes: NodeClaim) -> None:
         super().fit(cluster, obj, nodes)
