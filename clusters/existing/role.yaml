@@ -15,3 +15,7 @@ rules:
     verbs: &all [get, list, watch, create, patch, delete]
   - {apiGroups: [batch], resources: [jobs], verbs: *all}
   - {apiGroups: [kueue.x-k8s.io], resources: ["*"], verbs: *all}
+  # Optional. What may not be watched is not recorded, and what depends on it is left undecided.
+  - {apiGroups: [""], resources: [nodes], verbs: [watch]}
+  - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list, watch]}
+  - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [list, watch]}

@@ -14,6 +14,8 @@ REQUEST = 20.0
 THROTTLED = 20.0
 #: For every watch to show that it is complete.
 FENCE = 20.0
+#: For a watch to bring what a list has shown. After that, a bookmark is the quicker way.
+LISTED = 1.0
 #: The server ends each watch after this long, so a connection that stays silent for longer is dead.
 WATCH = 60
 #: For more of an image to arrive from its registry.

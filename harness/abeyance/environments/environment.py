@@ -21,4 +21,6 @@ class Environment:
 
     @property
     def watches(self) -> tuple[Watched, ...]:
-        return (*CORE_KINDS, *(kind for component in self.components for kind in component.watches))
+        return tuple(
+            dict.fromkeys([*CORE_KINDS, *(kind for component in self.components for kind in component.watches)])
+        )

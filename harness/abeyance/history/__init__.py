@@ -4,6 +4,7 @@ from abeyance.history.format import History, encode, read, write
 from abeyance.history.objects import Obj, condition, dig, is_true, owner_uids
 from abeyance.history.order import merge
 from abeyance.history.records import (
+    FOREIGN_POD,
     Change,
     ClusterInfo,
     ComponentInfo,
@@ -19,6 +20,7 @@ from abeyance.history.summary import describe
 from abeyance.history.world import World
 
 __all__ = [
+    "FOREIGN_POD",
     "Change",
     "ClusterInfo",
     "ComponentInfo",

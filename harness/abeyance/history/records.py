@@ -5,6 +5,9 @@ from typing import Any, Literal
 
 from abeyance.history.objects import Obj
 
+#: The kind under which a history holds someone else's pod on a scenario's node: only its node, requests and phase.
+FOREIGN_POD = "ForeignPod"
+
 
 @dataclass(frozen=True)
 class ComponentInfo:

@@ -30,9 +30,9 @@ class Kube:
     def get(self, ref: Ref) -> Obj:
         return self.request("GET", self.path(ref))
 
-    def list(self, ref: Ref, *, selector: str = "") -> tuple[list[Obj], int]:
+    def list(self, ref: Ref, *, selector: str = "", fields: str = "") -> tuple[list[Obj], int]:
         """The objects as they are now, and the resource version that "now" is."""
-        answer = self.request("GET", self.path(ref), query={"labelSelector": selector})
+        answer = self.request("GET", self.path(ref), query={"labelSelector": selector, "fieldSelector": fields})
         items = [{"apiVersion": ref.api_version, "kind": ref.kind, **item} for item in answer["items"] or ()]
         return items, int(answer["metadata"]["resourceVersion"])
 

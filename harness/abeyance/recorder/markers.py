@@ -20,6 +20,9 @@ class Watched:
     spec: Obj | None = field(default=None, compare=False)
     #: The kind that keeps it from being deleted. Teardown removes that first.
     used_by: str = ""
+    #: Whether it is part of a cluster's set-up, with few objects that seldom change. A fence then writes nothing, and
+    #: compares a list with what has arrived. If we may not watch it, it is not recorded.
+    standing: bool = False
 
     @property
     def ref(self) -> Ref:
@@ -47,6 +50,9 @@ def inert_template() -> Obj:
         }
     }
 
+
+#: Of all kinds a marker would disturb most: every controller that places pods wakes when a node changes.
+NODES = Watched("v1", "Node", standing=True)
 
 CORE_KINDS = (
     Watched("v1", "Pod", inert_template()["spec"]),

@@ -1,13 +1,14 @@
 """The watches on a set of clusters, shared by the recordings that one process makes in turn."""
 
 import uuid
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
-from abeyance.errors import Inconclusive, SetupError
+from abeyance.errors import Inconclusive, NotRun, SetupError
 from abeyance.history import Obj
 from abeyance.kube import ApiError, Kube, Ref, Unreachable
+from abeyance.recorder.listed import ListedStream
 from abeyance.recorder.markers import MARKER_NAME, MARKER_NAMESPACE, Watched
 from abeyance.recorder.recording import Recording
 from abeyance.recorder.stream import Stream
@@ -26,12 +27,15 @@ class Recorder:
         With `replays`, what a watch cannot resume is read back from the store, which suits only small clusters.
         """
         self._replays = replays
-        self.watched, self.kinds = kinds, frozenset(each.kind for each in kinds)
+        barred = side_by_side(lambda each: each.standing and _barred(clusters.values(), each.ref), kinds)
+        self.watched = [each for each, no in zip(kinds, barred, strict=True) if not no]
+        self.kinds = frozenset(each.kind for each in self.watched)
+        self._barred = {each.kind for each in kinds} - self.kinds
         self.recording: Recording | None = None
         self._markers: dict[tuple[str, str], Ref] = {}
         self._streams: dict[str, dict[str, Stream]] = {name: {} for name in clusters}
         try:
-            side_by_side(lambda name: self._start(name, clusters[name], kinds, markers), clusters)
+            side_by_side(lambda name: self._start(name, clusters[name], self.watched, markers), clusters)
         except BaseException:
             self.stop()
             raise
@@ -41,15 +45,14 @@ class Recorder:
 
         `quietly` leaves the markers alone, for when their webhooks are down. Raises Inconclusive.
         """
-        streams = [self._streams[cluster][kind] for kind in kinds or self.kinds]
         try:
-            side_by_side(partial(self._fence, cluster, quietly), streams)
+            side_by_side(partial(self._fence, cluster, quietly), self._of(cluster, kinds))
         except ApiError as error:
             raise Inconclusive(f"could not complete the record of cluster {cluster}: {error}") from None
         return self.complete_to(cluster, kinds)
 
     def complete_to(self, cluster: str, kinds: Collection[str] | None = None) -> int:
-        return min(self._streams[cluster][kind].position() for kind in kinds or self.kinds)
+        return min(stream.position() for stream in self._of(cluster, kinds))
 
     def find_existing(self) -> None:
         """Record what is on the clusters already. Call it before anything writes to them."""
@@ -65,6 +68,11 @@ class Recorder:
     def stop(self) -> None:
         side_by_side(Stream.stop, self._all())
 
+    def _of(self, cluster: str, kinds: Collection[str] | None) -> list[Stream]:
+        if missing := sorted(self._barred.intersection(kinds or ())):
+            raise NotRun(f"it needs to watch the kind {missing[0]}, which the cluster's role does not allow")
+        return [self._streams[cluster][kind] for kind in kinds or self.kinds]
+
     def _all(self) -> list[Stream]:
         return [stream for streams in self._streams.values() for stream in streams.values()]
 
@@ -79,9 +87,9 @@ class Recorder:
         if min(second) < max(first):
             raise SetupError(f"cluster {cluster} keeps its kinds in several stores, so their changes cannot be ordered")
         on_event, on_gap = partial(self._on_event, cluster), partial(self._on_gap, cluster)
-        for ref, version in zip(refs, second, strict=True):
-            self._streams[cluster][ref.kind] = Stream(
-                kube, ref, version, on_event=on_event, on_gap=on_gap, replays=self._replays
+        for each, version in zip(kinds, second, strict=True):
+            self._streams[cluster][each.kind] = (ListedStream if each.standing else Stream)(
+                kube, each.ref, version, on_event=on_event, on_gap=on_gap, replays=self._replays
             )
 
     def _plant(self, cluster: str, kube: Kube, watched: Watched) -> None:
@@ -117,3 +125,19 @@ class Recorder:
     def _on_gap(self, cluster: str, after: int, reason: str) -> None:
         if recording := self.recording:
             recording.gap(cluster, after, reason)
+
+
+def _barred(clusters: Iterable[Kube], ref: Ref) -> bool:
+    """Whether some cluster forbids us to list or to watch the kind."""
+    for kube in clusters:
+        try:
+            watch = kube.watch(ref, after=kube.revision(ref))
+            watch.interrupt()
+            for _ in watch:  # Reading it to its end frees the connection.
+                pass
+        except ApiError as error:
+            if error.code == 403:
+                return True
+        except Unreachable:
+            pass  # Starting the watch says what is wrong.
+    return False

@@ -2,14 +2,30 @@
 
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
 from abeyance.errors import Inconclusive
-from abeyance.history import Change, End, Gap, Header, History, Note, Obj, Record, Violation, encode, merge, write
+from abeyance.history import (
+    FOREIGN_POD,
+    Change,
+    End,
+    Gap,
+    Header,
+    History,
+    Note,
+    Obj,
+    Record,
+    Violation,
+    encode,
+    merge,
+    write,
+)
+from abeyance.kube import Kube, Ref
 from abeyance.recorder.audit import AuditLog
+from abeyance.recorder.nodes import without_heartbeats, without_version
 from abeyance.recorder.redactor import Redactor
 from abeyance.recorder.scope import Event, Scope
 
@@ -19,6 +35,8 @@ _OPS: dict[str, Literal["found", "created", "changed", "deleted"]] = {
     "MODIFIED": "changed",
     "DELETED": "deleted",
 }
+#: For these kinds, a change is recorded only if this part of the object differs.
+_ESSENCES = {"Node": without_heartbeats, FOREIGN_POD: without_version}
 
 
 class Recording:
@@ -32,6 +50,7 @@ class Recording:
         self._arrived = threading.Condition()
         self._began = time.monotonic()
         self._flaw = ""
+        self._essences: dict[tuple[str, str], object] = {}
         #: The records in the finished file, and how many of `records` had arrived when it was written.
         self._sealed: list[Record] = []
         self._considered = 0
@@ -64,9 +83,25 @@ class Recording:
         with self._arrived:
             self._take(self.scope.adopt(uid) if self.scope else [])
 
+    def take_nodes(self, cluster: str, kube: Kube, names: Collection[str]) -> None:
+        """Record the use that other people's pods already make of these real nodes. Call it before their first use."""
+        if not self.scope:
+            return
+        with self._arrived:
+            self.scope.add_nodes(cluster, names)
+        for name in names:
+            for pod in kube.list(Ref("v1", "Pod"), fields=f"spec.nodeName={name}")[0]:
+                with self._arrived:
+                    self._take(self.scope.footprints(Event(cluster, "FOUND", pod)))
+
     def _take(self, events: list[Event]) -> None:
         for cluster, type_, obj in events:
             obj["metadata"].pop("managedFields", None)
+            if essence := _ESSENCES.get(obj["kind"]):
+                key, now = (cluster, obj["metadata"]["uid"]), essence(obj)
+                if type_ == "MODIFIED" and self._essences.get(key) == now:
+                    continue
+                self._essences[key] = now
             self.add(Change(self.now(), cluster, _OPS[type_], obj))
 
     def note(self, what: Any, text: str, cluster: str = "", **data: Any) -> None:
@@ -100,7 +135,8 @@ class Recording:
             ]
         records = merge(kept)
         for cluster, audit in audits.items():
-            audit.attribute([each for each in records if isinstance(each, Change) and each.cluster == cluster])
+            own = (each for each in records if isinstance(each, Change) and each.kind != FOREIGN_POD)
+            audit.attribute([each for each in own if each.cluster == cluster])
         changes = {(each.cluster, each.rv): each for each in records if isinstance(each, Change)}
         records = [_explained(each, changes) if isinstance(each, Violation) else each for each in records]
         self.plain = [*records, End(self.now())]

@@ -54,7 +54,9 @@ class Session(Supervisor):
         options: Obj = {"strict_status": True} if lease.backend.settings.strict_status else {}
         options |= {"registered": list(own)} if (own := extensions()) else {}
         options |= {"hidden": True}
-        options |= {"kinds": sorted(self.recorder.kinds), "whole_cluster": everything}
+        # Unless it may lease them, a scenario on someone's own cluster has no nodes to call its own.
+        unowned = {"Node"} if lease.backend.borrowed and not lease.backend.settings.allow_nodes else set()
+        options |= {"kinds": sorted(self.recorder.kinds - unowned), "whole_cluster": everything}
         options |= {"seed": dice.seed} if dice else {}
         header = Header(scenario, lease.clusters, lease.backend.settings.backend, started, options, again)
         recording = Recording(header, path, None if everything else Scope(tag, SCENARIO_LABEL), lease.redactor)
@@ -75,6 +77,9 @@ class Session(Supervisor):
         def enter(plan: ClusterPlan) -> None:
             groups = [group for group in plan.nodes if group.name in nodes] + given or plan.nodes[:1]
             claim = self.held.enter_context(self.lease.backend.claim_nodes(plan.name, self.tag, groups))
+            if claim.selector and Need.CONTAINERS in self.lease.backend.offers:
+                names = [name for group in claim.names.values() for name in group]
+                self.recording.take_nodes(plan.name, self.lease.backend.kube(plan.name), names)
             self.clusters[plan.name] = Cluster(self, plan.name, claim)
 
         # Real nodes are leased, and in one order, so that two scenarios never wait for each other's.

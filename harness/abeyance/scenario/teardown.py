@@ -6,17 +6,19 @@ from itertools import islice
 
 from abeyance import timeouts
 from abeyance.errors import Inconclusive
-from abeyance.history import Change, dig
+from abeyance.history import FOREIGN_POD, Change, dig
 from abeyance.kube import ApiError, Ref
 from abeyance.scenario.cluster import Cluster
 
 _NAMED_BLOCKERS = 8
 _OBJECTS_PER_TIMEOUT = 200
+#: Nodes are only lent, and nobody waits for a namespace to go.
+_LEFT = ("Node", "Namespace", FOREIGN_POD)
 _TRACKING = "batch.kubernetes.io/job-tracking"
 
 
 class _Remains:
-    """The scenario's live objects by UID, but for nodes, which are only lent."""
+    """The scenario's live objects by UID, but for those that are left."""
 
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
@@ -31,7 +33,7 @@ class _Remains:
         records = self._cluster.session.recording.records[self.seen :]
         self.seen += len(records)
         changes = (each for each in records if isinstance(each, Change) and each.cluster == self._cluster.name)
-        latest = {each.uid: each for each in changes if each.kind != "Node"}
+        latest = {each.uid: each for each in changes if each.kind not in _LEFT}
         for uid, change in latest.items():
             if change.op == "deleted":
                 self.live.pop(uid, None)

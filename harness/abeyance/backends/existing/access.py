@@ -16,6 +16,8 @@ from abeyance.waiting import side_by_side
 
 _ROLE = CLUSTERS / "existing" / "role.yaml"
 _NAMED_RULES = 5
+#: Without these, or the right to watch nodes, those kinds are only not recorded.
+_OPTIONAL = ("priorityclasses", "runtimeclasses")
 
 
 def check(settings: Settings) -> None:
@@ -65,6 +67,7 @@ def require_entry(kube: Kube, context: str) -> None:
         for group in rule["apiGroups"]
         for resource in rule["resources"]
         for verb in rule["verbs"]
+        if resource not in _OPTIONAL and (verb, resource) != ("watch", "nodes")
     ]
     try:
         kube.request("GET", "/api", timeout=timeouts.STOP)

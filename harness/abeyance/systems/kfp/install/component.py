@@ -12,7 +12,7 @@ from abeyance.environments.component import Component
 from abeyance.errors import NotRun, SetupError
 from abeyance.history import ComponentInfo, Obj, dig
 from abeyance.kube import Kube, Ref
-from abeyance.recorder import Watched
+from abeyance.recorder import NODES, Watched
 from abeyance.systems.kfp.install.manifests import API_SERVER, CONTAINER, Manifests
 from abeyance.systems.kfp.install.parts import PARTS, Access, choices, replacements
 from abeyance.systems.kfp.install.source import release_of, shipped
@@ -33,7 +33,7 @@ class KFP(Component):
 
     name = "kfp"
     parts = PARTS
-    watches = (Watched(API, "Workflow"), Watched("v1", "Node"))
+    watches = (Watched(API, "Workflow"), NODES)
     readable = (
         *("workflows.argoproj.io/node-name", "pipelines.kubeflow.org/run_name", "offloadNodeStatusVersion"),
         *("id", "boundaryID", "children", "depends", "progress", "exitCode"),

@@ -10,12 +10,13 @@ from abeyance.artifacts import Artifacts, Source
 from abeyance.artifacts.sources import executable
 from abeyance.backends import Package
 from abeyance.backends.host_pod import HostPod
+from abeyance.backends.in_cluster.backend import container_of, deployment_of
 from abeyance.environments.go_operator import GoOperator
 from abeyance.errors import InputError
 from abeyance.files import parse_yaml, write_private
 from abeyance.history import Obj, dig
 from abeyance.kube import Kube
-from abeyance.recorder import MARKER_NAME, Watched, inert_template
+from abeyance.recorder import MARKER_NAME, NODES, Watched, inert_template
 from abeyance.systems.kueue.install import found, visibility
 
 API = "kueue.x-k8s.io/v1beta2"
@@ -49,10 +50,13 @@ class Kueue(GoOperator):
         Watched(API, "Cohort", {}),
         Watched(API, "ResourceFlavor", {}, used_by="ClusterQueue"),
         Watched(API, "AdmissionCheck", {"controllerName": "abeyance.dev/marker"}, used_by="ClusterQueue"),
-        Watched(API, "Topology", {"levels": [{"nodeLabel": "kubernetes.io/hostname"}]}),
-        Watched("v1", "Node"),
-        Watched("v1", "Namespace"),
-        Watched("node.k8s.io/v1", "RuntimeClass"),
+        # Kueue acts on a namespace's change only if its labels then match other ClusterQueues.
+        Watched("v1", "Namespace", {}),
+        NODES,
+        Watched(API, "Topology", used_by="ResourceFlavor", standing=True),
+        Watched(API, "WorkloadPriorityClass", standing=True),
+        Watched("scheduling.k8s.io/v1", "PriorityClass", standing=True),
+        Watched("node.k8s.io/v1", "RuntimeClass", standing=True),
     )
 
     #: JSON, to be hashable.
@@ -84,9 +88,15 @@ class Kueue(GoOperator):
         if not holder:
             raise InputError(f"Kueue's manifests have no ConfigMap with {_CONFIG_FILE}")
         overrides = merged(_ALWAYS, json.loads(self.overrides))
-        config = merged(parse_yaml(holder["data"][_CONFIG_FILE], _CONFIG_FILE)[0], overrides)
+        changes = [f"Configuration: {key} is {json.dumps(value)}" for key, value in overrides.items()]
+        config = parse_yaml(holder["data"][_CONFIG_FILE], _CONFIG_FILE)[0]
+        # Judging reads gates from the Configuration, and Kueue will not start with some there and some in a flag.
+        if gates := found.take_gates(container_of(deployment_of(objects), self.container)):
+            config = merged(config, {"featureGates": gates})
+            changes.append("the feature gates of its flag are in its Configuration")
+        config = merged(config, overrides)
         holder["data"][_CONFIG_FILE] = json.dumps(config, indent=2)
-        return config, [f"Configuration: {key} is {json.dumps(value)}" for key, value in overrides.items()]
+        return config, changes
 
     def ready(self, kube: Kube) -> bool:
         """`/readyz` passes too early. A finalizer in this answer shows that admission and conversion both work."""

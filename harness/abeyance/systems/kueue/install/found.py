@@ -27,6 +27,7 @@ _IF_ASKED = (
     "resources.deviceClassMappings",
     *(f"featureGates.KueueDRAIntegration{part}" for part in ("ExtendedResource", "PartitionableDevices")),
 )
+_GATES = "--feature-gates"
 _PODS_READY = "waitForPodsReady"
 _SECONDS = {"h": 3600, "m": 60, "s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9}
 #: A scenario may rely on one of these being off, since its kind is on every cluster.
@@ -49,10 +50,18 @@ def read(kube: Kube, deployment: Obj, container: Obj) -> Obj:
             data = kube.get(Ref("v1", "ConfigMap", holder, deployment["metadata"]["namespace"])).get("data", {})
             if text := data.get(mount.get("subPath") or file.removeprefix(f"{at}/")):
                 config: Obj = parse_yaml(text, f"ConfigMap {holder}")[0]
-                pairs = (each.partition("=") for each in flags.get("--feature-gates", "").split(",") if each)
-                gates = {name: value.lower() == "true" for name, _, value in pairs}
+                gates = _gates(flags)
                 return config | ({"featureGates": dig(config, "featureGates", default={}) | gates} if gates else {})
     raise NotRun("the cluster's own kueue takes its Configuration from no ConfigMap, so it cannot be judged")
+
+
+def take_gates(container: Obj) -> dict[str, bool]:
+    """Remove the flag that sets feature gates, and return them."""
+    gates = _gates(_flags([*container.get("command", ()), *container.get("args", ())]))
+    for part in {"command", "args"} & set(container):
+        pairs = zip(["", *container[part]], container[part], strict=False)
+        container[part] = [word for before, word in pairs if _GATES not in (before, word.partition("=")[0])]
+    return gates
 
 
 def differences(wanted: Obj, found: Obj) -> list[str]:
@@ -82,6 +91,11 @@ def fit(obj: Obj, found: Obj) -> None:
     external = [each.lower().partition(".")[0] for each in dig(found, "integrations", "externalFrameworks", default=())]
     if QUEUE_LABEL in labels and not {kind, f"{group}/{kind}"} & {*_frameworks(found), *external}:
         raise NotRun(f"the cluster's own kueue has no integration for {obj['kind']}")
+
+
+def _gates(flags: dict[str, str]) -> dict[str, bool]:
+    pairs = (each.partition("=") for each in flags.get(_GATES, "").split(",") if each)
+    return {name.strip(): value.strip().lower() in ("true", "t", "1") for name, _, value in pairs}
 
 
 def _frameworks(config: Obj) -> set[str]:

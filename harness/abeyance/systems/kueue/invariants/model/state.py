@@ -7,7 +7,7 @@ from datetime import datetime
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeVar, cast
 
-from abeyance.history import Change, Obj, condition, dig, is_true
+from abeyance.history import FOREIGN_POD, Change, Obj, condition, dig, is_true
 from abeyance.systems.kueue.invariants.jobs import terminating
 from abeyance.systems.kueue.invariants.model.placements import Domain, Placement, placements
 from abeyance.systems.kueue.invariants.quotas import Pool, parent
@@ -18,7 +18,7 @@ T = TypeVar("T")
 #: The kinds that the model reads.
 KINDS = frozenset(
     {"Workload", "LocalQueue", "ClusterQueue", "Cohort", "ResourceFlavor", "AdmissionCheck", "Topology"}
-    | {"Namespace", "LimitRange", "RuntimeClass", "Node", "Pod"}
+    | {"Namespace", "LimitRange", "RuntimeClass", "Node", "Pod", FOREIGN_POD}
 )
 
 _PLACED_BY_KUEUE = tuple(
@@ -108,7 +108,7 @@ class State:
         self._memo.clear()
         if change.kind == "Workload":
             return self._move(old, new, held, holds)
-        if change.kind == "Pod":
+        if change.kind in ("Pod", FOREIGN_POD):
             _replace(self._pods, lambda pod: pod.object["spec"]["nodeName"], old, new)
             return Effect() if self.all("Topology") else None
         self._lasting.clear()
@@ -256,7 +256,7 @@ def _essence(change: Change) -> object:
     spec, status = obj.get("spec") or {}, obj.get("status") or {}
     if change.kind == "Node":
         return node_essence(obj)
-    if change.kind == "Pod":
+    if change.kind in ("Pod", FOREIGN_POD):
         if not spec.get("nodeName") or status.get("phase") in ("Succeeded", "Failed"):
             return None
         placed = any(key.startswith(_PLACED_BY_KUEUE) for key in metadata.get("annotations") or ())
