@@ -51,6 +51,18 @@ def test_a_defect_excuses_nothing_in_other_versions(version):
     assert breach(Story(version)).judge(defects=[DEFECT]).verdict is Verdict.FAILED
 
 
+def test_a_defect_with_no_scenario_excuses_all_that_fits_and_is_never_missed():
+    general = DEFECT.model_copy(update={"scenario": ""})
+    result = breach(breach(Story("v0.17.0")), "second").judge(defects=[general])
+    assert (len(result.excused), result.verdict) == (2, Verdict.KNOWN_DEFECT)
+    assert breach(Story("v0.17.8")).judge(defects=[general]).verdict is Verdict.FAILED
+    other = general.model_copy(update={"signatures": [general.signatures[0].model_copy(update={"matches": "else"})]})
+    assert breach(Story("v0.17.0")).judge(defects=[other]).verdict is Verdict.FAILED
+    quiet = Story("v0.17.0")
+    quiet.note("claim")
+    assert quiet.judge(defects=[general]).absent == []
+
+
 def test_a_defect_that_does_not_show_is_announced():
     story = Story("v0.17.0")
     story.note("claim")

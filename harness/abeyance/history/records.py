@@ -120,7 +120,8 @@ class Violation:
     """A broken promise. Those of a scenario's own claims are recorded; those of invariants are derived."""
 
     t: float
-    #: An invariant's id, or the kind of claim: `eventually`, `never`, `assert`, `refused`, `accepted`, `no-crash`.
+    #: An invariant's id, or the kind of claim: `eventually`, `never`, `assert`, `refused`, `accepted`, `no-crash`,
+    #: `no-panic`.
     check: str
     claim: str
     summary: str

@@ -1,6 +1,7 @@
 """Upstream bugs that we know of, and the violations that each of them excuses."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import ClassVar
@@ -12,7 +13,7 @@ from abeyance.judge.versions import within
 
 
 class Signature(Model):
-    """Excuses one violation: of this check, and with this regular expression in its text."""
+    """Fits a violation of this check, with this regular expression in its text."""
 
     check: str
     matches: str
@@ -29,15 +30,17 @@ class Defect(Model):
     component: str
     #: The releases that have it, such as "==0.17.0".
     versions: str
-    #: The test function that shows it. Nowhere else does it excuse anything.
-    scenario: str
+    #: The test function that shows it, where each signature excuses one violation. Nowhere else does it excuse any.
+    #: With none, it excuses every violation that fits, in any scenario and under `watch`.
+    scenario: str = ""
     signatures: list[Signature]
     intermittent: bool = False
 
     def expected_in(self, header: Header) -> bool:
         name = header.scenario.rpartition("::")[2]
-        if self.scenario not in (name, name.partition("[")[0]):
-            return False
+        return bool(self.scenario) and self.scenario in (name, name.partition("[")[0]) and self.installed_in(header)
+
+    def installed_in(self, header: Header) -> bool:
         components = (cluster.components.get(self.component) for cluster in header.clusters.values())
         return any(each and each.version and within(each.version, self.versions) for each in components)
 
@@ -55,6 +58,14 @@ def defects_near(header: Header) -> list[Defect]:
     """Those of the lists that name this scenario. Most scenarios are in none, and parsing YAML is slow."""
     name = header.scenario.rpartition("::")[2].partition("[")[0]
     return [defect for file in _lists() if name in _text(file) for defect in defects_in(file)]
+
+
+def defect_anywhere(violation: Violation, header: Header, among: Iterable[Defect] | None = None) -> Defect | None:
+    """The defect with no scenario that excuses the violation. Only the lists that name its check are parsed."""
+    if among is None:
+        among = (defect for file in _lists() if violation.check in _text(file) for defect in defects_in(file))
+    general = (each for each in among if not each.scenario and each.installed_in(header))
+    return next((each for each in general if any(signature.fits(violation) for signature in each.signatures)), None)
 
 
 def _lists() -> list[Path]:

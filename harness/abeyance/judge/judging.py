@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from abeyance import registry
-from abeyance.history import Change, End, Gap, History, Note, Violation, World
-from abeyance.judge.defects import Defect, defects_near
+from abeyance.history import Change, End, Gap, Header, History, Note, Violation, World
+from abeyance.judge.defects import Defect, defect_anywhere, defects_near
 from abeyance.judge.invariant import Invariant
 from abeyance.judge.panel import Panel, extensions
 from abeyance.judge.verdict import Judgement, Verdict
@@ -27,6 +27,7 @@ def judge(
 
 def _judge(history: History, invariants: Iterable[type[Invariant]], defects: Iterable[Defect] | None) -> Judgement:
     header, world, result = history.header, World(), Judgement()
+    defects = None if defects is None else list(defects)
     panel = Panel(invariants, header, world)
     recorded: list[Violation] = []
     whole, ended, moved = True, False, False
@@ -70,6 +71,7 @@ def _judge(history: History, invariants: Iterable[type[Invariant]], defects: Ite
     result.doubts += dict.fromkeys(panel.mistakes.values())
     expected = [each for each in (defects_near(header) if defects is None else defects) if each.expected_in(header)]
     _excuse(derived + recorded, expected, result)
+    _excuse_anywhere(header, defects, result)
     # Objects that were there already are subjects too, but are no exercise unless something changes.
     if result.verdict is Verdict.PASSED and not (result.claims or (moved and any(result.judged.values()))):
         result.doubts.append("nothing was exercised: no claim was made, and no invariant had a change to judge")
@@ -97,3 +99,10 @@ def _excuse(violations: list[Violation], defects: list[Defect], result: Judgemen
             result.excused.append((match[0], violation))
         else:
             result.violations.append(violation)
+
+
+def _excuse_anywhere(header: Header, defects: Iterable[Defect] | None, result: Judgement) -> None:
+    """Apply the defects that name no scenario to the violations that are left."""
+    found = [(defect_anywhere(each, header, defects), each) for each in result.violations]
+    result.excused += [(defect, each) for defect, each in found if defect]
+    result.violations = [each for defect, each in found if not defect]

@@ -20,7 +20,7 @@ _LISTED = 10
 _COMPARED = 30
 _FAILURES = (Verdict.FAILED, Verdict.KNOWN_DEFECT)
 #: Checks whose claim is always the same, so that only the summary tells one cause from another.
-_GENERIC = ("accepted", "no-crash")
+_GENERIC = ("accepted", "no-crash", "no-panic")
 
 
 @dataclass(frozen=True)

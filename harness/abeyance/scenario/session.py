@@ -18,6 +18,7 @@ from abeyance.judge.panel import extensions
 from abeyance.recorder import AuditLog, Recording, Scope
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.findings import Broken, Recorded
+from abeyance.scenario.panics import report_panics
 from abeyance.scenario.shake.dice import Dice
 from abeyance.scenario.shake.shaker import Shaker
 from abeyance.scenario.supervisor import Step, Supervised, Supervisor
@@ -56,7 +57,7 @@ class Session(Supervisor):
         options |= {"hidden": True}
         # Unless it may lease them, a scenario on someone's own cluster has no nodes to call its own.
         unowned = {"Node"} if lease.backend.borrowed and not lease.backend.settings.allow_nodes else set()
-        options |= {"kinds": sorted(self.recorder.kinds - unowned), "whole_cluster": everything}
+        options |= {"kinds": sorted(lease.recorder.kinds - unowned), "whole_cluster": everything}
         options |= {"seed": dice.seed} if dice else {}
         header = Header(scenario, lease.clusters, lease.backend.settings.backend, started, options, again)
         recording = Recording(header, path, None if everything else Scope(tag, SCENARIO_LABEL), lease.redactor)
@@ -109,6 +110,7 @@ class Session(Supervisor):
             side_by_side(self.fence, self.lease.clusters)
         # The history reaches up to the fence, so the operators must have lived to see it.
         self._look_at_operators()
+        report_panics(self)
         self.findings.tearing_down = True
         complete = {cluster: self.recorder.complete_to(cluster) for cluster in self.lease.clusters}
         try:
@@ -133,6 +135,7 @@ class Session(Supervisor):
             # Deleting runs an operator's code too. What is held may replace the operator, so this comes first.
             with self._recorded():
                 self._check_clusters()
+            report_panics(self, last=True)
         finally:
             self.recorder.recording = None
             clean &= self._cleaned(self.held.close)
