@@ -24,6 +24,10 @@ STALL = 60.0
 STARTUP = 120.0
 #: For a scenario's objects to go.
 TEARDOWN = 30.0
+#: For open obligations to close, or to be decided by a witness.
+REST = 120.0
+#: While a watched command runs: how often its history is judged, and when an open obligation gets a witness.
+LOOK_EVERY, LONG_OPEN = 2.0, 8.0
 #: For a process or a thread to end once told to.
 STOP = 10.0
 #: For the processes that a watched command leaves behind to end by themselves.

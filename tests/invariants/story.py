@@ -30,7 +30,9 @@ class Story:
         return judge(History(self.header, [*self.records, End(self.t)]), **{"defects": (), **options})
 
     def wait(self, seconds=6):
+        """With the operators at work: a witness shows it at the end."""
         self.t += seconds
+        self.note("witness", began=self.t, components=["", *self.components])
 
     def note(self, what, **data):
         self.records.append(Note(self.t, what, what, data=data))

@@ -30,7 +30,8 @@ def recorder(api, tmp_path):
     recorder = Recorder({"main": api}, CORE_KINDS)
     recorder.recording = Recording(Header("test", {}), tmp_path / "history.jsonl", None, Redactor())
     yield recorder
-    recorder.recording.seal({"main": 0}, {})
+    recorder.recording.order({"main": 0}, {})
+    recorder.recording.seal()
     recorder.stop()
 
 
@@ -62,7 +63,8 @@ def test_sealed_history_ends_where_every_watch_is_complete(api, recorder):
     complete = recorder.fence("main")
     api.create(pod("beyond"))
     recorder.fence("main")
-    recorder.recording.seal({"main": complete}, {})
+    recorder.recording.order({"main": complete}, {})
+    recorder.recording.seal()
     records = list(read(recorder.recording.path).records)
     assert seen(records) == [("created", "within")]
     assert isinstance(records[-1], End)

@@ -2,11 +2,13 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import psutil
 import pytest
@@ -55,6 +57,17 @@ def test_verdict_is_the_same_in_the_run_and_from_the_history(ran, name):
     again = judge(read(out / results[name]["history"]))
     assert again.verdict == verdict
     assert len(again.violations) + len(again.doubts) == (verdict != "passed")
+
+
+@pytest.mark.parametrize("name", ["test_obligation_in_teardown", "test_crash_in_teardown"])
+def test_violation_in_teardown_is_a_failure_to_pytest_junit_and_allure(ran, name):
+    out, output, results = ran
+    assert results[name]["verdict"] == "failed"
+    assert re.search(rf"^_+ {name} _+$", output.partition("= FAILURES =")[2], re.MULTILINE)
+    (case,) = ElementTree.parse(out / "junit.xml").iterfind(f".//testcase[@name='{name}']")
+    assert [each.tag for each in case if each.tag in ("failure", "error")] == ["failure"]
+    allure = [json.loads(each.read_text()) for each in out.glob("allure-results/*-result.json")]
+    assert [each["status"] for each in allure if each["name"] == name] == ["failed"]
 
 
 def watch(folder, script):

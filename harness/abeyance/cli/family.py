@@ -31,6 +31,12 @@ class Family:
         _adopt_orphans(True)
         self.head = subprocess.Popen(command, env={**os.environ, **variables, _MARK: self._mark})
 
+    def ends_within(self, seconds: float) -> bool:
+        """Whether the program itself does."""
+        with suppress(subprocess.TimeoutExpired):
+            self.head.wait(seconds)
+        return self.head.returncode is not None
+
     def outlasting(self, seconds: float) -> list[psutil.Process]:
         """Wait for all of them to end, and return those that have not."""
         deadline = time.monotonic() + seconds

@@ -56,14 +56,15 @@ def watch(
             again = settings.command("watch", after=(*(("--suite", suite) if suite else ()), "--", *shown))
             session = Session(lease, f"watch {shlex.join(shown)}", path, again=again, everything=True)
             lease.recorder.find_existing()
-            _run(session, command)
-            judgement = session.conclude()
+            ended = _run(session, command)
+            judgement = session.conclude(wait=ended)
+            judgement.notices += _stranded(session, judgement)
         answer = _publish(session, judgement, suite or default_suites()[0], out)
     raise typer.Exit(answer.status)
 
 
-def _run(session: "Session", command: list[str]) -> None:
-    """Return once nothing that the command started is left to write to the clusters."""
+def _run(session: "Session", command: list[str]) -> bool:
+    """Return once nothing that the command started is left to write to the clusters: False if it was interrupted."""
     from abeyance.cli.family import Family
     from abeyance.scenario.findings import Broken
 
@@ -72,6 +73,7 @@ def _run(session: "Session", command: list[str]) -> None:
     except OSError as error:
         raise InputError(f"{command[0]}: cannot be run: {error.strerror}") from None
     try:
+        session.rest.accompany(family.ends_within)
         if status := family.head.wait():
             ending = f"was ended by signal {-status}" if status < 0 else f"ended with status {status}"
             session.report(Broken("command", "the watched command succeeds", f"{command[0]} {ending}"))
@@ -81,25 +83,39 @@ def _run(session: "Session", command: list[str]) -> None:
             session.report(Inconclusive(f"{cause}; have it wait for them, or end them"))
     except KeyboardInterrupt:
         session.report(Inconclusive(f"interrupted before {command[0]} and all that it started had ended"))
+        return False
     finally:
         family.end()
+    return True
+
+
+def _stranded(session: "Session", judgement: "Judgement") -> list[str]:
+    from abeyance.backends import Need
+    from abeyance.reporting.stranded import stranded
+
+    fake = Need.CONTAINERS not in session.lease.backend.offers
+    failed = any(each.check == "command" for each in judgement.violations)
+    recording, world = session.recording, session.rest.judge.world
+    return stranded(recording.header, recording.plain, world, expected_pods_to_end=fake and failed)
 
 
 def _publish(session: "Session", judgement: "Judgement", suite: str, out: Path) -> "Conclusion":
     from abeyance.judge import Verdict
-    from abeyance.reporting import Result, explain, output
+    from abeyance.reporting import Result, explain, output, printable
     from abeyance.reporting.answer import Ending
     from abeyance.reporting.conformance import FILE, write_conformance
     from abeyance.reporting.page import write_page
     from abeyance.reporting.runs import SavedRun
+    from abeyance.reporting.text import coverage
 
     header, settings = session.recording.header, session.lease.backend.settings
     result = Result.of(judgement, header, suite=suite, profile="", history=output.history_path("watch"))
     answer = Ending([result], header.again, settings.strict).answer()
     if judgement.verdict is not Verdict.PASSED:
         say(explain(judgement, header.again))
-    exercised = {name: count for name, count in judgement.judged.items() if count}
-    say(f"invariants: {len(exercised)} of {len(judgement.judged)} found subjects, {sum(exercised.values())} in all")
+    for notice in result.notices:
+        say(printable(f"notice: {notice}"))
+    say(coverage(result.judged, result.undecided))
     say(f"{answer.word}: {session.recording.path}")
     # The command may have written a file of either name. That stays, and the answer stands without ours.
     try:

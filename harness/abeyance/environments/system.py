@@ -1,6 +1,7 @@
 """What a system adds besides its components, job kinds and invariants."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -8,9 +9,22 @@ from abeyance import registry
 from abeyance.backends.base import Diagnosis
 from abeyance.environments.environment import Environment
 from abeyance.errors import InputError, unknown
-from abeyance.history import Change, History, Obj, Record
+from abeyance.history import Change, ClusterInfo, Header, History, Obj, Record, World
 from abeyance.judge.defects import DefectList
+from abeyance.kube import Kube, Ref
 from abeyance.settings import Settings
+
+
+@dataclass(frozen=True)
+class Errand:
+    """What a witness has on one cluster."""
+
+    kube: Kube
+    cluster: ClusterInfo
+    #: Of its namespace, and of each object that it creates.
+    name: str
+    #: Names an object and creates it. It is not recorded, and is removed afterwards.
+    create: Callable[[Obj], Ref]
 
 
 class System(DefectList):
@@ -22,6 +36,18 @@ class System(DefectList):
     by_default: ClassVar[bool] = False
     #: The module of its pytest fixtures.
     fixtures: ClassVar[str] = ""
+    #: The component for which it has a `witness`.
+    witnesses: ClassVar[str] = ""
+
+    @classmethod
+    def witness(cls, errand: Errand) -> Iterator[Callable[[], object]]:
+        """Give the operator work, and yield each test that must come true in turn. It must wake nothing else."""
+        raise NotImplementedError
+
+    @classmethod
+    def stranded(cls, header: Header, world: World) -> Iterable[tuple[Change, str]]:
+        """For `abeyance watch`: the work that still waits at the end, and why."""
+        return ()
 
     @classmethod
     def diagnose(cls, settings: Settings) -> list[Diagnosis]:

@@ -95,11 +95,17 @@ class Note:
     `claim`: a wait that held. `nudge`: a write made only to wake a controller.
     `fault` and `healed`, `hold` and `released`: a disturbance and its end, paired by `data["id"]`.
     `seen`: an answer from an API that cannot be watched.
+    `look`: the record is complete up to here, and was searched for open obligations; `data["over"]` once the scenario
+    has ended. `witness`: the operators of `data["components"]` did work that was asked of them at `data["began"]`.
+    `teardown`: the scenario's objects are removed from here on.
     `doubt`: why the scenario is inconclusive. `not-run`: why it stopped short of its claims.
     """
 
     t: float
-    what: Literal["step", "claim", "nudge", "seen", "fault", "healed", "hold", "released", "doubt", "not-run"]
+    what: Literal[
+        "step", "claim", "nudge", "seen", "fault", "healed", "hold", "released",
+        "look", "witness", "teardown", "doubt", "not-run",
+    ]  # fmt: skip
     text: str
     cluster: str = ""
     data: dict[str, Any] = field(default_factory=dict)

@@ -6,10 +6,10 @@ version stays believable for the grace, or until the controller shows that it ha
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from abeyance.history import Change, Note, Obj, Violation, World, condition, dig
+from abeyance.history import Change, Note, Obj, World, condition, dig
 
 #: Seconds at work in which a controller must learn of a change, or land a write that it has already decided.
 GRACE = 5.0
@@ -20,16 +20,17 @@ class Clock:
 
     def __init__(self, world: World) -> None:
         self._world = world
-        self._t = 0.0
+        #: The history's time, which never stands still.
+        self.t = 0.0
         self._running = True
         self._disturbed = -math.inf
         self.now = 0.0
 
     def advance(self, t: float) -> None:
-        if t > self._t:
+        if t > self.t:
             if self._running:
-                self.now += t - self._t
-            self._t = t
+                self.now += t - self.t
+            self.t = t
 
     def notice(self, note: Note) -> None:
         self.advance(note.t)
@@ -116,30 +117,3 @@ def _observed(queue: Obj) -> bool:
     if not active or active.get("observedGeneration", -1) != queue["metadata"].get("generation"):
         return False
     return bool(dig(queue, "spec", "stopPolicy", default="None") == "None" or active["status"] == "False")
-
-
-class Suspicions:
-    """Violations that a later change may yet explain. One that outlasts the grace stands."""
-
-    def __init__(self, clock: Clock) -> None:
-        self._clock = clock
-        self._open: dict[Hashable, tuple[float, Violation]] = {}
-
-    def __contains__(self, key: Hashable) -> bool:
-        return key in self._open
-
-    def add(self, key: Hashable, violation: Violation) -> None:
-        self._open.setdefault(key, (self._clock.now, violation))
-
-    def close(self, key: Hashable) -> Violation | None:
-        return self._open.pop(key, (0, None))[1]
-
-    def due(self) -> list[Violation]:
-        standing = []
-        while self._open:
-            key, (since, violation) = next(iter(self._open.items()))
-            if not self._clock.past(since):
-                break
-            del self._open[key]
-            standing.append(violation)
-        return standing

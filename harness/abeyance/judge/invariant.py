@@ -9,7 +9,8 @@ from collections.abc import Iterable
 from typing import ClassVar
 
 from abeyance.history import Change, Header, Line, Note, Violation, World
-from abeyance.judge.grace import Clock, Suspicions
+from abeyance.judge.grace import Clock
+from abeyance.judge.obligations import Obligations, Suspicions
 
 
 class Invariant:
@@ -26,6 +27,8 @@ class Invariant:
     watches: ClassVar[frozenset[str]]
     #: Whether it sees the changes of every kind of job too.
     watches_jobs: ClassVar[bool] = False
+    #: Whether it goes on past the note `teardown`. For any other, the history ends there.
+    watches_teardown: ClassVar[bool] = False
 
     def __init__(self, header: Header, world: World) -> None:
         self.header = header
@@ -40,11 +43,13 @@ class Invariant:
         self.account: list[str] = []
         #: Time at work, and the violations that stand unless something explains them within the grace.
         self.clock = Clock(world)
-        self.suspicions = Suspicions(self.clock)
+        self.suspicions = Suspicions(self.clock, world)
         #: What the operator has yet to do. One that is still open after it has had its chance is a violation.
-        self.obligations = Suspicions(self.clock)
+        self.obligations = Obligations(self.clock, world)
         #: How often it could not decide, by reason.
         self.undecided: Counter[str] = Counter()
+        #: The kinds that it asked for, and that the history does not record.
+        self.unrecorded: set[str] = set()
         self._marks: dict[tuple[str, str], set[str]] = {}
 
     @classmethod
@@ -67,7 +72,9 @@ class Invariant:
 
     def recorded(self, kind: str) -> bool:
         """Whether the history records this kind, so that an object's absence means something."""
-        return kind in self.header.options.get("kinds", ("Pod", "LimitRange"))
+        if not (known := kind in self.header.options.get("kinds", ("Pod", "LimitRange"))):
+            self.unrecorded.add(kind)
+        return known
 
     def end(self, t: float) -> Iterable[Violation]:
         """Judge what is still open when a complete history ends."""

@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from abeyance.history import Violation
 from abeyance.judge.defects import Defect
+from abeyance.judge.obligations import Obligation
 
 
 class Verdict(StrEnum):
@@ -33,6 +34,10 @@ class Judgement:
     #: How many of the scenario's claims held, and how many subjects each invariant judged.
     claims: int = 0
     judged: dict[str, int] = field(default_factory=dict)
+    #: How often an invariant could not decide, by reason.
+    undecided: dict[str, int] = field(default_factory=dict)
+    #: Those that were broken, and those that were left open.
+    obligations: list[Obligation] = field(default_factory=list)
 
     @property
     def outline(self) -> object:

@@ -20,6 +20,7 @@ from abeyance.reporting.exercise import unexercised
 from abeyance.reporting.markdown import write_summary
 from abeyance.reporting.sameness import located
 from abeyance.reporting.shards import Shard
+from abeyance.reporting.text import coverage
 
 _LISTED = 5
 _UNCOMPARED = "the run ended before it was compared with its baseline"
@@ -193,11 +194,11 @@ class Summary:
                 write(f"{verdict}: {reason}\n  {', '.join(names[:_LISTED])}{more}")
         for notice in dict.fromkeys(notice for result in self.results for notice in result.notices):
             write(f"notice: {notice}")
-        judged: Counter[str] = Counter()
+        judged, undecided = Counter[str](), Counter[str]()
         for result in self.results:
             judged.update(result.judged)
-        exercised = sum(count > 0 for count in judged.values())
-        write(f"invariants: {exercised} of {len(judged)} found subjects, {judged.total()} in all")
+            undecided.update(result.undecided)
+        write(coverage(judged, undecided))
         write(f"scenarios: {tally(each.verdict for each in self.results)}")
         out, here = self.out, Path.cwd()
         write(f"results: {out.relative_to(here) if out.is_relative_to(here) else out}")

@@ -2,7 +2,7 @@
 
 Whatever a scenario raises goes into its history, and the history alone decides. pytest has an "error" only in set-up
 and teardown, so a scenario that turns out inconclusive in its body reports that at teardown, and its call is silent.
-What goes wrong in teardown joins the history, which is then judged again.
+Teardown joins the history, and pytest calls a failure there an error too, so the call's report waits for it.
 """
 
 import os
@@ -16,6 +16,7 @@ from typing import Any
 
 import allure
 import pytest
+from _pytest.runner import runtestprotocol
 
 from abeyance import paths
 from abeyance.environments.crashes import CrashedAtStart
@@ -75,13 +76,17 @@ class Attempt:
     def reconsider(self) -> None:
         if self.session and self.judgement:
             earlier, self.judgement = self.judgement, self.session.reconsider(self.judgement)
-            self.untold |= self.judgement is not earlier
+            self.untold |= _found(self.judgement) != _found(earlier)
             if len(self.judgement.violations) > len(earlier.violations):
                 self._keep_operators_logs()
 
     def _keep_operators_logs(self) -> None:
         operators = self.session.operators.values() if self.session else ()
         self.logs |= {f"{each.component} on {each.cluster}": each.log() for each in operators}
+
+
+def _found(judgement: Judgement) -> object:
+    return judgement.violations, judgement.excused, judgement.doubts
 
 
 ATTEMPT = pytest.StashKey[Attempt]()
@@ -96,6 +101,24 @@ def again(item: pytest.Item) -> str:
         return settings.command("run", item.stash[PLAN].suite, "-k", scenario.name)
     file = os.path.relpath(item.path, item.config.invocation_params.dir)
     return settings.command("run", f"{file}::{scenario.nodeid.partition('::')[2]}")
+
+
+def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
+    """As pytest's own, but a violation that teardown shows is the outcome of the call."""
+    if PLAN not in item.stash:
+        return None
+    item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+    reports = runtestprotocol(item, log=False, nextitem=nextitem)
+    call, teardown = vars(reports[-2]), vars(reports[-1])
+    if call["when"] == "call" and teardown.pop("abeyance_violation", False):
+        call.pop("wasxfail", None)
+        call |= {key: teardown.pop(key) for key in ("outcome", "longrepr", "wasxfail") if key in teardown}
+        call["abeyance_silent"] = False
+        teardown |= {"outcome": "passed", "longrepr": None}
+    for report in reports:
+        item.ihook.pytest_runtest_logreport(report=report)
+    item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+    return True
 
 
 @pytest.hookimpl(wrapper=True, trylast=True)
@@ -179,6 +202,7 @@ def pytest_runtest_makereport(
         if report.when != "setup":  # Set-up is mostly waiting for clusters, and for a turn.
             attempt.seconds += report.duration
         if report.when == "teardown":
+            extra["abeyance_violation"] = bool(call.excinfo and call.excinfo.errisinstance(pytest.fail.Exception))
             totals = [[*key, count] for key, count in item.config.stash[TOTALS].items()]
             extra["abeyance"] = {
                 "result": asdict(_result(item, attempt)),

@@ -17,21 +17,30 @@ class AuditLog:
     def __init__(self, path: Path, needle: str = "") -> None:
         self._path, self._needle = path, needle.encode()
         self._offset = path.stat().st_size if path.exists() else 0
+        #: How far `attribute` has read, and the writers that it has learned of.
+        self._read_to = self._offset
+        self._by_version: dict[str, str] = {}
+        self._by_action: dict[tuple[str, str, str, str], str] = {}
 
     def entries(self) -> Iterator[Obj]:
+        return (entry for entry, _ in self._after(self._offset))
+
+    def _after(self, offset: int) -> Iterator[tuple[Obj, int]]:
+        """Each entry, and where it ends."""
         with suppress(FileNotFoundError), self._path.open("rb") as file:
             # A log that is shorter than it was has been rotated.
-            file.seek(self._offset if self._path.stat().st_size >= self._offset else 0)
+            offset = file.seek(offset if self._path.stat().st_size >= offset else 0)
             for line in file:
+                offset += len(line)
                 if self._needle in line:
                     with suppress(ValueError):  # The first or last line may be partial.
-                        yield parse_json(line)
+                        yield parse_json(line), offset
 
     def attribute(self, changes: Iterable[Change]) -> None:
         """Set `by` on each change that the log accounts for."""
-        by_version: dict[str, str] = {}
-        by_action: dict[tuple[str, str, str, str], str] = {}
-        for entry in self.entries():
+        by_version, by_action = self._by_version, self._by_action
+        for entry, end in self._after(self._read_to):
+            self._read_to = end
             if dig(entry, "responseStatus", "code", default=500) >= 300:
                 continue
             user, target = _writer(entry), entry.get("objectRef", {})

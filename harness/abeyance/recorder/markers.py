@@ -7,6 +7,8 @@ from abeyance.kube import Ref
 
 #: The name of every marker, and of their namespace.
 MARKER_NAME = "abeyance-marker"
+#: Begins the name of each object of an obligation's witness, and of its namespace. Like markers, they are not recorded.
+WITNESS_PREFIX = "abeyance-witness-"
 _LABELS = {"app.kubernetes.io/managed-by": "abeyance"}
 MARKER_NAMESPACE: Obj = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": MARKER_NAME, "labels": _LABELS}}
 

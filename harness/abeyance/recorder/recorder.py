@@ -9,7 +9,7 @@ from abeyance.errors import Inconclusive, NotRun, SetupError
 from abeyance.history import Obj
 from abeyance.kube import ApiError, Kube, Ref, Unreachable
 from abeyance.recorder.listed import ListedStream
-from abeyance.recorder.markers import MARKER_NAME, MARKER_NAMESPACE, Watched
+from abeyance.recorder.markers import MARKER_NAME, MARKER_NAMESPACE, WITNESS_PREFIX, Watched
 from abeyance.recorder.recording import Recording
 from abeyance.recorder.stream import Stream
 from abeyance.waiting import poll, side_by_side
@@ -119,7 +119,8 @@ class Recorder:
 
     def _on_event(self, cluster: str, type_: str, obj: Obj) -> None:
         metadata, recording = obj["metadata"], self.recording
-        if recording and MARKER_NAME not in (metadata["name"], metadata.get("namespace")):
+        names = metadata["name"], metadata.get("namespace", "")
+        if recording and not any(each == MARKER_NAME or each.startswith(WITNESS_PREFIX) for each in names):
             recording.offer(cluster, type_, obj)
 
     def _on_gap(self, cluster: str, after: int, reason: str) -> None:

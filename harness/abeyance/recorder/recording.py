@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -40,7 +40,7 @@ _ESSENCES = {"Node": without_heartbeats, FOREIGN_POD: without_version}
 
 
 class Recording:
-    """Records reach the file as they arrive, so that a killed run leaves its evidence; `seal` puts them in order."""
+    """Records reach the file as they arrive, so that a killed run leaves its evidence; `seal` writes them in order."""
 
     def __init__(self, header: Header, path: Path, scope: Scope | None, redactor: Redactor) -> None:
         """With no `scope`, every object belongs in this history. Only the `redactor`'s copies reach the file."""
@@ -51,11 +51,14 @@ class Recording:
         self._began = time.monotonic()
         self._flaw = ""
         self._essences: dict[tuple[str, str], object] = {}
-        #: The records in the finished file, and how many of `records` had arrived when it was written.
-        self._sealed: list[Record] = []
-        self._considered = 0
-        #: The same as they were before anything was hidden.
+        #: The history so far, as it is saved, and as it was before anything was hidden.
+        self._ordered: list[Record] = []
         self.plain: list[Record] = []
+        #: How many of `records` have been put in order or set aside in `_waiting`.
+        self._considered = 0
+        self._waiting: list[Record] = []
+        self._changes: dict[tuple[str, int], Change] = {}
+        self._sealed = False
         path.parent.mkdir(parents=True, exist_ok=True)
         self._file = path.open("wb", buffering=0)
         self._file.write(encode(header).encode())
@@ -120,52 +123,69 @@ class Recording:
         with self._arrived:
             self._arrived.wait_for(lambda: len(self.records) > seen, timeout)
 
-    def seal(self, complete_to: Mapping[str, int], audits: Mapping[str, AuditLog]) -> History:
-        """Write the finished history: what each cluster's watches are all complete to, in order, with its writers.
+    @property
+    def held_back(self) -> bool:
+        """Whether `order` left changes that were ahead of some watch."""
+        return bool(self._waiting)
 
-        Records go on arriving in `records` afterwards, for teardown to wait on.
-        """
+    @property
+    def reaches(self) -> float:
+        """The time of the history's last record."""
+        return self.plain[-1].t if self.plain else 0.0
+
+    def order(self, complete_to: Mapping[str, int], audits: Mapping[str, AuditLog]) -> list[Record]:
+        """Extend the history to what each cluster's watches are all complete to. Returns the new part, as saved."""
+        records = merge(
+            self._select(
+                lambda each: not isinstance(each, Change) or each.op == "found" or each.rv <= complete_to[each.cluster]
+            )
+        )
+        reached = self.reaches
+        records = [replace(each, t=reached) if each.t < reached else each for each in records]
+        changes = [each for each in records if isinstance(each, Change) and each.kind != FOREIGN_POD]
+        for cluster, audit in audits.items() if changes else ():
+            audit.attribute([each for each in changes if each.cluster == cluster])
+        self._changes |= {(each.cluster, each.rv): each for each in changes}
+        return self._extend(
+            [_explained(each, self._changes) if isinstance(each, Violation) else each for each in records]
+        )
+
+    def mark(self, t: float, what: Any, text: str, **data: Any) -> Record:
+        """Add a note at the end of the history so far."""
+        return self._extend([Note(t, what, text, "", data)])[0]
+
+    def seal(self) -> None:
+        """Write the history so far, with an end. Records go on arriving, and it can be extended and sealed again."""
         with self._arrived:
             self._file.close()
-            self._considered = len(self.records)
-            kept = [
-                each
-                for each in self.records
-                if not isinstance(each, Change) or each.op == "found" or each.rv <= complete_to[each.cluster]
-            ]
-        records = merge(kept)
-        for cluster, audit in audits.items():
-            own = (each for each in records if isinstance(each, Change) and each.kind != FOREIGN_POD)
-            audit.attribute([each for each in own if each.cluster == cluster])
-        changes = {(each.cluster, each.rv): each for each in records if isinstance(each, Change)}
-        records = [_explained(each, changes) if isinstance(each, Violation) else each for each in records]
-        self.plain = [*records, End(self.now())]
-        return self._save(list(map(self.redactor.record, self.plain)))
+        self._sealed = True
+        try:
+            write(History(self.header, [*self._ordered, End(self.reaches)]), self.path)
+        except OSError as error:
+            raise Inconclusive(f"could not write {self.path}: {error.strerror}") from None
 
-    def amend(self) -> History | None:
-        """Add the violations and doubts that have come since the seal. None if there are none, or was no seal.
+    def amend(self) -> list[Record]:
+        """Add the violations and doubts that have come since the seal, if there was one, and return them.
 
         They are dated at the history's end, which stays where it was: no grace may run out on what was not recorded.
         """
         if not self._sealed:
-            return None
-        with self._arrived:
-            late, self._considered = self.records[self._considered :], len(self.records)
-        *records, end = self._sealed
-        found = [
-            each for each in late if isinstance(each, Violation) or (isinstance(each, Note) and each.what == "doubt")
-        ]
-        if not found:
-            return None
-        return self._save([*records, *(self.redactor.record(replace(each, t=end.t)) for each in found), end])
+            return []
+        late = self._select(
+            lambda each: isinstance(each, Violation) or (isinstance(each, Note) and each.what == "doubt")
+        )
+        return self._extend([replace(each, t=self.reaches) for each in late])
 
-    def _save(self, records: list[Record]) -> History:
-        self._sealed, history = records, History(self.header, records)
-        try:
-            write(history, self.path)
-        except OSError as error:
-            raise Inconclusive(f"could not write {self.path}: {error.strerror}") from None
-        return history
+    def _select(self, wanted: Callable[[Record], bool]) -> list[Record]:
+        with self._arrived:
+            fresh, self._considered = self._waiting + self.records[self._considered :], len(self.records)
+        self._waiting = [each for each in fresh if not wanted(each)]
+        return [each for each in fresh if wanted(each)]
+
+    def _extend(self, records: list[Record]) -> list[Record]:
+        self.plain += records
+        self._ordered += (stored := list(map(self.redactor.record, records)))
+        return stored
 
 
 def _explained(violation: Violation, changes: Mapping[tuple[str, int], Change]) -> Violation:

@@ -55,6 +55,8 @@ class Result:
     doubts: list[str] = field(default_factory=list)
     #: From the end of its set-up to the end of its teardown.
     seconds: float | None = None
+    #: How often an invariant could not decide, by reason.
+    undecided: dict[str, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         # From an xdist worker they come as plain dicts.
@@ -81,6 +83,7 @@ class Result:
             defects=sorted({defect.id for defect, _ in judgement.excused}),
             notices=notices(judgement),
             judged=judgement.judged,
+            undecided={printable(reason): count for reason, count in judgement.undecided.items()},
             account=[printable(each) for each in judgement.account],
             history=history,
             clusters=asdict(header)["clusters"],

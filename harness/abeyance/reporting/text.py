@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from textwrap import indent
 
 from abeyance.history import Violation
@@ -53,6 +53,14 @@ def headline(judgement: Judgement) -> str:
 def tally(verdicts: Iterable[str]) -> str:
     counts = Counter(verdicts)
     return ", ".join(f"{counts[each]} {each}" for each in Verdict if counts[each]) or "nothing ran"
+
+
+def coverage(judged: Mapping[str, int], undecided: Mapping[str, int]) -> str:
+    """How much the invariants judged, and what they could not decide."""
+    exercised = sum(count > 0 for count in judged.values())
+    line = f"invariants: {exercised} of {len(judged)} found subjects, {sum(judged.values())} in all"
+    reasons = [f"\n  {count} undecided: {why}" for why, count in Counter(undecided).most_common(_SHOWN_PER_CHECK)]
+    return printable(f"{line}; {sum(undecided.values())} undecided{''.join(reasons)}" if undecided else line)
 
 
 def _violation(label: str, violation: Violation) -> str:

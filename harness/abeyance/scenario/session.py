@@ -12,13 +12,15 @@ from abeyance.backends.topology import ClusterPlan
 from abeyance.environments import Lease
 from abeyance.environments.leftovers import leave_ticket
 from abeyance.errors import AbeyanceError, Inconclusive, InputError, NotRun, unknown
-from abeyance.history import Header, History, Obj
+from abeyance.history import End, Header, History, Obj
 from abeyance.judge import Judgement, judge
+from abeyance.judge.obligations import AT_REST
 from abeyance.judge.panel import extensions
 from abeyance.recorder import AuditLog, Recording, Scope
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.findings import Broken, Recorded
 from abeyance.scenario.panics import report_panics
+from abeyance.scenario.rest import Rest
 from abeyance.scenario.shake.dice import Dice
 from abeyance.scenario.shake.shaker import Shaker
 from abeyance.scenario.supervisor import Step, Supervised, Supervisor
@@ -54,7 +56,7 @@ class Session(Supervisor):
         started = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
         options: Obj = {"strict_status": True} if lease.backend.settings.strict_status else {}
         options |= {"registered": list(own)} if (own := extensions()) else {}
-        options |= {"hidden": True}
+        options |= {"hidden": True, AT_REST: True}
         # Unless it may lease them, a scenario on someone's own cluster has no nodes to call its own.
         unowned = {"Node"} if lease.backend.borrowed and not lease.backend.settings.allow_nodes else set()
         options |= {"kinds": sorted(lease.recorder.kinds - unowned), "whole_cluster": everything}
@@ -64,6 +66,8 @@ class Session(Supervisor):
         super().__init__(lease, tag, recording, operators, step)
         self._dice, self._shaker = dice, ExitStack()
         self._ticket: Path | None = None
+        self.rest = Rest(self, self.audits)
+        self._everything, self._unsaved, self._unreadable = everything, False, False
 
     def open(self, nodes: Sequence[str | Node] = ()) -> None:
         """Give the scenario a namespace and nodes on each cluster: the groups named or given, else the first."""
@@ -101,55 +105,79 @@ class Session(Supervisor):
         """Put into the history why the scenario stopped. An operator's crash explains whatever else went wrong."""
         self.findings.report(error)
 
-    def conclude(self) -> Judgement:
-        """Complete the history, save it and judge it. Invariants are applied whatever became of the claims."""
+    def conclude(self, *, wait: bool = True) -> Judgement:
+        """Wait for rest, then save the history and judge it. Invariants are applied whatever became of the claims."""
         self._shaker.close()
         self.findings.give_up()
         self._look_at_operators()
         with self._recorded():
-            side_by_side(self.fence, self.lease.clusters)
+            # A watched command that fails is often waiting for the very thing that is open.
+            self.rest.reach(wait=wait and not self._crashed, regardless=self._everything)
         # The history reaches up to the fence, so the operators must have lived to see it.
         self._look_at_operators()
         report_panics(self)
-        self.findings.tearing_down = True
-        complete = {cluster: self.recorder.complete_to(cluster) for cluster in self.lease.clusters}
-        try:
-            judgement = judge(self.recording.seal(complete, self.audits))
-            if (
-                extensions()
-                and judgement.outline != judge(History(self.recording.header, self.recording.plain)).outline
-            ):
+        self.rest.catch_up()
+        self.findings.tearing_down, recording = True, self.recording
+        if self._everything:
+            self.rest.judge.read([End(recording.reaches)])
+        else:
+            self.rest.judge.read([recording.mark(recording.reaches, "teardown", "the scenario is over")])
+        judgement = self._saved()
+        if extensions():
+            plain = judge(History(recording.header, [*recording.plain, End(recording.reaches)]))
+            if judgement.outline != plain.outline:
                 self.findings.add(Inconclusive(_READS_HIDDEN))
-                self.recording.amend()
-                return Judgement(doubts=[_READS_HIDDEN])
-            return judgement
-        except (Inconclusive, InputError) as error:
-            return Judgement(doubts=[str(error)])
+                self.rest.judge.read(recording.amend())
+                self._unreadable = True
+                return self._saved()
+        return judgement
 
-    def close(self) -> None:
-        """Remove what the scenario made. What goes wrong is for `reconsider`, and has the clusters rebuilt."""
-        clean = True
+    def close(self, *, keep: bool = False) -> None:
+        """Remove what the scenario made, unless told to `keep` it. What goes wrong is for `reconsider`.
+
+        The history gains the teardown. Clusters that are left unclean are rebuilt.
+        """
+        clean = not keep
         try:
-            if not (self._crashed or self.lease.backend.problem()):
+            if not (keep or self._crashed or self.lease.backend.problem()):
                 clean = self._cleaned(self._tear_down)
+                if self.findings.tearing_down:
+                    self._record_teardown()
             # Deleting runs an operator's code too. What is held may replace the operator, so this comes first.
             with self._recorded():
                 self._check_clusters()
             report_panics(self, last=True)
         finally:
             self.recorder.recording = None
-            clean &= self._cleaned(self.held.close)
+            clean &= keep or self._cleaned(self.held.close)
         if clean and self._ticket:
             self._ticket.unlink()
 
     def reconsider(self, judgement: Judgement) -> Judgement:
-        """The verdict, given what has gone wrong since `conclude` gave `judgement`. The saved history gains it too."""
+        """The verdict, given what has happened since `conclude` gave `judgement`. The saved history gains it too."""
         self.findings.give_up()
+        late = self.recording.amend()
+        self.rest.judge.read(late)
+        return self._saved() if late or self._unsaved else judgement
+
+    def _record_teardown(self) -> None:
+        with self._recorded():
+            self._check_clusters()
+        if not self._crashed:
+            with self._recorded():
+                self.rest.reach()
+            self.rest.catch_up()
+            self.rest.judge.read([End(self.recording.reaches)])
+            self._unsaved = True
+
+    def _saved(self) -> Judgement:
+        judgement = Judgement(doubts=[_READS_HIDDEN]) if self._unreadable else self.rest.judge.judgement(so_far=True)
+        self._unsaved = False
         try:
-            history = self.recording.amend()
-            return judge(history) if history else judgement
+            self.recording.seal()
         except (Inconclusive, InputError) as error:
             return replace(judgement, doubts=[*judgement.doubts, str(error)])
+        return judgement
 
     def _look_at_operators(self) -> None:
         with self._recorded():

@@ -3,10 +3,13 @@
 import threading
 
 import pytest
+from invariants.owing import Owing
 from scenario.stand_in_backend import StandInComponent
 
-from abeyance import environment, has_pod, has_status, job, timeouts
+from abeyance import Invariant, environment, has_pod, has_status, job, registry, timeouts
 from abeyance.errors import SetupError
+from abeyance.judge import grace
+from abeyance.scenario import rest
 
 pytestmark = environment(StandInComponent())
 
@@ -57,6 +60,19 @@ def impatient(monkeypatch):
 
 def test_blocked_teardown(impatient, work):
     work.patch({"metadata": {"finalizers": ["example.com/for-ever"]}})
+
+
+@pytest.fixture
+def owing(monkeypatch):
+    monkeypatch.setitem(registry.of(Invariant), "owing", Owing)
+    monkeypatch.setattr(timeouts, "CLAIM", 0.05)
+    monkeypatch.setattr(grace.Clock.past, "__defaults__", (0.05,))
+    monkeypatch.setattr(rest, "GRACE", 0.05)
+
+
+def test_obligation_in_teardown(owing, impatient, cluster):
+    work = cluster.create(job() | {"metadata": {"finalizers": ["example.com/for-ever"]}})
+    cluster.kube.on_request = lambda verb, _: verb == "delete" and cluster.kube.patch(work.ref, {"spec": {"owed": 1}})
 
 
 def test_clean_up_error(cluster, work):

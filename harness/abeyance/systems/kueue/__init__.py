@@ -1,12 +1,12 @@
 """Kueue."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from abeyance.environments import Environment
 from abeyance.environments.extension import register
-from abeyance.environments.system import System
-from abeyance.history import Change, Record
+from abeyance.environments.system import Errand, System
+from abeyance.history import Change, Header, Record, World
 from abeyance.paths import KNOWN_DEFECTS
 from abeyance.systems.kueue import page
 from abeyance.systems.kueue.install.component import Kueue
@@ -24,6 +24,7 @@ from abeyance.systems.kueue.invariants import (
     usage,
     victim_choice,
 )
+from abeyance.systems.kueue.invariants.stranded import still_waiting
 from abeyance.systems.kueue.kinds.batch_job import BatchJob
 from abeyance.systems.kueue.kinds.plain_pod import PlainPod
 
@@ -46,6 +47,17 @@ class KueueSystem(System):
     by_default = True
     fixtures = f"{__name__}.fixtures"
     known_defects = KNOWN_DEFECTS / "kueue.yaml"
+    witnesses = "kueue"
+
+    @classmethod
+    def witness(cls, errand: Errand) -> Iterator[Callable[[], object]]:
+        from abeyance.systems.kueue.scenario.rest import turned_down  # `check` needs none of what scenarios do.
+
+        return turned_down(errand)
+
+    @classmethod
+    def stranded(cls, header: Header, world: World) -> Iterable[tuple[Change, str]]:
+        return still_waiting(header, world)
 
     @classmethod
     def lane_state(cls, change: Change) -> str | None:

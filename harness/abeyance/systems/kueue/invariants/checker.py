@@ -10,6 +10,7 @@ DOCS = "https://kueue.sigs.k8s.io/docs"
 
 class Checker(Invariant):
     component = "kueue"
+    watches_teardown = True
     #: The watched kinds whose believable versions `self.seen` keeps.
     remembers: frozenset[str] = frozenset()
 

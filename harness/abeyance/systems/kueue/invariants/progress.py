@@ -7,6 +7,7 @@ second, and at rest; an open obligation is looked at after every change, so its 
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 
 from abeyance.history import Change, Header, Line, Note, Violation, World, condition, dig
 from abeyance.systems.kueue.invariants.checker import DOCS, named, newly_reserved
@@ -40,7 +41,7 @@ class WhatFitsIsAdmitted(ModelChecker):
         self._ahead: dict[str, float] = {}
         self._t = self._looked = 0.0
 
-    def step(self, change: Change, before: Change | None) -> list[Violation]:
+    def step(self, change: Change, before: Change | None) -> Iterable[Violation]:
         self._pass_time(change.t)
         if change.op == "created" and change.kind == "Workload":
             ahead = epoch(change.object["metadata"]["creationTimestamp"]) - change.t
