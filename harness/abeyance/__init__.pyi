@@ -58,7 +58,7 @@ from .systems.jobset.install import JobSetOperator as JobSetOperator
 from .systems.jobset.scenario import job_set as job_set
 from .systems.kfp import PIPELINES as PIPELINES
 from .systems.kfp import QUEUED_PIPELINES as QUEUED_PIPELINES
-from .systems.kfp.install import KFP as KFP
+from .systems.kfp.install.component import KFP as KFP
 from .systems.kfp.kinds.outcomes import TaskState as TaskState
 from .systems.kfp.scenario.admin import GPU_NODE as GPU_NODE
 from .systems.kfp.scenario.admin import KFPAdmin as KFPAdmin
@@ -105,7 +105,7 @@ from .systems.multikueue.scenario.fleet import Fleet as Fleet
 from .systems.multikueue.scenario.witnesses import await_sync as await_sync
 from .systems.multikueue.scenario.witnesses import synced as synced
 from .systems.multikueue.scenario.worker import Worker as Worker
-from .systems.trustyai.install import TrustyAI as TrustyAI
+from .systems.trustyai.install.component import TrustyAI as TrustyAI
 from .systems.trustyai.scenario.admin import AS_SHIPPED as AS_SHIPPED
 from .systems.trustyai.scenario.admin import WITH_JOB_MANAGER as WITH_JOB_MANAGER
 from .systems.trustyai.scenario.admin import WITHOUT_KUEUE as WITHOUT_KUEUE

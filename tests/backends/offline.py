@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from abeyance.artifacts import Artifacts
-from abeyance.artifacts.images import pack_program, parse_reference, read_image
+from abeyance.artifacts.images.archive import read_image
+from abeyance.artifacts.images.pack import pack_program
+from abeyance.artifacts.images.reference import parse_reference
 from abeyance.artifacts.pins import pins
 from abeyance.waiting import poll
 

@@ -7,12 +7,12 @@ import sys
 import pytest
 
 from abeyance import Kueue, cluster_queue, job, kueue_object
-from abeyance.backends.contexts import read_context
-from abeyance.backends.in_cluster.backend import container_of, deployment_of
 from abeyance.backends.sweep import kinds
 from abeyance.files import parse_yaml, write_private
 from abeyance.history import dig
 from abeyance.kube import Kube, Ref, apply_all
+from abeyance.kube.deployments import container_of, deployments_of
+from abeyance.kube.kubeconfig import read_context
 from abeyance.paths import CLUSTERS
 from abeyance.waiting import poll
 
@@ -71,7 +71,7 @@ def tenanted(bare):
     """The same, once someone has installed Kueue, and has one job running and one waiting."""
     kube, package = Kube(bare), Kueue().package(SUPPLY)
     objects = copy.deepcopy(package.objects)
-    container = container_of(deployment_of(objects), "manager")
+    container = container_of(deployments_of(objects)[0], "manager")
     container |= {"image": KUEUE_IMAGE, "imagePullPolicy": "IfNotPresent"}
     container["resources"]["requests"]["cpu"] = "100m"
     apply_all(kube, objects)

@@ -6,10 +6,10 @@ import json
 import pytest
 
 from abeyance import job, pod
-from abeyance.backends.contexts import read_context
 from abeyance.backends.existing.nodes import real_devices, usable
 from abeyance.backends.in_cluster.pods import confine, fit_pod, pod_specs, pull_secret
 from abeyance.errors import InputError, NotRun
+from abeyance.kube.kubeconfig import read_context
 from abeyance.systems.kueue.install import found as kueue_config
 
 SHIPPED = {"clientConnection": {"qps": 1000}, "integrations": {"frameworks": ["batch/job", "pod"]}}

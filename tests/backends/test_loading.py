@@ -6,7 +6,8 @@ import pytest
 from images.samples import docker_save, file, tar
 
 from abeyance.artifacts import Artifacts
-from abeyance.artifacts.images import oci, read_image
+from abeyance.artifacts.images import oci
+from abeyance.artifacts.images.archive import read_image
 from abeyance.backends.kind.engine import Engine
 from abeyance.backends.kind.images import Images
 from abeyance.errors import SetupError

@@ -8,8 +8,8 @@ import pytest
 from running import COMMAND
 
 from abeyance.artifacts import Artifacts
-from abeyance.backends.kubeconfig import kubeconfig
 from abeyance.files import write_private
+from abeyance.kube.kubeconfig import kubeconfig
 
 pytestmark = pytest.mark.live
 

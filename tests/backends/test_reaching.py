@@ -13,10 +13,10 @@ import pytest
 from websockets.sync.server import serve
 
 from abeyance.backends.existing.access import require_entry
-from abeyance.backends.kubeconfig import kubeconfig
 from abeyance.errors import Inconclusive, InputError, SetupError
 from abeyance.files import write_private
 from abeyance.kube import ApiError, Kube, Unreachable
+from abeyance.kube.kubeconfig import kubeconfig
 
 from .stand_ins import Proxy, bare_certificate, server_tls, serving
 

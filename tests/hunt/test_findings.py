@@ -7,7 +7,7 @@ from abeyance.history import History, Violation
 from abeyance.history.departure import departure
 from abeyance.judge import Judgement
 from abeyance.plugin.extent import Extent
-from abeyance.reporting.hunt import Outcome, cause, findings, interval
+from abeyance.reporting.hunt import RoundResult, cause, findings, interval
 from abeyance.scenario.shake.dice import Dice
 
 
@@ -21,10 +21,10 @@ def test_interval(failures, rounds, expected):
 
 def test_rounds_that_prove_nothing_count_neither_way(tmp_path):
     verdicts = ["passed", "known defect", "inconclusive", "inconclusive"]
-    text = findings([Outcome("a", number, each) for number, each in enumerate(verdicts, 1)], tmp_path)
+    text = findings([RoundResult("a", number, each) for number, each in enumerate(verdicts, 1)], tmp_path)
     assert "1 of 2 rounds failed: 50.0%" in text
     assert "not counted: 2 inconclusive" in text
-    assert "a: no rate: 1 inconclusive" in findings([Outcome("a", 1, "inconclusive")], tmp_path)
+    assert "a: no rate: 1 inconclusive" in findings([RoundResult("a", 1, "inconclusive")], tmp_path)
 
 
 def test_causes_ignore_chance_and_nothing_else():

@@ -9,8 +9,8 @@ import tarfile
 from pathlib import Path
 
 from abeyance.artifacts import Artifacts
-from abeyance.artifacts.images import extract
 from abeyance.artifacts.images.oci import host_architecture
+from abeyance.artifacts.images.unpack import extract
 from abeyance.settings import Settings
 
 Entry = tuple[tarfile.TarInfo, bytes]

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from abeyance.artifacts.images import read_archive, read_image
+from abeyance.artifacts.images.archive import read_archive, read_image
 from abeyance.errors import InputError
 
 from .samples import config, descriptor, digest, docker_save, file, oci_image, oci_index, tar

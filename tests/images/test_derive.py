@@ -1,4 +1,5 @@
-from abeyance.artifacts.images import derive, read_image
+from abeyance.artifacts.images.archive import read_image
+from abeyance.artifacts.images.derive import derive
 
 from .samples import content, docker_save, file, tar
 

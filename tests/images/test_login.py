@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from abeyance.artifacts.images import pull
+from abeyance.artifacts.images.pull import pull
 from abeyance.errors import SetupError
 
 from .samples import artifacts, digest, file, oci_image, tar

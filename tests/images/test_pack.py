@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from abeyance.artifacts.images import pack_program
+from abeyance.artifacts.images.pack import pack_program
 from abeyance.errors import InputError
 
 from .samples import content, elf

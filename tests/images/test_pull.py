@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from abeyance import timeouts
-from abeyance.artifacts.images import pull, resolve
+from abeyance.artifacts.images.pull import pull, resolve
 from abeyance.errors import SetupError
 
 from .samples import artifacts, content, digest, file, oci_image, oci_index, tar
@@ -152,7 +152,7 @@ def test_web_page_is_not_an_image(tmp_path):
 PLAIN_MIRROR = """
 from images.samples import file, oci_image, supply, tar
 from images.servers import holding, scripted
-from abeyance.artifacts.images import resolve
+from abeyance.artifacts.images.pull import resolve
 
 with scripted(holding(*oci_image(tar(file("a")))), "10.9.8.7") as host:
     print(resolve("upstream.test/app", supply(f"http://{host}")), flush=True)

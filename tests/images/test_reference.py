@@ -1,7 +1,6 @@
 import pytest
 
-from abeyance.artifacts.images import parse_reference
-from abeyance.artifacts.images.endpoint import endpoint
+from abeyance.artifacts.images.reference import endpoint, parse_reference
 from abeyance.errors import InputError
 
 DIGEST = "sha256:" + "a" * 64

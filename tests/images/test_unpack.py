@@ -3,7 +3,7 @@ import tarfile
 
 import pytest
 
-from abeyance.artifacts.images import read_image
+from abeyance.artifacts.images.archive import read_image
 from abeyance.errors import InputError
 
 from .samples import content, docker_save, file, special, symlink, tar, zstd

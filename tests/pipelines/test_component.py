@@ -7,10 +7,10 @@ import pytest
 from backends.stand_ins import bare_certificate
 
 from abeyance.artifacts import Artifacts, Source
-from abeyance.backends.in_cluster.images import rename_images
+from abeyance.backends.in_cluster.pods import rename_images
 from abeyance.errors import InputError, SetupError
 from abeyance.settings import Settings
-from abeyance.systems.kfp.install import KFP
+from abeyance.systems.kfp.install.component import KFP
 from abeyance.systems.kfp.install.parts import Access
 
 

@@ -4,12 +4,12 @@ import pytest
 from images import samples
 
 from abeyance.artifacts import Artifacts, Source
-from abeyance.artifacts.images import read_image
+from abeyance.artifacts.images.archive import read_image
 from abeyance.errors import InputError, NotRun
 from abeyance.scenario.marks import require_unblocked
 from abeyance.settings import Settings
-from abeyance.systems.trustyai.install import TrustyAI
 from abeyance.systems.trustyai.install.build import Build
+from abeyance.systems.trustyai.install.component import TrustyAI
 from abeyance.systems.trustyai.install.manifests import Manifests
 from abeyance.systems.trustyai.install.pod_images import STAND_IN, write_stand_in
 

@@ -5,9 +5,9 @@ from contextlib import closing
 
 from websockets.sync.server import serve
 
-from abeyance.backends.kubeconfig import kubeconfig
 from abeyance.files import write_private
 from abeyance.kube import Kube
+from abeyance.kube.kubeconfig import kubeconfig
 from abeyance.network.relay import Relay, bound
 from abeyance.network.web import fetch
 

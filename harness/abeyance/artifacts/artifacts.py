@@ -1,6 +1,8 @@
 """The one door to everything that is fetched: each thing is made once per user and needs no network afterwards."""
 
+import hashlib
 import json
+import shutil
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,6 +11,7 @@ from abeyance import paths
 from abeyance.artifacts import cache, commands, go, manifests
 from abeyance.artifacts.pins import pins
 from abeyance.artifacts.sources import Source
+from abeyance.errors import SetupError
 from abeyance.history import Obj
 from abeyance.settings import Settings
 
@@ -60,6 +63,18 @@ class Artifacts:
     def manifests(self, place: str, overlay: str) -> list[Obj]:
         """The user's manifests, read afresh."""
         return manifests.load(place, overlay, lambda: self.conda("kustomize") / "kustomize")
+
+    def release_tree(self, project: str, address: str, part: str, remedy: str) -> Path:
+        """The source tree in the tarball at `address`, of which only the folder `part` is kept."""
+
+        def fill(scratch: Path) -> None:
+            self.progress(f"fetching {address}")
+            if not (folder := manifests.unpacked(address, remedy) / part).is_dir():
+                raise SetupError(f"{address} is not a tarball of {project}'s source: it has no {part}\n  {remedy}")
+            shutil.copytree(folder, scratch / part)
+
+        key = hashlib.sha256(address.encode()).hexdigest()[:16]
+        return cache.entry(f"manifests/{project}-{key}", fill, self.progress)
 
     def _go(self) -> Path:
         return go.on_path() or self.conda("go-nocgo") / "go"

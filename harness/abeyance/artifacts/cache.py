@@ -63,5 +63,10 @@ def digest(*places: Path) -> str:
     return total.hexdigest()
 
 
+def fingerprint(value: object) -> str:
+    """The SHA-256 of a value's JSON."""
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()
+
+
 def _sizes(folder: Path) -> dict[str, int]:
     return {str(file.relative_to(folder)): file.stat().st_size for file in folder.rglob("*") if file.is_file()}

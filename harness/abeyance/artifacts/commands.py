@@ -1,29 +1,37 @@
-"""Running the programs that fetch and build."""
+"""Running other programs, and quoting their last words."""
 
+import os
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from abeyance.errors import SetupError
 
-_TAIL = 15
+_LINE_WIDTH = 400
 
 
 def run(
     what: str,
     command: Sequence[str | Path],
     *,
-    cwd: Path | None = None,
-    env: Mapping[str, str] | None = None,
+    remedy: str = "",
+    stdin: Path | None = None,
+    shown: int = 15,
+    **options: Any,
 ) -> str:
-    """The command's output. Raises SetupError, "could not `what`", with the end of its error output."""
+    """The command's output. Raises SetupError, "could not `what`", with the last `shown` lines of its errors."""
     try:
-        done = subprocess.run(command, cwd=cwd, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        with (stdin or Path(os.devnull)).open("rb") as source:
+            done = subprocess.run(command, stdin=source, capture_output=True, errors="replace", **options)
+        if not done.returncode:
+            return str(done.stdout)
+        lines = (done.stderr or done.stdout).splitlines()[-shown:]
     except OSError as error:
-        raise SetupError(f"could not {what}: {error}") from None
-    if done.returncode:
-        raise _failure(what, (done.stderr or done.stdout).splitlines())
-    return done.stdout
+        lines = [str(error)]
+    except subprocess.TimeoutExpired as error:
+        lines = [f"{command[0]} gave no answer in {error.timeout:g} s"]
+    raise SetupError(f"could not {what}", remedy=remedy, details=lines)
 
 
 def follow(
@@ -42,8 +50,9 @@ def follow(
             process.kill()
             raise
     if process.returncode:
-        raise _failure(what, lines)
+        raise SetupError(f"could not {what}", details=lines[-15:])
 
 
-def _failure(what: str, lines: list[str]) -> SetupError:
-    return SetupError(f"could not {what}:" + "".join(f"\n  {line}" for line in lines[-_TAIL:]))
+def tail(lines: Sequence[str], count: int = 12) -> str:
+    """The end of a log, to append to a message."""
+    return "".join(f"\n  {line[:_LINE_WIDTH]}" for line in lines[-count:])

@@ -28,9 +28,7 @@ def load(place: str, overlay: str, kustomize: Callable[[], Path]) -> list[Obj]:
     A directory or tarball that is a whole source tree has its kustomization at `overlay`.
     """
     with tempfile.TemporaryDirectory() as scratch:
-        path = download(place, Path(scratch) / "download") if "://" in place else Path(place).expanduser().absolute()
-        if path.is_file() and tarfile.is_tarfile(path):
-            path = unpack(path, Path(scratch) / "tree", place)
+        path = _fetch(place, Path(scratch))
         if path.is_file():
             return _objects(read_pasted(path), place)
         for directory in (path, path / overlay):
@@ -40,11 +38,18 @@ def load(place: str, overlay: str, kustomize: Callable[[], Path]) -> list[Obj]:
 
 
 @cache
-def unpacked(place: str) -> Path:
+def unpacked(place: str, remedy: str) -> Path:
     """A file or folder on this machine. A URL is read once, so that all environments get the same tree."""
     scratch = Path(tempfile.mkdtemp(prefix="abeyance-"))
     atexit.register(shutil.rmtree, scratch, ignore_errors=True)
-    path = download(place, scratch / "download") if "://" in place else Path(place).expanduser()
+    try:
+        return _fetch(place, scratch)
+    except SetupError as error:
+        raise SetupError(f"{error}\n  {remedy}") from None
+
+
+def _fetch(place: str, scratch: Path) -> Path:
+    path = download(place, scratch / "download") if "://" in place else Path(place).expanduser().absolute()
     return unpack(path, scratch / "tree", place) if path.is_file() and tarfile.is_tarfile(path) else path
 
 

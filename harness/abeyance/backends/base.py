@@ -1,10 +1,9 @@
 """What every backend offers.
 
-A site is one topology's clusters. All that is known about it is in its folder, so any process can take it up: an
-xdist worker, a later run on kept clusters, or the process that cleans up after a killed run.
+A backend object stands for one topology's clusters. All that is known of them is in its folder, so any process can
+take them up: an xdist worker, a later run on kept clusters, or the process that cleans up after a killed run.
 """
 
-import hashlib
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -12,16 +11,18 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NoReturn
 
 from abeyance.artifacts import Artifacts
-from abeyance.backends.contexts import authority, read_context
+from abeyance.artifacts.cache import fingerprint
 from abeyance.backends.host_pod import HostPod
 from abeyance.backends.topology import Node, Topology
-from abeyance.errors import NotRun
+from abeyance.errors import NotRun, SetupError
 from abeyance.files import write_private
 from abeyance.history import ComponentInfo, Obj
 from abeyance.kube import ApiError, Kube, Ref, apply_all, delete_all
+from abeyance.kube.deployments import container_of
+from abeyance.kube.kubeconfig import authority, cluster_of
 from abeyance.settings import Settings
 
 #: On everything that a scenario owns, with the scenario's tag as its value.
@@ -52,6 +53,10 @@ class ImageChoice:
     everywhere: bool = False
 
 
+def no_process(*_: object) -> NoReturn:
+    raise SetupError("this component runs only from images")
+
+
 @dataclass(frozen=True)
 class Package:
     """A component, ready to install."""
@@ -73,11 +78,10 @@ class Package:
     #: Images of the pods that it makes, which no registry has. Each is named by its content, and is written to the
     #: first path; the second is an archive of the image of scenarios' pods.
     pod_images: Mapping[str, Callable[[Path, Path], object]] = field(default_factory=dict)
-    #: For one that takes any configuration that it finds on a cluster: reads that, from its namespace and container.
-    read_config: Callable[[Kube, str, Obj], Obj] | None = None
-    #: For one that must be found as the scenario would configure it: reads its configuration from its Deployment and
-    #: container, and names the settings that differ.
-    compare_config: Callable[[Kube, Obj, Obj], tuple[Obj, list[str]]] | None = None
+    #: For one that is found on a cluster: reads its configuration, from its Deployment and container.
+    read_config: Callable[[Kube, Obj, Obj], Obj] | None = None
+    #: Names the settings in which that configuration will not do for the scenario.
+    differences: Callable[[Obj], list[str]] = lambda _: []
     #: Edits an object that a scenario is about to create, to suit the configuration that was found.
     fit: Callable[[Obj, Obj], None] | None = None
     #: Whether it is started after the others, since it can be configured to hold their pods.
@@ -89,12 +93,21 @@ class Package:
     #: Whether the operator's program is the user's, and not a release.
     supplied: bool = False
 
+    @classmethod
+    def outline(
+        cls, name: str, deployment: str, container: str, ready: Callable[[Kube], bool], read: Callable[..., Obj]
+    ) -> "Package":
+        """All that is needed to recognise an install that is there already. It needs nothing fetched."""
+        spec = {"template": {"spec": {"containers": [{"name": container}]}}}
+        objects = [{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": deployment}, "spec": spec}]
+        return cls(name, ComponentInfo(), objects, container, no_process, None, ready, no_process, read_config=read)
+
     def is_supplied(self, program: str) -> bool:
-        """Whether this one of its programs, as `Site.programs` names them, is the user's."""
+        """Whether this one of its programs, as `Backend.programs` names them, is the user's."""
         image, companion = self.image, program.partition(".")[2]
         for each in self.objects:
             if (each["kind"], each["metadata"]["name"]) == ("Deployment", companion):
-                image = each["spec"]["template"]["spec"]["containers"][0]["image"]
+                image = container_of(each)["image"]
         if choice := self.images.get(image or ""):
             return bool(choice.programs) or choice.source != image
         return self.supplied and not companion
@@ -190,7 +203,7 @@ class Backend(ABC):
         return [self.topology.model_dump_json(), self.settings.use.get("kubernetes")]
 
     def prepare(self, packages: Sequence[Package], without: Sequence[str]) -> list[Package]:
-        """The packages as this site will run them, before any cluster starts. Raises SetupError or NotRun."""
+        """The packages as this backend will run them, before any cluster starts. Raises SetupError or NotRun."""
         return list(packages)
 
     def fit(self, cluster: str, obj: Obj, nodes: NodeClaim) -> None:  # noqa: B027
@@ -211,8 +224,8 @@ class Backend(ABC):
         return [component]
 
     def endpoint(self, cluster: str) -> Endpoint:
-        """The cluster's API server, as the operators of the site's other clusters reach it."""
-        entry = read_context(self.kubeconfig(cluster))["clusters"][0]["cluster"]
+        """The cluster's API server, as the operators of the topology's other clusters reach it."""
+        entry = cluster_of(self.kubeconfig(cluster))
         return Endpoint(entry["server"], authority(entry))
 
     def run_on_node(self, cluster: str, node: str, *command: str) -> str:
@@ -244,7 +257,7 @@ class Backend(ABC):
     def _apply_changed(self, cluster: str, objects: list[Obj]) -> list[Obj]:
         """Apply those that differ from what was applied before, so that a new configuration costs only a restart."""
         known = self._digests(cluster)
-        digests = {repr(Ref.of(each)): hashlib.sha256(json.dumps(each).encode()).hexdigest() for each in objects}
+        digests = {repr(Ref.of(each)): fingerprint(each) for each in objects}
         changed = [each for each in objects if known.get(key := repr(Ref.of(each))) != digests[key]]
         apply_all(self.kube(cluster), changed)
         write_private(self.folder / cluster / _APPLIED, known | digests)
@@ -265,7 +278,7 @@ class Backend(ABC):
     @classmethod
     @abstractmethod
     def destroy(cls, folder: Path) -> None:
-        """End all that a site started in `folder`, however far it got."""
+        """End all that was started in `folder`, however far it got."""
 
     @abstractmethod
     def create(self) -> None:

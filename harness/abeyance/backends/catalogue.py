@@ -1,9 +1,9 @@
 """Every backend, by the name that `--backend` takes."""
 
 from abeyance.backends.base import Backend
-from abeyance.backends.existing import ExistingBackend
-from abeyance.backends.kind import KindBackend
-from abeyance.backends.local import LocalBackend
+from abeyance.backends.existing.backend import ExistingBackend
+from abeyance.backends.kind.backend import KindBackend
+from abeyance.backends.local.backend import LocalBackend
 from abeyance.errors import InputError, unknown
 
 BACKENDS: dict[str, type[Backend]] = {"local": LocalBackend, "kind": KindBackend, "existing": ExistingBackend}

@@ -18,6 +18,7 @@ from abeyance.errors import SetupError
 from abeyance.files import parse_yaml, write_private
 from abeyance.history import Obj, dig
 from abeyance.kube import Kube
+from abeyance.kube.deployments import container_of, deployments_of, pod_of
 
 _CERTIFICATE_FILES = ("ca.crt", "ca.key", "tls.crt", "tls.key")
 
@@ -27,7 +28,7 @@ class HostPod:
         self.folder, self._artifacts = folder, artifacts
         #: Holds a token of the Deployment's ServiceAccount once the process starts.
         self.kubeconfig = folder / "kubeconfig"
-        deployment = next(each for each in objects if each["kind"] == "Deployment")
+        deployment = deployments_of(objects)[0]
         #: What to apply. A component may edit it.
         self.objects = copy.deepcopy([each for each in objects if each is not deployment])
         #: What must not be on the cluster, though another configuration may have put it there.
@@ -36,8 +37,7 @@ class HostPod:
         self.probes: list[Callable[[Kube], bool]] = []
         self.namespace: str = deployment["metadata"]["namespace"]
         self._name: str = deployment["metadata"]["name"]
-        self._spec: Obj = deployment["spec"]["template"]["spec"]
-        self._container = next(each for each in self._spec["containers"] if each["name"] == container)
+        self._spec, self._container = pod_of(deployment), container_of(deployment, container)
         self.service_account: str = self._spec.get("serviceAccountName", "default")
         self.changes = [f"Deployment {self._name} runs as a process, with its mounts in a folder and ports on loopback"]
         #: A program and its arguments that start the operator, such as a sandbox.
@@ -97,15 +97,13 @@ class HostPod:
     def serve_apis(self) -> None:
         """Point every APIService at this process."""
         references = [each["spec"]["service"] for each in self.objects if each["kind"] == "APIService"]
-        for reference in references:
-            reference["port"] = self.port(self._target_port(reference))
         for name in {each["name"] for each in references}:
             # Under a new name, because another configuration applies the shipped Service.
             metadata = {"name": f"{name}-loopback", "namespace": self.namespace}
             spec = {"type": "ExternalName", "externalName": "127.0.0.1"}
             self.objects.append({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": spec})
         for reference in references:
-            reference["name"] += "-loopback"
+            reference |= {"port": self.port(self._target_port(reference)), "name": f"{reference['name']}-loopback"}
         self.changes.append("its APIServices are called on loopback")
 
     def leave_out(self, kind: str) -> None:

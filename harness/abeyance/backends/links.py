@@ -1,14 +1,15 @@
 """Links: a way from the pods of one cluster to the API server of another, which one scenario owns and may cut."""
 
-from abc import ABC, abstractmethod
+from typing import Protocol
 from urllib.parse import urlsplit
 
-from abeyance.backends.base import POD_IMAGE, Backend, NodeClaim
+from abeyance.backends.base import Backend, NodeClaim
+from abeyance.backends.in_cluster.pods import shell_pod
 from abeyance.errors import NotRun
 from abeyance.history import is_true
 from abeyance.kube import Ref
 from abeyance.network.relay import LOOPBACK, Relay, bound
-from abeyance.recorder import MARKER_NAME, inert_template
+from abeyance.recorder import MARKER_NAME
 from abeyance.waiting import poll
 
 #: For busybox. The listener leads a process group, which holds a child for each connection.
@@ -22,42 +23,32 @@ while :; do sleep 3600 & wait $!; done
 """
 
 
-class Link(ABC):
+class Link(Protocol):
     #: The address to put in a kubeconfig. The server's certificate does not name it.
     server: str
 
-    def __init__(self, backend: Backend, source: str, target: tuple[str, int]) -> None:
-        self._backend, self._source, self._target = backend, source, target
-        self._open()
-
-    @abstractmethod
-    def _open(self) -> None: ...
-
-    @abstractmethod
     def cut(self) -> None:
         """Drop its connections and refuse new ones."""
 
-    @abstractmethod
     def heal(self) -> None: ...
 
-    @abstractmethod
     def close(self) -> None: ...
 
 
 def open_link(backend: Backend, source: str, target: str) -> Link:
     """A working link from cluster `source` to cluster `target`. Raises NotRun on clusters that are not ours."""
-    kind = {"local": _LoopbackLink, "kind": _PodLink}.get(backend.settings.backend)
-    if not kind:
+    if backend.settings.backend not in ("local", "kind"):
         raise NotRun(f"the {backend.settings.backend} backend cannot cut a link between clusters")
     address = urlsplit(backend.endpoint(target).server)
-    return kind(backend, source, (address.hostname or "", address.port or 443))
+    far = address.hostname or "", address.port or 443
+    return _LoopbackLink(far) if backend.settings.backend == "local" else _PodLink(backend, source, far)
 
 
-class _LoopbackLink(Link):
+class _LoopbackLink:
     """A relay in this process, for operators that run on this machine."""
 
-    def _open(self) -> None:
-        self._reservation = bound()
+    def __init__(self, target: tuple[str, int]) -> None:
+        self._target, self._reservation = target, bound()
         self._port: int = self._reservation.getsockname()[1]
         self.server = f"https://{LOOPBACK}:{self._port}"
         self.heal()
@@ -73,18 +64,14 @@ class _LoopbackLink(Link):
         self._reservation.close()
 
 
-class _PodLink(Link):
+class _PodLink:
     """A relay in a pod of the source cluster, outside every history. Signals switch it, so its address stays."""
 
-    def _open(self) -> None:
-        pod = inert_template()
-        del pod["spec"]["schedulingGates"]
-        command = ["sh", "-c", _RELAY, "relay", *map(str, self._target)]
-        pod["spec"]["containers"][0] |= {"name": "relay", "image": POD_IMAGE, "command": command}
-        pod["spec"] |= {"tolerations": [{"operator": "Exists"}], "terminationGracePeriodSeconds": 1}
+    def __init__(self, backend: Backend, source: str, target: tuple[str, int]) -> None:
+        self._backend, self._source, self._kube, self._switches = backend, source, backend.kube(source), 1
         metadata = {"generateName": "link-", "namespace": MARKER_NAME}
-        self._kube, self._switches = self._backend.kube(self._source), 1
-        pod = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, **pod}
+        pod = shell_pod("relay", metadata, _RELAY, "relay", *map(str, target))
+        pod["spec"] |= {"tolerations": [{"operator": "Exists"}], "terminationGracePeriodSeconds": 1}
         self._backend.fit(self._source, pod, NodeClaim({}, {}))
         self._ref = Ref.of(self._kube.create(pod))
         poll("a link's pod to run", lambda: is_true(self._kube.get(self._ref), "Ready"))

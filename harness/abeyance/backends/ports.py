@@ -1,4 +1,4 @@
-"""Loopback ports that stay a site's own while its servers start, and while one of them is down."""
+"""Loopback ports that stay a cluster's own while its servers start, and while one of them is down."""
 
 import random
 import socket

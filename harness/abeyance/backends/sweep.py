@@ -1,4 +1,4 @@
-"""Removing what a site or a scenario put on a cluster, and nothing else."""
+"""Removing what a backend or a scenario put on a cluster, and nothing else."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -6,18 +6,17 @@ from contextlib import suppress
 from abeyance.backends.base import SCENARIO_LABEL
 from abeyance.history import Obj
 from abeyance.kube import ApiError, Kube, Ref, delete_all
+from abeyance.kube.apply import CALLERS
 from abeyance.waiting import side_by_side
 
-#: On each object of a component that we installed, with the site's id as its value.
+#: On each object of a component that we installed, with the backend's id as its value.
 INSTALLED_LABEL = "abeyance.dev/installed-by"
 #: Begins the name of each hold's policy, and of the label that switches it on in a namespace.
 HOLD_PREFIX = "abeyance-hold-"
 #: Markers and the policies of holds, which runs on one cluster share.
 _SHARED = "app.kubernetes.io/managed-by=abeyance"
-#: A node wears a scenario's label, and is only on loan.
+#: A leased node has a scenario's label, and is not ours to delete.
 _NEVER = {"Node", "Event", "ComponentStatus"}
-#: While these name an operator that has gone, they block other writes and the deletion of any namespace.
-_CALLERS = {"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "APIService"}
 
 
 def sweep(kube: Kube, backend: str, tags: Collection[str]) -> None:
@@ -30,7 +29,8 @@ def sweep(kube: Kube, backend: str, tags: Collection[str]) -> None:
     shared = [] if another_run else _labelled(kube, served, _SHARED)
     _remove(kube, own + [each for each in shared if each["metadata"]["name"].startswith("abeyance-")])
     _remove(kube, [each for each in installed if each["kind"] == "CustomResourceDefinition"])
-    _remove(kube, [each for each in installed if each["kind"] in _CALLERS])
+    # While these name an operator that has gone, they block other writes and the deletion of any namespace.
+    _remove(kube, [each for each in installed if each["kind"] in CALLERS])
     _remove(kube, installed)
 
 

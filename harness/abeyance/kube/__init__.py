@@ -3,6 +3,6 @@
 from abeyance.kube.apply import apply_all, delete_all
 from abeyance.kube.client import Kube
 from abeyance.kube.ref import Ref
-from abeyance.kube.transport import ApiError, Throttled, Unreachable, Watch
+from abeyance.kube.transport import ApiError, Throttled, Unreachable, Watch, tolerating
 
-__all__ = ["ApiError", "Kube", "Ref", "Throttled", "Unreachable", "Watch", "apply_all", "delete_all"]
+__all__ = ["ApiError", "Kube", "Ref", "Throttled", "Unreachable", "Watch", "apply_all", "delete_all", "tolerating"]

@@ -10,7 +10,7 @@ from abeyance.kube.transport import ApiError
 from abeyance.waiting import poll, side_by_side
 
 #: These call a program that is not running yet, so whatever they would intercept goes in before them.
-_LAST = {"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "APIService"}
+CALLERS = {"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "APIService"}
 _NAMED_BLOCKERS = 8
 
 
@@ -26,14 +26,14 @@ def apply_all(kube: Kube, objects: list[Obj]) -> None:
             raise SetupError(f"could not apply {Ref.of(obj)}: {error.message}") from None
 
     side_by_side(apply, [each for each in objects if each["kind"] == "Namespace"])
-    side_by_side(apply, [each for each in objects if each["kind"] not in {"Namespace", *custom, *_LAST}])
+    side_by_side(apply, [each for each in objects if each["kind"] not in {"Namespace", *custom, *CALLERS}])
     for definition in definitions:
         spec = definition["spec"]
         for version in (each["name"] for each in spec["versions"] if each["served"]):
             ref = Ref(f"{spec['group']}/{version}", spec["names"]["kind"])
             poll(f"the API server to serve {ref}", partial(kube.path, ref))
     side_by_side(apply, [each for each in objects if each["kind"] in custom])
-    side_by_side(apply, [each for each in objects if each["kind"] in _LAST])
+    side_by_side(apply, [each for each in objects if each["kind"] in CALLERS])
 
 
 def delete_all(kube: Kube, refs: list[Ref]) -> None:

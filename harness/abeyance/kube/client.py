@@ -9,14 +9,14 @@ from urllib.parse import quote
 from abeyance import timeouts
 from abeyance.history import Obj
 from abeyance.kube.ref import Ref
-from abeyance.kube.transport import ApiError, Transport, Watch
+from abeyance.kube.transport import ApiError, Transport, Watch, tolerating
 
 
 class Kube:
     """A client of one cluster, safe to share between threads. Every call may raise ApiError or Unreachable."""
 
-    def __init__(self, kubeconfig: Path, context: str | None = None) -> None:
-        self.transport = Transport(kubeconfig, context)
+    def __init__(self, kubeconfig: Path) -> None:
+        self.transport = Transport(kubeconfig)
         self._resources: dict[tuple[str, str], Obj] = {}
 
     def request(self, method: str, path: str, **options: Any) -> Obj:
@@ -63,11 +63,8 @@ class Kube:
 
     def delete(self, ref: Ref) -> None:
         """Ask for the object and its dependents to go. One that is absent is no error."""
-        try:
+        with tolerating(404):
             self.request("DELETE", self.path(ref), query={"propagationPolicy": "Background"})
-        except ApiError as error:
-            if error.code != 404:
-                raise
 
     def watch(self, ref: Ref, *, after: int, seconds: int = timeouts.WATCH, patient: bool = True) -> Watch:
         query = {"watch": "true", "resourceVersion": after, "allowWatchBookmarks": "true", "timeoutSeconds": seconds}

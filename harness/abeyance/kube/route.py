@@ -13,23 +13,23 @@ import urllib3
 
 from abeyance import timeouts
 from abeyance.errors import InputError
-from abeyance.files import parse_yaml, read_text
-from abeyance.history import Obj
+from abeyance.files import read_text
+from abeyance.kube.kubeconfig import cluster_of
 from abeyance.network.tls import trusting
 
 #: A watch keeps its connection.
 _CONNECTIONS = 64
 
 
-def connections(configuration: Any, kubeconfig: Path, context: str | None) -> urllib3.PoolManager:
-    """For the client's `configuration`, which was loaded from that context. Raises InputError."""
+def connections(configuration: Any, kubeconfig: Path) -> urllib3.PoolManager:
+    """For the client's `configuration`, which was loaded from that file. Raises InputError."""
     options: dict[str, Any] = {"maxsize": _CONNECTIONS}
     if configuration.host.startswith("https"):
         try:
             options |= {"ssl_context": _tls(configuration), "server_hostname": configuration.tls_server_name}
         except OSError as error:
             raise InputError(f"{kubeconfig}: its certificates or its key cannot be read: {error}") from None
-    named = _cluster(kubeconfig, context).get("proxy-url")
+    named = cluster_of(kubeconfig).get("proxy-url")
     if not (proxy := named or _proxy_of_environment(configuration.host)):
         return urllib3.PoolManager(**options)
     try:
@@ -59,15 +59,6 @@ def _tls(configuration: Any) -> ssl.SSLContext:
     if configuration.cert_file:
         context.load_cert_chain(configuration.cert_file, configuration.key_file)
     return context
-
-
-def _cluster(kubeconfig: Path, context: str | None) -> Obj:
-    config = parse_yaml(read_text(kubeconfig), kubeconfig)[0]
-
-    def entry(section: str, name: str) -> Obj:
-        return next(dict(each[section]) for each in config[f"{section}s"] if each["name"] == name)
-
-    return entry("cluster", entry("context", context or config["current-context"])["cluster"])
 
 
 def _proxy_of_environment(server: str) -> str | None:

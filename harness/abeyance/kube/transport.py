@@ -9,7 +9,7 @@ import json
 import socket
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -39,6 +39,16 @@ class ApiError(AbeyanceError):
         return self.code in (400, 403, 422) and 'is forbidden: User "' not in self.message
 
 
+@contextmanager
+def tolerating(*codes: int) -> Iterator[None]:
+    """As `suppress`, for the server's answers with these codes."""
+    try:
+        yield
+    except ApiError as error:
+        if error.code not in codes:
+            raise
+
+
 class Unreachable(Inconclusive):
     """The server did not answer."""
 
@@ -52,16 +62,16 @@ class Throttled(Unreachable):
 
 
 class Transport:
-    def __init__(self, kubeconfig: Path, context: str | None) -> None:
+    def __init__(self, kubeconfig: Path) -> None:
         from kubernetes import client, config  # Deferred: it takes a third of a second.
 
         self._configuration = configuration = client.Configuration()
         try:
-            config.load_kube_config(str(kubeconfig), context, configuration, persist_config=False)
+            config.load_kube_config(str(kubeconfig), None, configuration, persist_config=False)
         except config.ConfigException as error:
             raise InputError(f"{kubeconfig}: {error}") from None
         self.server: str = configuration.host.rstrip("/")
-        self._pool = route.connections(configuration, kubeconfig, context)
+        self._pool = route.connections(configuration, kubeconfig)
 
     def open(
         self,

@@ -19,7 +19,7 @@ from abeyance.plugin.options import EXTENT, OUT, SETTINGS
 from abeyance.plugin.rounds import ROUND
 from abeyance.plugin.selection import PLAN
 from abeyance.plugin.verdicts import ATTEMPT
-from abeyance.reporting.hunt import Outcome, cause
+from abeyance.reporting.hunt import RoundResult, cause
 
 #: Of each scenario, by each worker. A history that did not pass is always kept.
 _PASSES_KEPT = 10
@@ -68,7 +68,7 @@ class Rounds:
             )
         return report
 
-    def _end(self, item: pytest.Item, result: dict[str, Any]) -> Outcome:
+    def _end(self, item: pytest.Item, result: dict[str, Any]) -> RoundResult:
         round_, attempt, verdict = item.stash[ROUND], item.stash[ATTEMPT], result["verdict"]
         scenario = round_.scenario.nodeid
         strict = self._config.stash[SETTINGS].strict
@@ -84,7 +84,7 @@ class Rounds:
         faults = (each.data for each in records if isinstance(each, Note) and each.what == "fault")
         jolts = dict(Counter(each["kind"] for each in faults if "shake" in each))
         why = cause(attempt.conclude(None))
-        return Outcome(scenario, round_.number, verdict, why, result["text"], result["history"], jolts)
+        return RoundResult(scenario, round_.number, verdict, why, result["text"], result["history"], jolts)
 
     def _over(self, item: pytest.Item) -> bool:
         if (self._folder / "failed").exists() or self._futile(item).exists():

@@ -12,7 +12,7 @@ from abeyance.files import read_head
 from abeyance.history.format import has_header
 from abeyance.reporting.conformance import FILE, Report, read_conformance
 from abeyance.reporting.output import OF_RUN, PARTS
-from abeyance.reporting.ownership import STAMP, Ledger
+from abeyance.reporting.ownership import STAMP, Stamp
 from abeyance.reporting.qualified import FILE as QUALIFICATION
 from abeyance.reporting.qualified import read_qualified
 
@@ -42,7 +42,7 @@ class Find:
     def killed(self) -> bool:
         """Then its histories are those of any part of what was selected. `watch` has one, which tells for itself."""
         ended = (self.folder / FILE).exists() or (self.folder / "histories/watch.jsonl").exists()
-        return not (ended or Ledger.read(self.folder).sealed)
+        return not (ended or Stamp.read(self.folder).sealed)
 
     @property
     def empty(self) -> bool:

@@ -24,7 +24,7 @@ _GENERIC = ("accepted", "no-crash")
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RoundResult:
     """One round."""
 
     scenario: str
@@ -56,7 +56,7 @@ def interval(failures: int, rounds: int) -> tuple[float, float]:
     return max(0.0, (centre - spread) / (rounds + _Z_95**2)), min(1.0, (centre + spread) / (rounds + _Z_95**2))
 
 
-def findings(outcomes: Sequence[Outcome], folder: Path) -> str:
+def findings(outcomes: Sequence[RoundResult], folder: Path) -> str:
     scenarios = defaultdict(list)
     for outcome in sorted(outcomes, key=lambda each: (each.scenario, each.number)):
         scenarios[outcome.scenario].append(outcome)
@@ -69,7 +69,7 @@ def findings(outcomes: Sequence[Outcome], folder: Path) -> str:
     return printable("\n".join(parts))
 
 
-def _rate(rounds: Sequence[Outcome]) -> str:
+def _rate(rounds: Sequence[RoundResult]) -> str:
     """A round that says nothing of the operator counts neither way."""
     failures = sum(each.verdict in _FAILURES for each in rounds)
     decided = failures + sum(each.verdict == Verdict.PASSED for each in rounds)
@@ -81,7 +81,7 @@ def _rate(rounds: Sequence[Outcome]) -> str:
     return f"{rate}; not counted: {tally(others)}" if others else rate
 
 
-def _scenario(name: str, rounds: list[Outcome], folder: Path) -> str:
+def _scenario(name: str, rounds: list[RoundResult], folder: Path) -> str:
     causes = defaultdict(list)
     for each in rounds:
         if each.verdict != Verdict.PASSED:
@@ -102,7 +102,7 @@ def _scenario(name: str, rounds: list[Outcome], folder: Path) -> str:
     return "\n".join(parts)
 
 
-def _departure(failing: Outcome, passing: list[Outcome], folder: Path) -> str:
+def _departure(failing: RoundResult, passing: list[RoundResult], folder: Path) -> str:
     if not passing:
         return "No round passed, so there is none to compare it with."
     try:

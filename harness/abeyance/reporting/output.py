@@ -13,7 +13,7 @@ from typing import IO
 
 from abeyance.errors import InputError, full_disk
 from abeyance.files import replacing
-from abeyance.reporting.ownership import PAGE, STAMP, Ledger, candidates, digest
+from abeyance.reporting.ownership import PAGE, STAMP, Stamp, candidates, digest
 
 #: The files that every run writes, and those that `watch` does.
 OF_RUN = ("junit.xml", "conformance.json", "summary.md", PAGE)
@@ -40,22 +40,22 @@ def prepare(folder: Path, names: Iterable[str] = OF_WATCH) -> None:
     check(folder, names)
     clear(folder)
     with _named(folder):
-        Ledger(others=list(candidates(folder))).write(folder)
+        Stamp(others=list(candidates(folder))).write(folder)
 
 
 def seal(folder: Path) -> None:
     """The run has ended: whatever comes into the folder later, but for through `writing`, is someone else's."""
-    ledger = Ledger.read(folder)
-    ledger.files |= {name: digest(folder / name) for name in _own(folder, ledger)}
-    ledger.sealed, ledger.others = True, []
-    ledger.write(folder)
+    stamp = Stamp.read(folder)
+    stamp.files |= {name: digest(folder / name) for name in _own(folder, stamp)}
+    stamp.sealed, stamp.others = True, []
+    stamp.write(folder)
 
 
 def results_in(folder: Path) -> list[Path]:
     """The files that the next run in this folder would remove."""
     with _named(folder):
         runs = [folder, *_parts(folder)]
-        return [run / name for run in runs for name in _own(run, Ledger.read(run))]
+        return [run / name for run in runs for name in _own(run, Stamp.read(run))]
 
 
 def clear(folder: Path) -> None:
@@ -66,9 +66,9 @@ def clear(folder: Path) -> None:
 
 def part(folder: Path, name: str) -> Path:
     """The folder, one of PARTS, for further runs that belong to this one and are replaced with it."""
-    ledger = Ledger.read(folder)
-    ledger.parts = sorted({*ledger.parts, name})
-    ledger.write(folder)
+    stamp = Stamp.read(folder)
+    stamp.parts = sorted({*stamp.parts, name})
+    stamp.write(folder)
     return folder / name
 
 
@@ -79,9 +79,9 @@ def writing(path: Path) -> Iterator[IO[str]]:
     check(folder, [path.name])
     with replacing(path, mode=0o644) as file:
         yield file
-    ledger = Ledger.read(folder)
-    ledger.files[path.name] = digest(path)
-    ledger.write(folder)
+    stamp = Stamp.read(folder)
+    stamp.files[path.name] = digest(path)
+    stamp.write(folder)
 
 
 def replace_tree(target: Path, source: Path) -> None:
@@ -90,16 +90,16 @@ def replace_tree(target: Path, source: Path) -> None:
     new = {str(target.name / each.relative_to(source)): each for each in source.rglob("*") if each.is_file()}
     check(folder, new)
     with _named(folder):
-        ledger = Ledger.read(folder)
-        for name in _own(folder, ledger):
+        stamp = Stamp.read(folder)
+        for name in _own(folder, stamp):
             if name.startswith(f"{target.name}/"):
                 _remove(folder / name, folder)
-                ledger.files.pop(name, None)
+                stamp.files.pop(name, None)
         for name, file in new.items():
-            ledger.files[name] = digest(file)
+            stamp.files[name] = digest(file)
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.move(file, folder / name)
-        ledger.write(folder)
+        stamp.write(folder)
 
 
 def history_path(scenario: str) -> str:
@@ -118,19 +118,19 @@ def _short(name: str) -> str:
 
 
 def _parts(folder: Path) -> list[Path]:
-    named = (folder / name for name in PARTS if name in Ledger.read(folder).parts)
+    named = (folder / name for name in PARTS if name in Stamp.read(folder).parts)
     return [each.parent for part in named if not part.is_symlink() for each in part.rglob(STAMP)]
 
 
-def _own(folder: Path, ledger: Ledger) -> list[str]:
-    return [name for name in candidates(folder) if ledger.owns(folder, name)]
+def _own(folder: Path, stamp: Stamp) -> list[str]:
+    return [name for name in candidates(folder) if stamp.owns(folder, name)]
 
 
 def _require_free(folder: Path, names: Iterable[str]) -> None:
-    ledger = Ledger.read(folder)
+    stamp = Stamp.read(folder)
     for name in names:
-        if os.path.lexists(folder / name) and not ledger.owns(folder, name):
-            how = "it has been changed since Abeyance wrote it" if name in ledger.files else "Abeyance did not write it"
+        if os.path.lexists(folder / name) and not stamp.owns(folder, name):
+            how = "it has been changed since Abeyance wrote it" if name in stamp.files else "Abeyance did not write it"
             raise InputError(f"{folder / name}: {how}; move it, or name another folder with --out")
 
 

@@ -37,8 +37,8 @@ _OF_PYTEST = {
 
 
 @dataclass
-class Ledger:
-    """What the stamp holds."""
+class Stamp:
+    """What the file STAMP holds."""
 
     #: By place, the digest of each file as it was written.
     files: dict[str, str] = field(default_factory=dict)
@@ -50,7 +50,7 @@ class Ledger:
     parts: list[str] = field(default_factory=list)
 
     @classmethod
-    def read(cls, folder: Path) -> "Ledger":
+    def read(cls, folder: Path) -> "Stamp":
         path = folder / STAMP
         if not path.exists():
             return cls(sealed=True)

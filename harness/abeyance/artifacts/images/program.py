@@ -1,11 +1,14 @@
 """What a program needs in order to run in an image that holds nothing else."""
 
 import re
-import struct
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
+
+from elftools.common.exceptions import ELFError
+from elftools.elf.elffile import ELFFile
+from elftools.elf.segments import InterpSegment
 
 from abeyance import timeouts
 from abeyance.errors import InputError
@@ -17,9 +20,15 @@ _NOT_ELF = {
     b"MZ": "a Windows program (PE)",
     b"#!": "a script",
 }
-_SYSTEMS = {0: "linux", 2: "netbsd", 3: "linux", 6: "solaris", 9: "freebsd", 12: "openbsd"}
-_MACHINES = {3: "386", 21: "ppc64le", 22: "s390x", 40: "arm", 62: "amd64", 183: "arm64", 243: "riscv64"}
-_PT_INTERP = 3
+#: Where Go's name is not ELF's in lower case.
+_GO_NAMES = {
+    "sysv": "linux",
+    "x86_64": "amd64",
+    "aarch64": "arm64",
+    "ppc64": "ppc64le",
+    "s390": "s390x",
+    "riscv": "riscv64",
+}
 
 
 @dataclass(frozen=True)
@@ -36,45 +45,27 @@ def linkage(program: Path, architecture: str) -> Linkage:
     remedy = f"build it with CGO_ENABLED=0 GOOS=linux GOARCH={architecture}"
     try:
         with program.open("rb") as file:
-            header = file.read(64)
-            found = _describe(header)
-            if found != f"a program for linux/{architecture}":
-                raise InputError(f"{program} is {found}, and the nodes run linux/{architecture}; {remedy}")
-            loader = _loader(file, header)
+            found, loader = _describe(file)
     except OSError as error:
         raise InputError(f"{program}: {error.strerror}") from None
-    except (struct.error, ValueError):
+    except (ELFError, ValueError):
         raise InputError(f"{program} is cut short or damaged; build it again") from None
-    if loader is None:
-        return Linkage()
+    if found != f"a program for linux/{architecture}":
+        raise InputError(f"{program} is {found}, and the nodes run linux/{architecture}; {remedy}")
     try:
-        return Linkage(loader, _libraries(program, loader))
+        return Linkage(loader, _libraries(program, loader)) if loader else Linkage()
     except LookupError as error:
         raise InputError(f"{program} is dynamically linked, and {error}; {remedy}") from None
 
 
-def _describe(header: bytes) -> str:
-    if not header.startswith(b"\x7fELF"):
-        return next((name for magic, name in _NOT_ELF.items() if header.startswith(magic)), "not a program")
-    system, machine = struct.unpack_from(f"{_byte_order(header)}7xB10xH", header)
-    return f"a program for {_SYSTEMS.get(system, 'unknown')}/{_MACHINES.get(machine, 'unknown')}"
-
-
-def _byte_order(header: bytes) -> str:
-    return ">" if header[5:6] == b"\x02" else "<"
-
-
-def _loader(file: IO[bytes], header: bytes) -> Path | None:
-    """Reads 64-bit ELF, since every node is 64-bit."""
-    order = _byte_order(header)
-    table, entry_size, entries = struct.unpack_from(f"{order}32xQ14xHH", header)
-    for index in range(entries):
-        file.seek(table + index * entry_size)
-        kind, offset, size = struct.unpack(f"{order}I4xQ16xQ", file.read(40))
-        if kind == _PT_INTERP:
-            file.seek(offset)
-            return Path(file.read(min(size, 4096)).rstrip(b"\0").decode())
-    return None
+def _describe(file: IO[bytes]) -> tuple[str, Path | None]:
+    """What it is, and its loader."""
+    if (header := file.read(4)) != b"\x7fELF":
+        return next((name for magic, name in _NOT_ELF.items() if header.startswith(magic)), "not a program"), None
+    elf = ELFFile(file)
+    names = (str(each).split("_", 1)[-1].lower() for each in (elf["e_ident"]["EI_OSABI"], elf["e_machine"]))
+    loaders = (Path(each.get_interp_name()) for each in elf.iter_segments() if isinstance(each, InterpSegment))
+    return f"a program for {'/'.join(_GO_NAMES.get(each, each) for each in names)}", next(loaders, None)
 
 
 def _libraries(program: Path, loader: Path) -> dict[str, Path]:

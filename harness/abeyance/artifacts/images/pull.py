@@ -12,9 +12,8 @@ from abeyance import timeouts
 from abeyance.artifacts.artifacts import Artifacts
 from abeyance.artifacts.images import oci
 from abeyance.artifacts.images.archive import Image, read_image
-from abeyance.artifacts.images.endpoint import endpoint
 from abeyance.artifacts.images.layout import scratch_beside, write_image
-from abeyance.artifacts.images.reference import parse_reference
+from abeyance.artifacts.images.reference import endpoint, parse_reference
 from abeyance.errors import SetupError
 
 _ATTEMPTS = 3
@@ -75,12 +74,8 @@ def _ask(artifacts: Artifacts, name: str, scratch: Path, verb: str, *options: st
     version = f"@{reference.digest}" if reference.digest else f":{reference.tag}"
     # crane takes a host with neither a dot nor a port for a user of Docker Hub.
     port = "" if re.search("[.:]", place.host) else ":80" if place.scheme == "http" else ":443"
-    command = [
-        str(artifacts.conda("crane") / "crane"),
-        verb,
-        f"{place.host}{port}/{place.repository}{version}",
-        *options,
-    ]
+    crane = str(artifacts.conda("crane") / "crane")
+    command = [crane, verb, f"{place.host}{port}/{place.repository}{version}", *options]
     env = dict(os.environ)
     if place.scheme == "http":
         command.append("--insecure")
@@ -119,10 +114,8 @@ def _run(command: list[str], scratch: Path, env: dict[str, str]) -> tuple[str, s
             while arrived != before:
                 with suppress(subprocess.TimeoutExpired):
                     answer, log = crane.communicate(timeout=timeouts.STALL)
-                    error = (
-                        " ".join(log.split("Error: ", 1)[-1].split())[:500] or f"crane ended with {crane.returncode}"
-                    )
-                    return answer, error if crane.returncode else ""
+                    error = " ".join(log.split("Error: ", 1)[-1].split())[:500]
+                    return answer, (error or f"crane ended with {crane.returncode}") if crane.returncode else ""
                 with suppress(FileNotFoundError):  # A layer was completed, and renamed.
                     before, arrived = arrived, sum(each.stat().st_size for each in scratch.glob("layout/blobs/*/*"))
             return "", f"nothing arrived for {timeouts.STALL:g} s"

@@ -1,12 +1,14 @@
-"""Image references, completed as Docker completes them."""
+"""Image references, completed as Docker completes them, and where to ask for one: its registry, or a mirror."""
 
 import re
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 from abeyance.errors import InputError
 
 DOCKER_HUB = "docker.io"
 
+_LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 _WORD = r"[a-z0-9]+(?:(?:\.|__?|-+)[a-z0-9]+)*"
 _REGISTRY = re.compile(r"(?:[A-Za-z0-9][A-Za-z0-9.-]*|\[[0-9a-fA-F:]+\])(?::[0-9]{1,5})?")
 _REPOSITORY = re.compile(rf"{_WORD}(?:/{_WORD})*")
@@ -53,3 +55,27 @@ def parse_reference(text: str) -> Reference:
     if registry == DOCKER_HUB and "/" not in repository:
         repository = f"library/{repository}"
     return Reference(registry, repository, tag or (None if digest else "latest"), digest or None)
+
+
+@dataclass(frozen=True)
+class Location:
+    scheme: str
+    host: str
+    repository: str
+
+
+def endpoint(reference: Reference, mirror: str | None) -> Location:
+    """A bare HOST:PORT means HTTPS, except on loopback. A mirror's path goes before the repository's name."""
+    address = mirror or reference.registry
+    try:
+        parts = urlsplit(address if "://" in address else f"//{address}")
+        valid = parts.scheme in ("", "http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if "@" in address:
+        raise InputError("a mirror's address cannot hold a login; use `docker login`")
+    if not valid:
+        raise InputError(f"{address!r} is not a registry's address; give HOST:PORT or an http(s) URL")
+    prefix = f"{parts.path.strip('/')}/".removeprefix("v2/").lstrip("/")
+    scheme = parts.scheme or ("http" if parts.hostname in _LOOPBACK else "https")
+    return Location(scheme, parts.netloc, prefix + reference.repository)

@@ -5,11 +5,11 @@ import tempfile
 from pathlib import Path
 
 from abeyance import timeouts
-from abeyance.backends.contexts import context_names, read_context
 from abeyance.errors import InputError, NotRun, SetupError
 from abeyance.files import parse_yaml
 from abeyance.history import Obj
 from abeyance.kube import ApiError, Kube, Throttled, Unreachable
+from abeyance.kube.kubeconfig import context_names, read_context
 from abeyance.paths import CLUSTERS
 from abeyance.settings import MAIN, Settings
 from abeyance.waiting import side_by_side
@@ -66,25 +66,20 @@ def require_entry(kube: Kube, context: str) -> None:
         for resource in rule["resources"]
         for verb in rule["verbs"]
     ]
+    cluster = f"the cluster of context {context}"
     try:
         kube.request("GET", "/api", timeout=timeouts.STOP)
         denied = list(filter(None, side_by_side(lacking, rules)))
     except Throttled as error:
-        raise SetupError(
-            f"the cluster of context {context} is too busy", remedy="try again later", details=[error]
-        ) from None
+        raise SetupError(f"{cluster} is too busy", remedy="try again later", details=[error]) from None
     except Unreachable as error:
         remedy = "check --context, and that the cluster is up"
         raise SetupError(f"context {context} does not lead to a cluster", remedy=remedy, details=[error]) from None
     except ApiError as error:
         if error.code >= 500:
-            raise SetupError(
-                f"the cluster of context {context} is failing", remedy="try again later", details=[error]
-            ) from None
+            raise SetupError(f"{cluster} is failing", remedy="try again later", details=[error]) from None
         remedy = "log in again, or check --context"
-        raise SetupError(
-            f"the cluster of context {context} does not let us in", remedy=remedy, details=[error]
-        ) from None
+        raise SetupError(f"{cluster} does not let us in", remedy=remedy, details=[error]) from None
     if denied:
         listed = ", ".join(denied[:_NAMED_RULES]) + (" and more" if denied[_NAMED_RULES:] else "")
         raise SetupError(f"the user of context {context} may not {listed}", remedy=f"bind the ClusterRole in {_ROLE}")

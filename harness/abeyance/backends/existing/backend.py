@@ -8,24 +8,24 @@ from dataclasses import replace
 from pathlib import Path
 
 from abeyance.artifacts import Artifacts
-from abeyance.artifacts.images import parse_reference
+from abeyance.artifacts.images.reference import parse_reference
 from abeyance.backends.base import SCENARIO_LABEL, Diagnosis, NodeClaim, Package
 from abeyance.backends.existing import access
 from abeyance.backends.existing.found import Found, find, is_of
 from abeyance.backends.existing.nodes import is_plain, real_devices, usable
 from abeyance.backends.existing.operator import SharedOperator
 from abeyance.backends.existing.trial import run_trial, trial_pod
-from abeyance.backends.in_cluster.backend import InClusterBackend, container_of, deployment_of, identified
-from abeyance.backends.in_cluster.images import rename_images
-from abeyance.backends.in_cluster.nodes import NODES, NodePool, settings_of
+from abeyance.backends.in_cluster.backend import InClusterBackend, identified
+from abeyance.backends.in_cluster.nodes import NODES, NodePool, additions_to
 from abeyance.backends.in_cluster.operator import DeployedOperator, Placement
-from abeyance.backends.in_cluster.pods import confine, pod_specs
+from abeyance.backends.in_cluster.pods import confine, pod_specs, rename_images
 from abeyance.backends.sweep import INSTALLED_LABEL, sweep
 from abeyance.backends.topology import Node, Topology
 from abeyance.errors import AbeyanceError, InputError, NotRun, SetupError
 from abeyance.files import write_private
 from abeyance.history import ComponentInfo, Obj, dig
 from abeyance.kube import ApiError, Kube, Ref
+from abeyance.kube.deployments import container_of, deployments_of
 from abeyance.settings import MAIN, Settings
 from abeyance.waiting import side_by_side
 
@@ -127,7 +127,7 @@ class ExistingBackend(InClusterBackend):
     def fit(self, cluster: str, obj: Obj, nodes: NodeClaim) -> None:
         super().fit(cluster, obj, nodes)
         for (where, _), each in self._found.items():
-            if where == cluster and each and each.fit:
+            if where == cluster and each.fit:
                 each.fit(obj, each.info.config)
         for spec in pod_specs(obj):
             limits = [name for each in spec["containers"] for name in dig(each, "resources", "limits", default=())]
@@ -189,7 +189,7 @@ class ExistingBackend(InClusterBackend):
                 objects.remove(namespace)
         for obj in objects:
             obj["metadata"].setdefault("labels", {})[INSTALLED_LABEL] = _id(self.folder / cluster)
-        container = container_of(deployment_of(objects), package.container)
+        container = container_of(deployments_of(objects)[0], package.container)
         container["image"] = package.image
         changes = [f"its image is {package.image}", f"each object has the label {INSTALLED_LABEL}"]
         if not self.artifacts.source(package.name).image:
@@ -228,7 +228,7 @@ def _leave(folder: Path) -> None:
             if (operator := DeployedOperator(kube, each)).stopped.exists():
                 operator.start()
         for node in kube.list(NODES)[0]:
-            if settings_of(node).get("owner") == backend:
+            if additions_to(node).get("owner") == backend:
                 NodePool(kube, folder / "leases", backend).restore(node["metadata"]["name"])
         sweep(kube, backend, tags)
     except AbeyanceError as error:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from abeyance.artifacts import Source
 from abeyance.backends.base import Package
-from abeyance.backends.in_cluster.backend import container_of, deployment_of
 from abeyance.errors import NotRun
 from abeyance.history import ComponentInfo, Obj, dig
-from abeyance.kube import ApiError, Kube, Ref
+from abeyance.kube import Kube, Ref, tolerating
+from abeyance.kube.deployments import container_of, deployments_of, pod_of
 
 _NAME = "app.kubernetes.io/name"
 _RELEASE = re.compile(r"v?(\d+\.\d+\.\d+)")
@@ -30,11 +30,11 @@ def is_of(deployment: Obj, component: str) -> bool:
 
 def find(kube: Kube, deployments: list[Obj], package: Package, source: Source) -> Found | None:
     """Raises NotRun if it is there, and is not what the scenario or the user asks for."""
-    shipped = deployment_of(package.objects)["metadata"]["name"]
+    shipped = deployments_of(package.objects)[0]["metadata"]["name"]
     fitting = [
         each
         for each in deployments
-        if package.container in [container["name"] for container in each["spec"]["template"]["spec"]["containers"]]
+        if package.container in [container["name"] for container in pod_of(each)["containers"]]
         and (each["metadata"]["name"] == shipped or dig(each, "metadata", "labels", _NAME) == package.name)
         and source.extra.get("namespace") in (None, each["metadata"]["namespace"])
     ]
@@ -49,32 +49,27 @@ def find(kube: Kube, deployments: list[Obj], package: Package, source: Source) -
     if (source.release and source.release != version) or (source.image and source.image != image):
         raise NotRun(f"{theirs} is {image}, not what --use names, and is never replaced")
     _require_api(kube, package, theirs)
-    if package.compare_config:
-        config, differences = package.compare_config(kube, deployment, container)
-    elif package.read_config:
-        config, differences = package.read_config(kube, deployment["metadata"]["namespace"], container), []
+    if package.read_config:
+        config = package.read_config(kube, deployment, container)
+        differences = package.differences(config)
     else:
         config = package.info.config
         differences = _differences(kube, deployment, package) if package.info.changes else []
     if differences:
         raise NotRun(f"{theirs} differs from the scenario's in {', '.join(differences)}, and is never reconfigured")
-    return Found(
-        deployment, ComponentInfo(version, f"{image}, found as {_place(deployment)}", config=config), package.fit
-    )
+    info = ComponentInfo(version, f"{image}, found as {_place(deployment)}", config=config)
+    return Found(deployment, info, package.fit)
 
 
 def _differences(kube: Kube, deployment: Obj, package: Package) -> list[str]:
     """A scenario that changes a component's manifests relies on its arguments and ConfigMaps being so."""
 
     def data(wanted: Obj) -> Obj | None:
-        try:
+        with tolerating(404):
             return kube.get(Ref.of(wanted)).get("data")
-        except ApiError as error:
-            if error.code != 404:
-                raise
-            return None
+        return None
 
-    ours, theirs = (container_of(each, package.container) for each in (deployment_of(package.objects), deployment))
+    ours, theirs = (container_of(each, package.container) for each in (deployments_of(package.objects)[0], deployment))
     maps = [each for each in package.objects if each["kind"] == "ConfigMap" and data(each) != each.get("data")]
     return ["its arguments"] * (ours.get("args") != theirs.get("args")) + [str(Ref.of(each)) for each in maps]
 
@@ -96,12 +91,9 @@ def _require_api(kube: Kube, package: Package, theirs: str) -> None:
     stored = {f"{spec['group']}/{each['name']}" for spec in specs for each in spec["versions"] if each["storage"]}
 
     def served(api: str) -> bool:
-        try:
+        with tolerating(404):
             return bool(kube.request("GET", f"/apis/{api}"))
-        except ApiError as error:
-            if error.code != 404:
-                raise
-            return False
+        return False
 
     if stored and not any(map(served, stored)):
         raise NotRun(f"{theirs} does not serve {' or '.join(sorted(stored))}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from abeyance.backends.in_cluster.nodes import settings_of
+from abeyance.backends.in_cluster.nodes import additions_to
 from abeyance.backends.topology import Node
 from abeyance.history import Obj, dig, is_true
 
@@ -13,14 +13,14 @@ def is_plain(groups: Sequence[Node]) -> bool:
 
 
 def usable(nodes: list[Obj], backend: str) -> list[str]:
-    """Those that take any pod, and that no other run has dressed."""
+    """Those that take any pod, and that no other run has leased."""
 
     def takes_pods(node: Obj) -> bool:
-        configure = settings_of(node)
-        lent = {each["key"] for each in configure.get("taints", ())}
-        taints = [each for each in dig(node, "spec", "taints", default=()) if each["key"] not in lent]
+        added = additions_to(node)
+        ours = {each["key"] for each in added.get("taints", ())}
+        taints = [each for each in dig(node, "spec", "taints", default=()) if each["key"] not in ours]
         open_ = all(each["effect"] == "PreferNoSchedule" for each in taints) and not dig(node, "spec", "unschedulable")
-        return open_ and is_true(node, "Ready") and configure.get("owner", backend) == backend
+        return open_ and is_true(node, "Ready") and added.get("owner", backend) == backend
 
     return [node["metadata"]["name"] for node in nodes if takes_pods(node)]
 
@@ -31,5 +31,5 @@ def real_devices(nodes: list[Obj]) -> set[str]:
         name
         for node in nodes
         for name, amount in node["status"]["capacity"].items()
-        if "/" in name and amount != "0" and name not in settings_of(node).get("resources", ())
+        if "/" in name and amount != "0" and name not in additions_to(node).get("resources", ())
     }

@@ -1,18 +1,14 @@
 """One pod, run before any scenario, so that a cluster that cannot run ours is not taken for a faulty operator."""
 
-from abeyance.backends.base import POD_IMAGE
+from abeyance.backends.in_cluster.pods import shell_pod
 from abeyance.errors import SetupError
 from abeyance.history import Obj, condition, dig
 from abeyance.kube import ApiError, Kube, Ref
-from abeyance.recorder import inert_template
 from abeyance.waiting import poll
 
 
 def trial_pod(namespace: str) -> Obj:
-    spec = inert_template()["spec"]
-    del spec["schedulingGates"]
-    spec["containers"][0] |= {"name": "trial", "image": POD_IMAGE, "command": ["sh", "-c", "echo a | sed p | grep a"]}
-    return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "trial", "namespace": namespace}, "spec": spec}
+    return shell_pod("trial", {"name": "trial", "namespace": namespace}, "echo a | sed p | grep a")
 
 
 def run_trial(kube: Kube, pod: Obj) -> None:

@@ -1,1 +1,1 @@
-"""What the backends with real kubelets share: operators as Deployments, and real nodes on loan."""
+"""What the backends with real kubelets share: operators as Deployments, and leases of real nodes."""

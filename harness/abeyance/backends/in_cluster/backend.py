@@ -1,25 +1,27 @@
-"""A site whose operators run in its clusters."""
+"""A backend whose operators run in its clusters."""
 
 import copy
-import hashlib
 import shutil
 import time
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from abeyance.artifacts.images import parse_reference
+from cachetools.func import ttl_cache
+
+from abeyance.artifacts.cache import fingerprint
+from abeyance.artifacts.images.reference import parse_reference
 from abeyance.backends.base import Backend, Need, NodeClaim, Package
-from abeyance.backends.in_cluster.operator import DeployedOperator, Placement
+from abeyance.backends.in_cluster.operator import FRESH_FOR, DeployedOperator, Placement
 from abeyance.backends.in_cluster.pods import fit_pod, pod_specs, pull_secret
-from abeyance.backends.in_cluster.recent import Recent
 from abeyance.errors import AbeyanceError
 from abeyance.files import write_private
 from abeyance.history import ComponentInfo, Obj, dig, is_true
 from abeyance.kube import ApiError, Ref
+from abeyance.kube.deployments import container_of, deployments_of, pod_of
 from abeyance.settings import Settings
 from abeyance.waiting import poll
 
@@ -67,14 +69,10 @@ class InClusterBackend(Backend):
         with suppress(AbeyanceError):
             pods = kube.list(Ref("v1", "Pod", namespace=namespace))[0]
             for pod in (each for each in pods if each["metadata"]["name"].startswith(prefix)):
-                path = kube.path(Ref.of(pod)) + "/log"
-                for name in (
-                    each["name"] for each in (*pod["spec"].get("initContainers", ()), *pod["spec"]["containers"])
-                ):
+                log = partial(kube.text, kube.path(Ref.of(pod)) + "/log", tailLines=_POD_LOG_LINES)
+                for each in (*pod["spec"].get("initContainers", ()), *pod["spec"]["containers"]):
                     with suppress(ApiError):  # It has not started.
-                        logs[f"{pod['metadata']['name']}/{name}"] = kube.text(
-                            path, container=name, tailLines=_POD_LOG_LINES
-                        )
+                        logs[f"{pod['metadata']['name']}/{each['name']}"] = log(container=each["name"])
         return {name: text for name, text in logs.items() if text}
 
     def save_logs(self, target: Path) -> None:
@@ -92,14 +90,14 @@ class InClusterBackend(Backend):
         return None
 
     @cached_property
-    def _health(self) -> Recent[str | None]:
+    def _health(self) -> Callable[[], str | None]:
         def ask(cluster: str) -> str | None:
             try:
                 return self._trouble(cluster)
             except AbeyanceError as error:
                 return f"cluster {cluster} has failed: {error}"
 
-        return Recent(lambda: next(filter(None, map(ask, self.clusters)), None))
+        return ttl_cache(ttl=FRESH_FOR)(lambda: next(filter(None, map(ask, self.clusters)), None))
 
     @abstractmethod
     def _adapt(self, cluster: str, package: Package, objects: list[Obj]) -> list[str]:
@@ -158,9 +156,7 @@ class InClusterBackend(Backend):
 
         for each in deployments:
             name = f"{package.name}.{each['metadata']['name']}"
-            Placement.of(each, each["spec"]["template"]["spec"]["containers"][0]["name"]).write(
-                self.folder / cluster / name
-            )
+            Placement.of(each, container_of(each)["name"]).write(self.folder / cluster / name)
             operator = self.operator(cluster, name)
             operator.start()
             poll(f"{name} on cluster {cluster} to be ready", partial(rolled_out, each), problem=operator.problem)
@@ -168,27 +164,12 @@ class InClusterBackend(Backend):
     def _give_pull_secret(self, objects: list[Obj]) -> list[str]:
         if not self.settings.pull_secret:
             return []
-        objects.append(pull_secret(self.settings.pull_secret, deployment_of(objects)["metadata"]["namespace"]))
+        objects.append(pull_secret(self.settings.pull_secret, deployments_of(objects)[0]["metadata"]["namespace"]))
         for deployment in deployments_of(objects):
-            fit_pod(deployment["spec"]["template"]["spec"], image=None, pull_secret=True, assigns_users=True)
+            fit_pod(pod_of(deployment), image=None, pull_secret=True, assigns_users=True)
         return ["its pod has the pull secret"]
-
-
-def deployments_of(objects: list[Obj]) -> list[Obj]:
-    return [each for each in objects if each["kind"] == "Deployment"]
-
-
-def deployment_of(objects: list[Obj]) -> Obj:
-    """The operator's."""
-    return deployments_of(objects)[0]
 
 
 def identified(package: Package, by: object) -> Package:
     """The package, with a digest that changes with `by` too."""
-    digest = hashlib.sha256(repr([package.info.digest, by]).encode()).hexdigest()
-    return replace(package, info=replace(package.info, digest=digest))
-
-
-def container_of(deployment: Obj, name: str) -> Obj:
-    containers: list[Obj] = deployment["spec"]["template"]["spec"]["containers"]
-    return next(each for each in containers if each["name"] == name)
+    return replace(package, info=replace(package.info, digest=fingerprint([package.info.digest, repr(by)])))

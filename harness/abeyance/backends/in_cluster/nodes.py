@@ -1,6 +1,6 @@
-"""Real nodes on loan: leased by file locks, dressed as the scenario asks, and undressed after.
+"""Leasing real nodes: each is given the labels, taints and resources that a scenario asks for, and restored after.
 
-A dress only adds, and is written on the node itself, so anyone can take it off after its wearer was killed.
+Only additions are made, and they are listed on the node itself, so anyone can remove them after a run was killed.
 """
 
 import json
@@ -19,7 +19,8 @@ from abeyance.locks import Progress, attempts, locked, try_lock
 from abeyance.waiting import poll, side_by_side
 
 NODES = Ref("v1", "Node")
-_DRESS = "abeyance.dev/dress"
+#: Lists the additions. Nodes that a killed run left behind bear this name, so it stays.
+_ADDITIONS = "abeyance.dev/dress"
 _LOOK_FOR_RESTARTS_EVERY = 1.0
 
 
@@ -28,7 +29,7 @@ class NodePool:
     kube: Kube
     #: For the locks.
     folder: Path
-    #: Tells this site's dresses from those of another.
+    #: Tells this backend's additions from those of another.
     owner: str
     progress: Progress = print
 
@@ -37,24 +38,24 @@ class NodePool:
         """The first free nodes among `candidates`. No node is shared: pods would compete for its real CPU."""
         wanted = [group for group in groups for _ in range(group.count)]
         if len(wanted) > len(candidates):
-            raise NotRun(f"it needs {len(wanted)} nodes, and the cluster has {len(candidates)} to lend")
+            raise NotRun(f"it needs {len(wanted)} nodes, and the cluster has {len(candidates)} to lease")
         if native := [name for group in groups for name in group.resources if "/" not in name]:
             raise NotRun(f"it sets a node's {native[0]}, which a real kubelet measures for itself")
         selector = {SCENARIO_LABEL: tag}
         with ExitStack() as held:
-            worn = dict(zip(self._lease(candidates, len(wanted), held), wanted, strict=True))
-            held.callback(self._restore_quietly, list(worn))
-            side_by_side(lambda name: self.configure(name, worn[name], selector), worn)
-            held.enter_context(self._restoring({name: each.resources for name, each in worn.items() if each.resources}))
-            yield NodeClaim(selector, {group.name: [name for name in worn if worn[name] is group] for group in groups})
+            leased = dict(zip(self._lease(candidates, len(wanted), held), wanted, strict=True))
+            held.callback(self._restore_quietly, list(leased))
+            side_by_side(lambda name: self._set_up(name, leased[name], selector), leased)
+            held.enter_context(self._keeping({name: each.resources for name, each in leased.items() if each.resources}))
+            yield NodeClaim(selector, {each.name: [name for name in leased if leased[name] is each] for each in groups})
 
     def add_nodes(self, name: str, group: Node) -> None:
-        """Dress a node until its next lease, once no scenario has it."""
+        """Set a node up until its next lease, once no scenario has it."""
         extended = {key: value for key, value in group.resources.items() if "/" in key}
         with locked(self._lock(name), f"node {name}", progress=self.progress):
-            self.configure(name, group.model_copy(update={"resources": extended}), {})
+            self._set_up(name, group.model_copy(update={"resources": extended}), {})
 
-    def configure(self, name: str, group: Node, selector: dict[str, str]) -> None:
+    def _set_up(self, name: str, group: Node, selector: dict[str, str]) -> None:
         node = self.restore(name)
         own = {**node["metadata"].get("labels", {}), **node["status"]["capacity"]}
         own |= {each["key"]: "tainted" for each in dig(node, "spec", "taints", default=())}
@@ -63,18 +64,18 @@ class NodePool:
         for key in [*labels, *group.resources, *(each["key"] for each in taints)]:
             if own.get(key, "0") != "0":
                 raise NotRun(f"it sets {key}, and node {name} has its own")
-        configure = {"owner": self.owner, "labels": list(labels), "resources": list(group.resources), "taints": taints}
-        self._patch(name, {"labels": labels, "annotations": {_DRESS: json.dumps(configure)}}, add=taints)
+        added = {"owner": self.owner, "labels": list(labels), "resources": list(group.resources), "taints": taints}
+        self._patch(name, {"labels": labels, "annotations": {_ADDITIONS: json.dumps(added)}}, add=taints)
         self._set_resources(name, group.resources)
 
     def restore(self, name: str) -> Obj:
         """Returns the node as it is then."""
         node = self.kube.get(Ref("v1", "Node", name))
-        if not (configure := settings_of(node)):
+        if not (added := additions_to(node)):
             return node
-        self._set_resources(name, dict.fromkeys(configure["resources"]))
-        metadata = {"labels": dict.fromkeys(configure["labels"]), "annotations": {_DRESS: None}}
-        self._patch(name, metadata, remove=configure["taints"])
+        self._set_resources(name, dict.fromkeys(added["resources"]))
+        metadata = {"labels": dict.fromkeys(added["labels"]), "annotations": {_ADDITIONS: None}}
+        self._patch(name, metadata, remove=added["taints"])
         return self.kube.get(Ref.of(node))
 
     def _lease(self, candidates: Sequence[str], count: int, held: ExitStack) -> list[str]:
@@ -93,7 +94,7 @@ class NodePool:
         return self.folder / f"node-{name}.lock"
 
     def _restore_quietly(self, names: list[str]) -> None:
-        with suppress(ApiError, Unreachable):  # The next wearer, or the site's removal, takes off what is left.
+        with suppress(ApiError, Unreachable):  # The next lease, or the backend's removal, restores what is left.
             side_by_side(self.restore, names)
 
     def _patch(self, name: str, metadata: Obj, *, add: Sequence[Obj] = (), remove: Sequence[Obj] = ()) -> None:
@@ -120,11 +121,11 @@ class NodePool:
             self.kube.patch(Ref("v1", "Node", name), {"status": status}, status=True)
 
     @contextmanager
-    def _restoring(self, resources: dict[str, dict[str, str]]) -> Iterator[None]:
+    def _keeping(self, resources: dict[str, dict[str, str]]) -> Iterator[None]:
         """A kubelet that restarts sets extended resources to zero, to await their device plugins."""
         done = threading.Event()
 
-        def restore() -> None:
+        def put_back() -> None:
             while resources and not done.wait(_LOOK_FOR_RESTARTS_EVERY):
                 for name, wanted in resources.items():
                     with suppress(ApiError, Unreachable):
@@ -132,7 +133,7 @@ class NodePool:
                         lost = {key: value for key, value in wanted.items() if capacity.get(key, "0") == "0" != value}
                         self._set_resources(name, lost)
 
-        thread = threading.Thread(target=restore, name="restore node resources", daemon=True)
+        thread = threading.Thread(target=put_back, name="restore node resources", daemon=True)
         thread.start()
         try:
             yield
@@ -141,5 +142,5 @@ class NodePool:
             thread.join()
 
 
-def settings_of(node: Obj) -> Obj:
-    return dict(json.loads(dig(node, "metadata", "annotations", _DRESS, default="{}")))
+def additions_to(node: Obj) -> Obj:
+    return dict(json.loads(dig(node, "metadata", "annotations", _ADDITIONS, default="{}")))

@@ -7,8 +7,10 @@ from dataclasses import asdict, dataclass
 from itertools import chain
 from pathlib import Path
 
+from cachetools.func import ttl_cache
+
+from abeyance.artifacts.commands import tail
 from abeyance.backends.base import RunningOperator
-from abeyance.backends.in_cluster.recent import Recent
 from abeyance.errors import Exited, NotRun, SetupError
 from abeyance.files import write_private
 from abeyance.history import Obj, condition, dig
@@ -16,10 +18,10 @@ from abeyance.kube import ApiError, Kube, Ref, Unreachable
 from abeyance.network.relay import Relay, bound
 from abeyance.waiting import poll
 
+#: In seconds, for answers that a scenario wants at every event, and that cost a request each.
+FRESH_FOR = 0.5
 _PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
 _START_FAILURES = ("CrashLoopBackOff", "CreateContainerConfigError", "CreateContainerError", "RunContainerError")
-_TAIL_LINES = 12
-_TAIL_WIDTH = 400
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class DeployedOperator(RunningOperator):
         self.kube, self.folder, self.place = kube, folder, Placement.read(folder)
         #: Exists while we keep it down.
         self.stopped = folder / "stopped"
-        self._running = Recent(self._containers)
+        self._recently_running = ttl_cache(ttl=FRESH_FOR)(self._containers)
 
     @classmethod
     def folders_under(cls, folder: Path) -> list[Path]:
@@ -61,7 +63,7 @@ class DeployedOperator(RunningOperator):
         return "a pod cannot be paused through the API server" if fault == "pause" else None
 
     def incarnation(self) -> str | None:
-        return ",".join(sorted(self._running())) or None
+        return ",".join(sorted(self._recently_running())) or None
 
     def frozen(self) -> bool:
         return False
@@ -79,7 +81,7 @@ class DeployedOperator(RunningOperator):
         self.stopped.touch()
         self._scale(0)
         self._end(pods)
-        self._running.now()
+        self._running()
         self._release_leases([pod["metadata"]["name"] for pod in pods])
 
     def start(self) -> None:
@@ -87,7 +89,7 @@ class DeployedOperator(RunningOperator):
         self.stopped.unlink(missing_ok=True)
 
         def running() -> bool:
-            if len(self._running.now()) < self.place.replicas:
+            if len(self._running()) < self.place.replicas:
                 raise SetupError("; ".join(map(_delay, self.pods())) or "it has no pod")
             return True
 
@@ -95,7 +97,7 @@ class DeployedOperator(RunningOperator):
 
     def follow_log(self) -> Callable[[], str]:
         # By the log's own timestamps: the cluster's clock need not agree with ours.
-        since = max((line.partition(" ")[0] for pod in self.pods() for line in self._lines(pod, tail=1)), default="")
+        since = max((line.partition(" ")[0] for pod in self.pods() for line in self._lines(pod, last=1)), default="")
         return lambda: self.log(since)
 
     @contextmanager
@@ -135,8 +137,7 @@ class DeployedOperator(RunningOperator):
                     return f"the cluster cannot pull {status['image']}; {remedy}\n  {message}"
                 if reason in _START_FAILURES:
                     lines = [line.partition(" ")[2] for line in self._lines(pod)]
-                    tail = "".join(f"\n  {line[:_TAIL_WIDTH]}" for line in lines[-_TAIL_LINES:] or [message])
-                    text = f"{self.place.deployment} does not start ({reason}):{tail}"
+                    text = f"{self.place.deployment} does not start ({reason}):{tail(lines or [message])}"
                     own = status["name"] == self.place.container and _exited(status)
                     return Exited(text, self.folder.name, "\n".join(lines)) if own else text
         return None
@@ -152,6 +153,10 @@ class DeployedOperator(RunningOperator):
             return not uids & {pod["metadata"]["uid"] for pod in self.kube.list(everywhere)[0]}
 
         poll(f"the pods of {self.place.deployment} to end", gone)
+
+    def _running(self) -> dict[str, str]:
+        self._recently_running.cache_clear()
+        return self._recently_running()
 
     def _containers(self) -> dict[str, str]:
         """The node of each running container, by its id."""
@@ -173,10 +178,10 @@ class DeployedOperator(RunningOperator):
             if dig(lease, "spec", "holderIdentity", default="").partition("_")[0] in holders:
                 self.kube.patch(Ref.of(lease), {"spec": {"holderIdentity": ""}})
 
-    def _lines(self, pod: Obj, *, since: str = "", tail: int = 0) -> list[str]:
+    def _lines(self, pod: Obj, *, since: str = "", last: int = 0) -> list[str]:
         """Each begins with a timestamp of fixed width."""
         query: dict[str, object] = {"container": self.place.container, "timestamps": "true"}
-        query |= ({"sinceTime": since} if since else {}) | ({"tailLines": tail} if tail else {})
+        query |= ({"sinceTime": since} if since else {}) | ({"tailLines": last} if last else {})
         # The kubelet restarts a container before the pod's status says so.
         statuses = dig(pod, "status", "containerStatuses", default=())
         restarted = any(each["restartCount"] or "terminated" in each["state"] for each in statuses)

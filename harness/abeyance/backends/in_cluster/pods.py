@@ -1,17 +1,27 @@
-"""Fitting scenarios' pods to real kubelets."""
+"""Fitting pods, and the images that they name, to real kubelets."""
 
 import base64
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from abeyance.backends.base import POD_IMAGE
 from abeyance.errors import InputError
 from abeyance.files import read_text
 from abeyance.history import Obj, dig
+from abeyance.kube.deployments import deployments_of
+from abeyance.recorder import inert_template
 
 PULL_SECRET = "abeyance-pull"
 _NOBODY = 65534
+
+
+def shell_pod(container: str, metadata: Obj, *script: str) -> Obj:
+    """A pod of our own that runs a script, with any arguments."""
+    spec = inert_template()["spec"]
+    del spec["schedulingGates"]
+    spec["containers"][0] |= {"name": container, "image": POD_IMAGE, "command": ["sh", "-c", *script]}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
 
 
 def pod_specs(value: object) -> Iterator[Obj]:
@@ -59,3 +69,17 @@ def pull_secret(file: Path, namespace: str = "") -> Obj:
         "type": "kubernetes.io/dockerconfigjson",
         "data": {".dockerconfigjson": base64.b64encode(json.dumps({"auths": logins}).encode()).decode()},
     }
+
+
+def rename_images(objects: list[Obj], names: Mapping[str, str]) -> None:
+    """Wherever one stands whole: in a container, a variable or an argument."""
+
+    def renamed(value: object) -> object:
+        if isinstance(value, dict):
+            return {key: renamed(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return [renamed(each) for each in value]
+        return names.get(value, value) if isinstance(value, str) else value
+
+    for each in deployments_of(objects):
+        each["spec"] = renamed(each["spec"])

@@ -11,25 +11,25 @@ from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from abeyance.artifacts.images import parse_reference, read_image
-from abeyance.artifacts.images.endpoint import endpoint
+from abeyance.artifacts.commands import tail
+from abeyance.artifacts.images.archive import read_image
+from abeyance.artifacts.images.reference import endpoint, parse_reference
 from abeyance.backends.base import Diagnosis, Endpoint, NodeClaim, Package
-from abeyance.backends.contexts import authority, read_context
 from abeyance.backends.in_cluster.backend import InClusterBackend, identified
-from abeyance.backends.in_cluster.images import rename_images
 from abeyance.backends.in_cluster.nodes import NODES, NodePool
+from abeyance.backends.in_cluster.pods import rename_images
 from abeyance.backends.kind import config, machine
 from abeyance.backends.kind.engine import PROVIDER, Engine
 from abeyance.backends.kind.images import Images, Loadable, as_archive, preloads
 from abeyance.backends.kind.manifests import ANCHORED, CONTROL_PLANE, adapt
 from abeyance.backends.kind.operator import KindOperator, signal
-from abeyance.backends.kubeconfig import kubeconfig
 from abeyance.backends.local.process import Process
 from abeyance.backends.topology import ClusterPlan, Node, Topology
 from abeyance.errors import SetupError
 from abeyance.files import write_private
 from abeyance.history import ComponentInfo, Obj, condition, dig, is_true
 from abeyance.kube import Kube, Ref
+from abeyance.kube.kubeconfig import authority, cluster_of, kubeconfig
 from abeyance.recorder import SCENARIO_USER
 from abeyance.settings import Settings
 from abeyance.waiting import poll, side_by_side
@@ -95,8 +95,8 @@ class KindBackend(InClusterBackend):
     def install(self, cluster: str, packages: Sequence[Package]) -> dict[str, ComponentInfo]:
         loaded = self.folder / cluster / "loaded"
         loaded.mkdir(exist_ok=True)
+        scratch = loaded / "image.tar"
         for package in packages:
-            scratch = loaded / "image.tar"
             for image, everywhere in self._images_of(package):
                 record = loaded / image.name.replace("/", "-")
                 preloaded = everywhere and self._images.on_every_node(image)
@@ -173,7 +173,7 @@ class KindBackend(InClusterBackend):
         return f"{self._name(cluster)}-control-plane"
 
     def _nodes(self, cluster: str) -> list[str]:
-        """The control plane is lent last: it has the least room."""
+        """The control plane is leased last: it has the least room."""
         count = config.size(next(plan for plan in self.topology.clusters if plan.name == cluster))
         workers = [f"{self._name(cluster)}-worker{number if number > 1 else ''}" for number in range(1, count)]
         return [*workers, self._control_plane(cluster)]
@@ -203,8 +203,8 @@ class KindBackend(InClusterBackend):
         if not (folder / "created").exists():
             lines = driver.log.read_text(errors="replace").splitlines()
             errors = [line for line in lines if line.lower().startswith(("error", "command output"))] or lines
-            raise SetupError(f"kind could not create {cluster}:" + "".join(f"\n  {line[:400]}" for line in errors[-8:]))
-        entry = read_context(folder / "kind.kubeconfig")["clusters"][0]["cluster"]
+            raise SetupError(f"kind could not create {cluster}:{tail(errors, 8)}")
+        entry = cluster_of(folder / "kind.kubeconfig")
         for user, token in tokens.items():
             write_private(folder / f"{user}.kubeconfig", kubeconfig(cluster, entry["server"], authority(entry), token))
         kube, nodes = self.kube(cluster), self._nodes(cluster)

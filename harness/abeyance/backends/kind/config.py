@@ -4,8 +4,7 @@ import json
 import secrets
 from pathlib import Path
 
-from abeyance.artifacts.images import parse_reference
-from abeyance.artifacts.images.endpoint import endpoint
+from abeyance.artifacts.images.reference import endpoint, parse_reference
 from abeyance.backends.topology import ClusterPlan
 from abeyance.files import write_private
 from abeyance.history import Obj

@@ -3,12 +3,12 @@
 import os
 import re
 import shutil
-import subprocess
-from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from abeyance import timeouts
+from abeyance.artifacts import commands
 from abeyance.artifacts.images import oci
 from abeyance.errors import SetupError
 
@@ -20,7 +20,6 @@ _START = {
 }
 _CLUSTER_LABEL = "io.x-k8s.kind.cluster"
 _TRANSFER = 1800.0
-_TAIL_LINES = 4
 _SNAPSHOTTER = re.compile(r"""^\s*snapshotter\s*=\s*["']([\w.-]+)["']""", re.MULTILINE)
 
 
@@ -30,7 +29,7 @@ class Engine:
 
     @classmethod
     def find(cls) -> "Engine":
-        """The first that answers. Raises SetupError with the remedy."""
+        """The first that answers. Raises SetupError."""
         chosen = os.environ.get(PROVIDER)
         if chosen and chosen not in _START:
             raise SetupError(
@@ -48,27 +47,9 @@ class Engine:
         absent = f"kind needs {' or '.join(names)}, and PATH has none"
         raise failures[0] if failures else SetupError(absent, remedy="install one, or use --backend local")
 
-    def run(
-        self,
-        what: str,
-        *words: str | Path,
-        remedy: str = "",
-        stdin: Path | None = None,
-        timeout: float = timeouts.STARTUP,
-    ) -> str:
-        """Its output. Raises SetupError, "could not `what`", with the end of the engine's own words."""
-        try:
-            with stdin.open("rb") if stdin else nullcontext(subprocess.DEVNULL) as source:
-                done = subprocess.run([self.name, *words], stdin=source, capture_output=True, timeout=timeout)
-        except OSError as error:
-            raise SetupError(f"could not {what}", remedy=remedy, details=[error]) from None
-        except subprocess.TimeoutExpired:
-            lines = [f"{self.name} gave no answer in {timeout:g} s"]
-            raise SetupError(f"could not {what}", remedy=remedy, details=lines) from None
-        if done.returncode:
-            lines = (done.stderr or done.stdout).decode(errors="replace").splitlines()[-_TAIL_LINES:]
-            raise SetupError(f"could not {what}", remedy=remedy, details=lines)
-        return done.stdout.decode(errors="replace")
+    def run(self, what: str, *words: str | Path, timeout: float = timeouts.STARTUP, **options: Any) -> str:
+        """Its output. `options` are those of `commands.run`."""
+        return commands.run(what, [self.name, *words], shown=4, timeout=timeout, **options)
 
     def on_node(self, node: str, *command: str) -> str:
         return self.run(f"run {command[0]} on node {node}", "exec", node, *command)

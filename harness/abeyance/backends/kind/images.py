@@ -8,13 +8,18 @@ from pathlib import Path
 
 from abeyance import paths
 from abeyance.artifacts import Artifacts, cache
-from abeyance.artifacts.images import Image, derive, oci, pack_program, parse_reference, pull, read_archive, read_image
+from abeyance.artifacts.images import oci
+from abeyance.artifacts.images.archive import Image, read_archive, read_image
+from abeyance.artifacts.images.derive import derive
+from abeyance.artifacts.images.pack import pack_program
 from abeyance.artifacts.images.program import linkage
+from abeyance.artifacts.images.pull import pull
+from abeyance.artifacts.images.reference import parse_reference
 from abeyance.backends.base import POD_IMAGE, ImageChoice, Package
-from abeyance.backends.in_cluster.backend import container_of, deployment_of
 from abeyance.backends.kind.engine import Engine
 from abeyance.errors import InputError, SetupError
 from abeyance.history import dig
+from abeyance.kube.deployments import container_of, deployments_of
 from abeyance.settings import Settings
 
 #: One of the images of the pinned kind release.
@@ -66,7 +71,9 @@ class Images:
         linkage(program, oci.host_architecture())
         digest = cache.digest(program)
         name = f"localhost/abeyance/{package.name}:{digest[:12]}"
-        path = container_of(deployment_of(package.objects), package.container).get("command", [f"/{package.name}"])[0]
+        path = container_of(deployments_of(package.objects)[0], package.container).get("command", [f"/{package.name}"])[
+            0
+        ]
         inside = path if path.startswith("/") else f"/bin/{path}"
         return Loadable(name, digest, lambda file: pack_program(program, file, name=name, path=inside).archive)
 
@@ -80,7 +87,7 @@ class Images:
         for program in choice.programs.values():
             linkage(program, oci.host_architecture())
         programs = {name: cache.digest(file) for name, file in choice.programs.items()}
-        digest = hashlib.sha256(repr([base.digest, programs]).encode()).hexdigest()
+        digest = cache.fingerprint([base.digest, programs])
         name = f"localhost/abeyance/{parse_reference(base.name).repository.rpartition('/')[2]}:{digest[:12]}"
 
         def write(file: Path) -> Path:
@@ -128,9 +135,8 @@ class Images:
             elif preloaded := self._preloaded(name):
                 found = _loadable(preloaded[0], "from an archive")
             elif "@" not in name and (digest := self.engine.image_id(name)):
-                found = Loadable(
-                    self._full_name(name), digest, partial(self._save, name), f"from the engine ({digest})"
-                )
+                origin = f"from the engine ({digest})"
+                found = Loadable(self._full_name(name), digest, partial(self._save, name), origin)
             else:
                 found = _loadable(self._pull(name, pinned=pinned or "@" in name), "pulled")
             self._found[name] = found

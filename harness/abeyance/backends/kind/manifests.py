@@ -3,13 +3,13 @@
 import json
 from contextlib import suppress
 
-from abeyance.backends.in_cluster.backend import container_of, deployments_of
 from abeyance.errors import InputError
 from abeyance.files import parse_yaml
 from abeyance.history import Obj, dig
+from abeyance.kube.deployments import container_of, deployments_of, pod_of
 
 CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
-#: On the control plane, whatever taints a scenario lends that node.
+#: On the control plane, whatever taints a scenario gives that node.
 ANCHORED = {"nodeSelector": {CONTROL_PLANE: ""}, "tolerations": [{"operator": "Exists"}]}
 
 
@@ -23,7 +23,7 @@ def adapt(objects: list[Obj], container_name: str, image: str) -> list[str]:
     if deployment["spec"].get("replicas", 1) == 1 and _end_elections(objects, container):
         changes.append("leader election is off: on a busy machine it would lose its lease, and exit")
     for each in companions:
-        _settle(each, each["spec"]["template"]["spec"]["containers"][0], "50m")
+        _settle(each, container_of(each), "50m")
     if companions:
         changes.append("its other Deployments are placed and probed likewise, and request 50m of CPU")
     if _end_claims(objects):
@@ -32,7 +32,7 @@ def adapt(objects: list[Obj], container_name: str, image: str) -> list[str]:
 
 
 def _settle(deployment: Obj, container: Obj, cpu: str) -> list[str]:
-    deployment["spec"]["template"]["spec"] |= ANCHORED
+    pod_of(deployment).update(ANCHORED)
     container["imagePullPolicy"] = "IfNotPresent"
     changes = []
     if requests := dig(container, "resources", "requests"):

@@ -25,17 +25,17 @@ class KindOperator(DeployedOperator):
 
     def pause(self) -> None:
         self._paused.touch()
-        for container, node in self._running.now().items():
+        for container, node in self._running().items():
             signal(self._engine, node, container, "STOP")
 
     def resume(self) -> None:
-        for container, node in self._running.now().items():
+        for container, node in self._running().items():
             signal(self._engine, node, container, "CONT")
         self._paused.unlink(missing_ok=True)
 
     def kill(self) -> None:
         """Stopped first, it never sees the kubelet's SIGTERM; killed once its pod is going, it is not restarted."""
-        self._doomed = self._running.now()
+        self._doomed = self._running()
         self._signal_doomed("STOP")
         super().kill()
         self._paused.unlink(missing_ok=True)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from abeyance.backends import ports
-from abeyance.backends.kubeconfig import kubeconfig
 from abeyance.backends.local.process import Process
 from abeyance.files import write_private
 from abeyance.history import Obj
 from abeyance.kube import Kube
+from abeyance.kube.kubeconfig import kubeconfig
 from abeyance.paths import CLUSTERS
 from abeyance.recorder import SCENARIO_USER
 from abeyance.waiting import poll

@@ -14,13 +14,12 @@ from pathlib import Path
 import psutil
 
 from abeyance import timeouts
+from abeyance.artifacts.commands import tail
 from abeyance.backends import ports
 from abeyance.backends.base import RunningOperator
 from abeyance.errors import Exited, SetupError
 from abeyance.files import write_private
 
-_TAIL_LINES = 12
-_TAIL_WIDTH = 400
 #: Ended from outside, as when memory runs out; a sandbox adds 128. And a shell's or a loader's "cannot be executed".
 _NOT_ITS_DOING = {-signal.SIGKILL, -signal.SIGTERM, 128 + signal.SIGKILL, 128 + signal.SIGTERM, 126, 127}
 
@@ -90,8 +89,8 @@ class Process(RunningOperator):
         if self._find():
             return None
         lines = self._read(max(0, self.log.stat().st_size - 65536)).splitlines() if self.log.exists() else []
-        tail = "".join(f"\n  {line[:_TAIL_WIDTH]}" for line in lines[-_TAIL_LINES:]) or " (it is empty)"
-        return f"{self.folder.name} on cluster {self.folder.parent.name} has exited. The end of its log:{tail}"
+        end = tail(lines) or " (it is empty)"
+        return f"{self.folder.name} on cluster {self.folder.parent.name} has exited. The end of its log:{end}"
 
     def start_failure(self) -> SetupError | None:
         """If what this object started is down: why."""

@@ -1,15 +1,13 @@
 """The JobSet controller."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from abeyance.backends.host_pod import HostPod
 from abeyance.environments.go_operator import GoOperator
-from abeyance.files import write_private
 from abeyance.history import dig
 from abeyance.kube import Kube
 from abeyance.recorder import Watched, inert_template
-from abeyance.systems.kueue.install.component import merged
+from abeyance.systems.kueue.install.component import on_loopback
 
 API = "jobset.x-k8s.io/v1alpha2"
 
@@ -32,14 +30,6 @@ class JobSetOperator(GoOperator):
         return bool(dig(kube.create(probe, dry_run=True), "spec", "successPolicy"))
 
     def on_host(self, pod: HostPod) -> None:
-        file = Path(pod.flag("--config") or pod.path("controller_manager_config.yaml"))
-        certificates = pod.serve_webhooks("/tmp/k8s-webhook-server/serving-certs", ca_name="jobset-ca")
-        loopback = {
-            "webhook": {"host": "127.0.0.1", "port": pod.port(9443), "certDir": str(certificates)},
-            "health": {"healthProbeBindAddress": f"127.0.0.1:{pod.port(8081)}"},
-            "metrics": {"bindAddress": "0"},
-            "leaderElection": {"leaderElect": False},
-            "internalCertManagement": {"enable": False},
-        }
-        write_private(file, merged(pod.read_config(file), loopback))
+        off = {"metrics": {"bindAddress": "0"}, "internalCertManagement": {"enable": False}}
+        on_loopback(pod, "jobset-ca", off)
         pod.changes.append("leader election, metrics and its own management of certificates are off")

@@ -7,7 +7,7 @@ from abeyance.environments.extension import register
 from abeyance.environments.system import System
 from abeyance.history import History, Obj
 from abeyance.paths import KNOWN_DEFECTS
-from abeyance.systems.kfp.install import KFP
+from abeyance.systems.kfp.install.component import KFP
 from abeyance.systems.kfp.invariants import executors, run_state, tasks
 from abeyance.systems.kfp.kinds.workflow import steps_of
 from abeyance.systems.kfp.saved import holds_workflows, read_workflows

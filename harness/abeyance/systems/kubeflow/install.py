@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 
 from abeyance.artifacts import Artifacts
-from abeyance.artifacts.images import parse_reference
+from abeyance.artifacts.images.reference import parse_reference
 from abeyance.backends import Package
 from abeyance.backends.host_pod import HostPod
-from abeyance.backends.in_cluster.backend import container_of, deployment_of
 from abeyance.environments.go_operator import GoOperator
 from abeyance.history import Obj, dig
 from abeyance.kube import Kube, Ref
+from abeyance.kube.deployments import container_of, deployments_of
 from abeyance.recorder import Watched, inert_template
 
 TRAINING_API = "kubeflow.org/v1"
@@ -27,8 +27,7 @@ def _inert(specs: str, role: str) -> Obj:
 
 
 def _add_arguments(objects: list[Obj], arguments: list[str]) -> str:
-    deployment = next(each for each in objects if each["kind"] == "Deployment")
-    deployment["spec"]["template"]["spec"]["containers"][0].setdefault("args", []).extend(arguments)
+    container_of(deployments_of(objects)[0]).setdefault("args", []).extend(arguments)
     return f"arguments added: {' '.join(arguments)}"
 
 
@@ -41,7 +40,7 @@ class _TaggedInManifests(GoOperator):
         if not package.image or artifacts.source(self.name).image:
             return package
         release = package.image.rpartition(":")[2]
-        shipped = deployment_of(artifacts.tool_manifests(self.name, release, self.overlay))
+        shipped = deployments_of(artifacts.tool_manifests(self.name, release, self.overlay))[0]
         tag = parse_reference(container_of(shipped, self.container)["image"]).tag
         return replace(package, image=f"{self.repository}:{tag}")
 

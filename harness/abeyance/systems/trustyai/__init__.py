@@ -8,7 +8,7 @@ from abeyance.paths import KNOWN_DEFECTS
 from abeyance.settings import Settings
 from abeyance.systems.kueue.install.component import Kueue
 from abeyance.systems.trustyai import doctor, invariants
-from abeyance.systems.trustyai.install import TrustyAI
+from abeyance.systems.trustyai.install.component import TrustyAI
 from abeyance.systems.trustyai.kinds import LMEvalJob
 
 register(TrustyAI, LMEvalJob, invariants.StateAgreesWithPod, invariants.CompleteStaysComplete)

@@ -1,12 +1,11 @@
 """Whether LMEvalJobs on someone's cluster can be held and queued. It only reads, and asks for access reviews."""
 
-from collections.abc import Iterator
-
 from abeyance.backends.base import Diagnosis
 from abeyance.backends.existing import access
 from abeyance.files import parse_yaml
 from abeyance.history import Obj, dig
 from abeyance.kube import ApiError, Kube, Ref
+from abeyance.kube.deployments import pod_of
 from abeyance.settings import MAIN, Settings
 from abeyance.systems.trustyai.install.manifests import services_of
 from abeyance.systems.trustyai.kinds import FRAMEWORK, GROUP, JOB_MANAGER
@@ -28,15 +27,13 @@ def examine(kube: Kube) -> list[Diagnosis]:
     except ApiError as error:
         return [Diagnosis("TrustyAI", f"cannot look: {error.message}", "use an account that may list Deployments")]
     operators = [each for each in deployments if "LMES" in _services(each)]
-    managers = [each for each in deployments if _is_kueue(each)]
+    managers = [each for each in deployments if each["metadata"]["name"].endswith("kueue-controller-manager")]
     lines = [_job_manager(each, with_kueue=bool(managers)) for each in operators]
     if not operators:
         lines.append(Diagnosis("TrustyAI", "no operator found", "install the TrustyAI operator with the service LMES"))
     if not managers:
-        return [
-            *lines,
-            Diagnosis("Kueue", "not found", f"install Kueue; with {JOB_MANAGER} on, TrustyAI exits without"),
-        ]
+        remedy = f"install Kueue; with {JOB_MANAGER} on, TrustyAI exits without"
+        return [*lines, Diagnosis("Kueue", "not found", remedy)]
     kueue = managers[0]
     up = dig(kueue, "status", "availableReplicas", default=0)
     remedy = "" if up else "see why its pods do not start"
@@ -50,7 +47,7 @@ def examine(kube: Kube) -> list[Diagnosis]:
 
 
 def _services(deployment: Obj) -> list[str]:
-    return [name for container in _pod(deployment)["containers"] for name in services_of(container)]
+    return [name for container in pod_of(deployment)["containers"] for name in services_of(container)]
 
 
 def _job_manager(operator: Obj, *, with_kueue: bool) -> Diagnosis:
@@ -64,7 +61,8 @@ def _job_manager(operator: Obj, *, with_kueue: bool) -> Diagnosis:
 
 
 def _frameworks(kube: Kube, kueue: Obj) -> tuple[str, str]:
-    for ref in _config_maps(kueue):
+    for name in filter(None, (dig(each, "configMap", "name") for each in pod_of(kueue).get("volumes", ()))):
+        ref = Ref("v1", "ConfigMap", name, kueue["metadata"]["namespace"])
         if text := dig(kube.get(ref), "data", _KUEUE_CONFIG):
             listed = dig(parse_yaml(text, ref), 0, "integrations", "externalFrameworks", default=[])
             if FRAMEWORK in listed:
@@ -78,7 +76,7 @@ def _frameworks(kube: Kube, kueue: Obj) -> tuple[str, str]:
 
 def _access(kube: Kube, kueue: Obj) -> tuple[str, str]:
     namespace = kueue["metadata"]["namespace"]
-    account = f"{namespace}:{_pod(kueue).get('serviceAccountName', 'default')}"
+    account = f"{namespace}:{pod_of(kueue).get('serviceAccountName', 'default')}"
     groups = ["system:authenticated", "system:serviceaccounts", f"system:serviceaccounts:{namespace}"]
 
     def allowed(verb: str) -> bool:
@@ -94,21 +92,6 @@ def _access(kube: Kube, kueue: Obj) -> tuple[str, str]:
         f"kubectl create clusterrole {name} --verb={','.join(_VERBS)} --resource=lmevaljobs.{GROUP} && "
         f"kubectl create clusterrolebinding {name} --clusterrole={name} --serviceaccount={account}"
     )
-
-
-def _is_kueue(deployment: Obj) -> bool:
-    return str(deployment["metadata"]["name"]).endswith("kueue-controller-manager")
-
-
-def _config_maps(deployment: Obj) -> Iterator[Ref]:
-    for volume in _pod(deployment).get("volumes", ()):
-        if name := dig(volume, "configMap", "name"):
-            yield Ref("v1", "ConfigMap", name, deployment["metadata"]["namespace"])
-
-
-def _pod(deployment: Obj) -> Obj:
-    spec: Obj = deployment["spec"]["template"]["spec"]
-    return spec
 
 
 def _named(deployment: Obj) -> str:

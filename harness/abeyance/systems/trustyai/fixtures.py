@@ -8,8 +8,8 @@ from abeyance.plugin.options import SETTINGS
 from abeyance.plugin.selection import PLAN
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.marks import require_unblocked
-from abeyance.systems.trustyai.install import TrustyAI
 from abeyance.systems.trustyai.install.build import Build
+from abeyance.systems.trustyai.install.component import TrustyAI
 from abeyance.systems.trustyai.kinds import JOB_MANAGER, services_on
 from abeyance.systems.trustyai.scenario.admin import TrustyAIAdmin
 

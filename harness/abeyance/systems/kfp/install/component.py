@@ -1,30 +1,21 @@
 """The component: KFP's API server, with the programs and stores that a run needs."""
 
-import hashlib
-import json
 import re
 from dataclasses import dataclass
-from typing import NoReturn
 
 from abeyance.artifacts import Artifacts, Source
+from abeyance.artifacts.cache import fingerprint
 from abeyance.backends import Need, Package, backend_named
+from abeyance.backends.base import no_process
 from abeyance.environments.component import Component
-from abeyance.errors import NotRun, SetupError
+from abeyance.errors import NotRun
 from abeyance.history import ComponentInfo, Obj, dig
 from abeyance.kube import Kube, Ref
 from abeyance.recorder import Watched
-from abeyance.systems.kfp.install.manifests import API_SERVER, CONTAINER, Manifests
+from abeyance.systems.kfp.install.manifests import API_SERVER, CONTAINER, KFPManifests
 from abeyance.systems.kfp.install.parts import PARTS, Access, choices, replacements
 from abeyance.systems.kfp.install.source import release_of, shipped
 from abeyance.systems.kfp.kinds.workflow import API, uncompressed
-
-#: All that is needed to recognise an install.
-_OUTLINE: Obj = {
-    "apiVersion": "apps/v1",
-    "kind": "Deployment",
-    "metadata": {"name": API_SERVER},
-    "spec": {"template": {"spec": {"containers": [{"name": CONTAINER}]}}},
-}
 
 
 @dataclass(frozen=True)
@@ -56,25 +47,20 @@ class KFP(Component):
         source, settings = artifacts.source(self.name), artifacts.settings
         require_containers(settings.backend)
         if backend_named(settings.backend).borrowed and not settings.allow_install:
-            outline = ComponentInfo(), [_OUTLINE], CONTAINER, _no_process, None, _ready, _no_process
-            return Package(self.name, *outline, read_config=_read_config)
+            return Package.outline(self.name, API_SERVER, CONTAINER, _ready, _read_config)
 
-        manifests = Manifests(shipped(artifacts), source.manifests or source.checkout or release_of(source))
+        manifests = KFPManifests(shipped(artifacts), source.manifests or source.checkout or release_of(source))
         manifests.hasten()
         images = manifests.images()
         replaced, tag = replacements(source), images["api-server"].rpartition(":")[2]
         released = not (replaced or source.checkout) and re.fullmatch(r"\d+\.\d+\.\d+", tag)
         version = source.version or (f"v{tag}" if released else None)
-        info = ComponentInfo(
-            version=version,
-            source=f"the manifests of release {tag}"
-            if released
-            else f"a supplied build ({', '.join(replaced) or 'manifests'})",
-            digest=hashlib.sha256(json.dumps([version, manifests.objects, repr(replaced)]).encode()).hexdigest(),
-            config={"namespace": manifests.namespace},
-            changes=manifests.changes,
-        )
-        parts = info, manifests.objects, CONTAINER, _no_process, images["api-server"], _ready, _no_process
+        built = f"a supplied build ({', '.join(replaced) or 'manifests'})"
+        origin = f"the manifests of release {tag}" if released else built
+        digest = fingerprint([version, manifests.objects, repr(replaced)])
+        config = {"namespace": manifests.namespace}
+        info = ComponentInfo(version, origin, digest, config=config, changes=manifests.changes)
+        parts = info, manifests.objects, CONTAINER, no_process, images["api-server"], _ready, no_process
         chosen = choices(source, images)
         return Package(self.name, *parts, read_config=_read_config, images=chosen, stores=manifests.stores)
 
@@ -91,9 +77,5 @@ def _ready(kube: Kube) -> bool:
     return any(dig(each, "status", "readyReplicas") for each in servers)
 
 
-def _read_config(kube: Kube, namespace: str, container: Obj) -> Obj:
-    return {"namespace": namespace}
-
-
-def _no_process(*_: object) -> NoReturn:
-    raise SetupError("KFP runs only from images")
+def _read_config(kube: Kube, deployment: Obj, container: Obj) -> Obj:
+    return {"namespace": deployment["metadata"]["namespace"]}

@@ -1,9 +1,8 @@
 """What the harness leaves out of KFP's manifests and changes in them, and where they name each image."""
 
-from itertools import pairwise
-
 from abeyance.errors import InputError
 from abeyance.history import Obj, dig
+from abeyance.kube.deployments import container_of, deployments_of, flag_values
 
 API_SERVER, CONTAINER = "ml-pipeline", "ml-pipeline-api-server"
 #: The API server exits if it cannot reach these.
@@ -29,10 +28,10 @@ _UNNEEDED = (
 )
 
 
-class Manifests:
+class KFPManifests:
     def __init__(self, objects: list[Obj], origin: object) -> None:
         self._origin = origin
-        self._deployments = {each["metadata"]["name"]: each for each in objects if each["kind"] == "Deployment"}
+        self._deployments = {each["metadata"]["name"]: each for each in deployments_of(objects)}
         if lacking := [name for name in (API_SERVER, _AGENT, _CONTROLLER) if name not in self._deployments]:
             raise InputError(f"{origin}: not KFP's manifests: they have no Deployment named {lacking[0]}")
         left_out = [name for name in _UNNEEDED if self._deployments.pop(name, None)]
@@ -57,11 +56,10 @@ class Manifests:
         """By part. Init containers that wait for a port share one image."""
         own = {part: self._container(name)["image"] for part, name in _DEPLOYMENTS.items() if name in self._deployments}
         variables = {each["name"]: each.get("value") for each in self._container(API_SERVER).get("env", ())}
-        arguments = self._container(_CONTROLLER).get("args", [])
         made = {
             "driver": variables.get("V2_DRIVER_IMAGE"),
             "launcher": variables.get("V2_LAUNCHER_IMAGE"),
-            "argoexec": dict(pairwise(arguments)).get("--executor-image"),
+            "argoexec": dig(flag_values(self._container(_CONTROLLER), "--executor-image"), -1),
         }
         if lacking := [part for part, image in made.items() if not image]:
             raise InputError(f"{self._origin}: the manifests do not name the image of the {lacking[0]}")
@@ -69,5 +67,4 @@ class Manifests:
         return own | {part: str(image) for part, image in made.items()} | ({"wait": waiting} if waiting else {})
 
     def _container(self, deployment: str) -> Obj:
-        container: Obj = self._deployments[deployment]["spec"]["template"]["spec"]["containers"][0]
-        return container
+        return container_of(self._deployments[deployment])

@@ -1,15 +1,15 @@
 """KFP's manifests, rendered from its source tree and Argo's."""
 
-import hashlib
 import os
 import re
 import shutil
 import tempfile
 from pathlib import Path
 
-from abeyance.artifacts import Artifacts, Source, cache, manifests
+from abeyance.artifacts import Artifacts, Source
+from abeyance.artifacts.manifests import unpacked
 from abeyance.artifacts.pins import pins
-from abeyance.errors import InputError, SetupError
+from abeyance.errors import InputError
 from abeyance.files import read_text
 from abeyance.history import Obj
 
@@ -32,7 +32,7 @@ def shipped(artifacts: Artifacts) -> list[Obj]:
     """From a source tree, its manifests/kustomize, a tarball of either, or one YAML file that holds all."""
     source = artifacts.source("kfp")
     given = source.manifests or source.checkout
-    place = _local(str(given)) if given else _release(artifacts, "kfp", release_of(source), _TREE)
+    place = unpacked(str(given), HOW_TO_SUPPLY) if given else _release(artifacts, "kfp", release_of(source), _TREE)
     if place.is_file():
         return artifacts.manifests(str(place), ".")
     top = place / _TREE if (place / _TREE).is_dir() else place
@@ -52,7 +52,7 @@ def _point_at(argo: Path, file: Path, artifacts: Artifacts) -> None:
     def local(base: re.Match[str]) -> str:
         if not argo.exists():
             given = artifacts.source("kfp").extra.get("argo")
-            tree = _local(given) if given else _release(artifacts, "argo", base["ref"], "manifests")
+            tree = unpacked(given, HOW_TO_SUPPLY) if given else _release(artifacts, "argo", base["ref"], "manifests")
             if not (tree / "manifests").is_dir():
                 raise InputError(f"--use kfp.argo={given}: not Argo's source: it has no folder named manifests")
             shutil.copytree(tree / "manifests", argo, copy_function=shutil.copyfile)
@@ -62,21 +62,5 @@ def _point_at(argo: Path, file: Path, artifacts: Artifacts) -> None:
 
 
 def _release(artifacts: Artifacts, project: str, tag: str, part: str) -> Path:
-    """A source tree that holds only `part`."""
     address = f"{pins().published[project].archives}/{tag}.tar.gz"
-
-    def fill(scratch: Path) -> None:
-        artifacts.progress(f"fetching {address}")
-        if not (folder := _local(address) / part).is_dir():
-            raise SetupError(f"{address} has no {part}\n  {HOW_TO_SUPPLY}")
-        shutil.copytree(folder, scratch / part)
-
-    key = hashlib.sha256(address.encode()).hexdigest()[:16]
-    return cache.entry(f"manifests/{project}-{key}", fill, artifacts.progress)
-
-
-def _local(place: str) -> Path:
-    try:
-        return manifests.unpacked(place)
-    except SetupError as error:
-        raise SetupError(f"{error}\n  {HOW_TO_SUPPLY}") from None
+    return artifacts.release_tree(project, address, part, HOW_TO_SUPPLY)

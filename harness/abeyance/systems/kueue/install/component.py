@@ -66,7 +66,8 @@ class Kueue(GoOperator):
     def package(self, artifacts: Artifacts) -> Package:
         """The visibility server costs a process a sandbox, so there it runs only if its gate is asked for by name."""
         shipped = super().package(artifacts)
-        package = replace(shipped, compare_config=partial(found.compare, shipped.info.config), fit=found.fit, last=True)
+        differences = partial(found.differences, shipped.info.config)
+        package = replace(shipped, read_config=found.read, differences=differences, fit=found.fit, last=True)
         if not dig(json.loads(self.overrides), "featureGates", visibility.GATE):
             return package
         return replace(
@@ -97,19 +98,23 @@ class Kueue(GoOperator):
         )
 
     def _on_loopback(self, pod: HostPod, settings: Obj) -> None:
-        file = Path(pod.flag("--config") or pod.path(_CONFIG_FILE))
-        config = pod.read_config(file)
-        certificates = pod.serve_webhooks(_CERTIFICATES, ca_name="kueue-ca")
-        webhook_port = pod.port(dig(config, "webhook", "port", default=9443))
-        loopback = {
-            "namespace": pod.namespace,
-            "webhook": {"host": "127.0.0.1", "port": webhook_port, "certDir": str(certificates)},
-            "health": {"healthProbeBindAddress": f"127.0.0.1:{pod.port(8081)}"},
-            "metrics": {"bindAddress": f"127.0.0.1:{pod.port(METRICS_PORT)}"},
-            "leaderElection": {"leaderElect": False},
-        }
-        write_private(file, merged(config, loopback | settings))
+        own = {"namespace": pod.namespace, "metrics": {"bindAddress": f"127.0.0.1:{pod.port(METRICS_PORT)}"}}
+        on_loopback(pod, "kueue-ca", own | settings)
         pod.changes.append("leader election is off, so that a restart does not wait out the lease")
+
+
+def on_loopback(pod: HostPod, ca_name: str, settings: Obj) -> None:
+    """Move the servers in a Configuration of the shape that Kueue and JobSet share, and merge `settings` into it."""
+    file = Path(pod.flag("--config") or pod.path(_CONFIG_FILE))
+    config = pod.read_config(file)
+    certificates = pod.serve_webhooks(_CERTIFICATES, ca_name=ca_name)
+    webhook_port = pod.port(dig(config, "webhook", "port", default=9443))
+    loopback = {
+        "webhook": {"host": "127.0.0.1", "port": webhook_port, "certDir": str(certificates)},
+        "health": {"healthProbeBindAddress": f"127.0.0.1:{pod.port(8081)}"},
+        "leaderElection": {"leaderElect": False},
+    }
+    write_private(file, merged(config, loopback | settings))
 
 
 def merged(base: Obj, overrides: Obj) -> Obj:

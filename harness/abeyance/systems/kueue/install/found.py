@@ -8,6 +8,7 @@ from abeyance.files import parse_yaml
 from abeyance.history import Obj, dig
 from abeyance.judge.job_kind import QUEUE_LABEL
 from abeyance.kube import Kube, Ref
+from abeyance.kube.deployments import flag_values
 
 #: How it is run, as opposed to what it decides.
 _OPERATIONAL = (
@@ -33,15 +34,9 @@ _SECONDS = {"h": 3600, "m": 60, "s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns
 _BUILT_IN = {"batch/job", "pod", "deployment", "statefulset"}
 
 
-def compare(wanted: Obj, kube: Kube, deployment: Obj, container: Obj) -> tuple[Obj, list[str]]:
-    config = read(kube, deployment, container)
-    return config, differences(wanted, config)
-
-
 def read(kube: Kube, deployment: Obj, container: Obj) -> Obj:
     """Raises NotRun if it is not in a ConfigMap."""
-    flags = _flags([*container.get("command", ()), *container.get("args", ())])
-    file = flags.get("--config", "")
+    file, switches = (dig(flag_values(container, each), -1, default="") for each in ("--config", "--feature-gates"))
     volumes = {each["name"]: each for each in dig(deployment, "spec", "template", "spec", "volumes", default=())}
     for mount in container.get("volumeMounts", ()):
         holder, at = dig(volumes[mount["name"]], "configMap", "name"), mount["mountPath"].rstrip("/")
@@ -49,7 +44,7 @@ def read(kube: Kube, deployment: Obj, container: Obj) -> Obj:
             data = kube.get(Ref("v1", "ConfigMap", holder, deployment["metadata"]["namespace"])).get("data", {})
             if text := data.get(mount.get("subPath") or file.removeprefix(f"{at}/")):
                 config: Obj = parse_yaml(text, f"ConfigMap {holder}")[0]
-                pairs = (each.partition("=") for each in flags.get("--feature-gates", "").split(",") if each)
+                pairs = (each.partition("=") for each in switches.split(",") if each)
                 gates = {name: value.lower() == "true" for name, _, value in pairs}
                 return config | ({"featureGates": dig(config, "featureGates", default={}) | gates} if gates else {})
     raise NotRun("the cluster's own kueue takes its Configuration from no ConfigMap, so it cannot be judged")
@@ -117,11 +112,3 @@ def _flat(value: Obj, prefix: str = "") -> Obj:
             continue
         flat |= _flat(each, f"{key}.") if each and isinstance(each, dict) else {key: each}
     return {key: each for key, each in flat.items() if key != "featureGates"}
-
-
-def _flags(words: list[str]) -> dict[str, str]:
-    """Written `--name=value` or `--name value`."""
-    parts = [word.partition("=") for word in words]
-    return {
-        name: value if equals else after for (name, equals, value), after in zip(parts, [*words[1:], ""], strict=False)
-    }

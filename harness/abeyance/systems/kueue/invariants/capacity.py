@@ -10,7 +10,7 @@ from typing import NamedTuple
 from abeyance.history import Change, Header, Line, Violation, World
 from abeyance.judge.quantity import format_quantity
 from abeyance.systems.kueue.invariants.checker import DOCS, Checker, named, newly_reserved
-from abeyance.systems.kueue.invariants.quotas import Ledger, Node, Pool, Quota, parent, quota
+from abeyance.systems.kueue.invariants.quotas import Ledger, Limits, Node, Pool, parent, quota
 from abeyance.systems.kueue.kinds import workload
 
 #: With more believable forms of one cohort tree than this, a reservation is left unjudged.
@@ -59,7 +59,7 @@ class ReservationWithinQuota(_QuotaChecker):
 
 
 def _ceiling(queue: Change, pool: Pool) -> Fraction | None:
-    declared = quota(queue, pool) or Quota(borrowing=Fraction(0))
+    declared = quota(queue, pool) or Limits(borrowing=Fraction(0))
     if not parent(queue):
         return declared.nominal
     return None if declared.borrowing is None else declared.nominal + declared.borrowing
@@ -100,13 +100,13 @@ class _Tree:
             if below.used <= below.kept:
                 return None
             balance, holder = self._balance(cohort), self._nodes[cohort]
-            limit = (quota(holder, self._pool) or Quota()).borrowing if parent(holder) else 0
+            limit = (quota(holder, self._pool) or Limits()).borrowing if parent(holder) else 0
             if limit is not None and balance.used > balance.quota + limit:
                 return _Overdraft(cohort[1], balance.used, balance.quota + limit)
         return None
 
     def _balance(self, node: Node) -> _Balance:
-        declared = quota(self._nodes[node], self._pool) or Quota()
+        declared = quota(self._nodes[node], self._pool) or Limits()
         total = declared.nominal
         used = self._ledger.used(self._cluster, node[1], self._pool) if node[0] == "ClusterQueue" else Fraction(0)
         for member in map(self._balance, self._members[node]):
@@ -179,5 +179,5 @@ def _amount(amount: Fraction, pool: Pool) -> str:
 
 
 def _terms(holder: Change, pool: Pool) -> str:
-    terms = zip(("nominalQuota", "borrowingLimit", "lendingLimit"), quota(holder, pool) or Quota(), strict=True)
+    terms = zip(("nominalQuota", "borrowingLimit", "lendingLimit"), quota(holder, pool) or Limits(), strict=True)
     return ", ".join(f"{name}={format_quantity(value)}" for name, value in terms if value is not None)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from abeyance.history import Change, Header, Obj, Violation, World, condition, dig, is_true
 from abeyance.systems.kueue.invariants.checker import DOCS, Checker, named, newly_reserved
 from abeyance.systems.kueue.invariants.order import boosted, queued_at
-from abeyance.systems.kueue.invariants.quotas import Ledger, Quota, parent, quota
+from abeyance.systems.kueue.invariants.quotas import Ledger, Limits, parent, quota
 from abeyance.systems.kueue.kinds import workload
 
 
@@ -78,7 +78,7 @@ class PreemptionFollowsPolicy(Checker):
     def _borrowing(self, wl: Change) -> bool:
         """Whether Kueue may believe the Workload's queue to be over its nominal quota in something that it uses."""
         return any(
-            self._ledger.lately_used(wl.cluster, queue.name, pool) > (quota(queue, pool) or Quota()).nominal
+            self._ledger.lately_used(wl.cluster, queue.name, pool) > (quota(queue, pool) or Limits()).nominal
             for queue in self.cluster_queues(wl)
             for pool in workload.usage(wl.object)
         )

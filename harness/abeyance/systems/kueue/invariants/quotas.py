@@ -20,14 +20,14 @@ _ZERO = Fraction(0)
 _REPLACES = "kueue.x-k8s.io/workload-slice-replacement-for"
 
 
-class Quota(NamedTuple):
+class Limits(NamedTuple):
     nominal: Fraction = _ZERO
     #: None is unlimited.
     borrowing: Fraction | None = None
     lending: Fraction | None = None
 
 
-def quota(holder: Change | None, pool: Pool) -> Quota | None:
+def quota(holder: Change | None, pool: Pool) -> Limits | None:
     """What a ClusterQueue or a Cohort declares for `pool`."""
     for group in dig(holder and holder.object, "spec", "resourceGroups", default=()):
         for flavor in group["flavors"]:
@@ -35,7 +35,7 @@ def quota(holder: Change | None, pool: Pool) -> Quota | None:
                 if (flavor["name"], each["name"]) == pool:
                     limits = (each.get("borrowingLimit"), each.get("lendingLimit"))
                     borrowing, lending = (None if limit is None else parse_quantity(limit) for limit in limits)
-                    return Quota(parse_quantity(each["nominalQuota"]), borrowing, lending)
+                    return Limits(parse_quantity(each["nominalQuota"]), borrowing, lending)
     return None
 
 

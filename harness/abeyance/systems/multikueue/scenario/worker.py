@@ -6,9 +6,9 @@ from contextlib import AbstractContextManager, closing
 from functools import cached_property
 from urllib.parse import urlsplit
 
-from abeyance.backends.kubeconfig import kubeconfig
 from abeyance.backends.links import Link, open_link
 from abeyance.history import Obj, Violation
+from abeyance.kube.kubeconfig import kubeconfig
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.handle import Handle
 from abeyance.systems.kueue.scenario.admin import KueueAdmin

@@ -1,5 +1,1 @@
 """The TrustyAI operator, which runs LMEvalJobs."""
-
-from abeyance.systems.trustyai.install.component import TrustyAI
-
-__all__ = ["TrustyAI"]

@@ -1,15 +1,12 @@
 """Which build of the operator is under test: where its manifests, its program and its images are."""
 
-import hashlib
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from abeyance.artifacts import Artifacts, Source, manifests
-from abeyance.artifacts import cache as store
-from abeyance.artifacts.images import parse_reference
+from abeyance.artifacts.images.reference import parse_reference
 from abeyance.artifacts.pins import pins
-from abeyance.errors import InputError, NotRun, SetupError
+from abeyance.errors import InputError, NotRun
 from abeyance.history import Obj
 from abeyance.systems.trustyai.install.dev_flags import read_dev_flags
 
@@ -47,11 +44,8 @@ class Build:
     def of(cls, source: Source) -> "Build":
         """Fetches nothing. Raises InputError. What `--use` names wins over the devFlags file."""
         pin, extra, checkout = pins().published["trustyai"], source.extra, source.checkout
-        flags = (
-            read_dev_flags(Path(extra["dev-flags"]).expanduser())
-            if "dev-flags" in extra and not source.release
-            else None
-        )
+        file = None if source.release else extra.get("dev-flags")
+        flags = read_dev_flags(Path(file).expanduser()) if file else None
         pasted = flags.manifests if flags and not source.manifests else None
         tag = source.release or pin.default
         release = None if source.supplied or flags else tag
@@ -87,7 +81,10 @@ class Build:
 
     def objects(self, artifacts: Artifacts, *, with_kueue: bool) -> list[Obj]:
         """Its manifests. Raises NotRun for a source tree from before the overlay with Kueue."""
-        place = _unpacked(self.manifests) if self.manifests else self._release_tree(artifacts)
+        if self.manifests:
+            place = manifests.unpacked(self.manifests, HOW_TO_SUPPLY)
+        else:
+            place = artifacts.release_tree("trustyai", self.archive, "config", HOW_TO_SUPPLY)
         top = place / self.context
         if place.is_dir() and top.is_dir():
             wanted = self.overlay or (_WITH_KUEUE if with_kueue else _SHIPPED)
@@ -98,20 +95,3 @@ class Build:
             where = f"{self.context}/{self.overlay or _SHIPPED}"
             raise InputError(f"{self.manifests or self.archive}: no kustomization.yaml, at the top or in {where}")
         return artifacts.manifests(str(place), ".")
-
-    def _release_tree(self, artifacts: Artifacts) -> Path:
-        def fill(scratch: Path) -> None:
-            artifacts.progress(f"fetching {self.archive}")
-            if not (config := _unpacked(self.archive) / "config").is_dir():
-                raise SetupError(f"{self.archive} is not a tarball of the operator's source\n  {HOW_TO_SUPPLY}")
-            shutil.copytree(config, scratch / "config")
-
-        key = hashlib.sha256(self.archive.encode()).hexdigest()[:16]
-        return store.entry(f"manifests/trustyai-{key}", fill, artifacts.progress)
-
-
-def _unpacked(place: str) -> Path:
-    try:
-        return manifests.unpacked(place)
-    except SetupError as error:
-        raise SetupError(f"{error}\n  {HOW_TO_SUPPLY}") from None

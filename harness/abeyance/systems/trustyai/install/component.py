@@ -1,20 +1,16 @@
 """The component: a build's manifests, configured, and how to tell that its operator is at work."""
 
-import hashlib
-import json
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import NoReturn
 
 from abeyance.artifacts import Artifacts, Source
-from abeyance.artifacts.cache import digest
+from abeyance.artifacts.cache import digest, fingerprint
 from abeyance.backends import Package
 from abeyance.backends.host_pod import HostPod
 from abeyance.environments.component import Component
-from abeyance.errors import SetupError
 from abeyance.history import ComponentInfo, Obj, dig
-from abeyance.kube import ApiError, Kube, Ref
+from abeyance.kube import Kube, Ref, tolerating
 from abeyance.recorder import MARKER_NAME, Watched
 from abeyance.recorder.markers import MARKER_NAMESPACE
 from abeyance.systems.trustyai.install import found, host, pod_images
@@ -60,9 +56,8 @@ class TrustyAI(Component):
     def package(self, artifacts: Artifacts) -> Package:
         source, settings = artifacts.source(self.name), artifacts.settings
         borrowed = settings.backend == "existing"
-        if borrowed and not settings.allow_install:  # Nothing needs fetching to judge the operator that is there.
-            parts = ComponentInfo(), [found.OUTLINE], CONTAINER, _not_installed, None, ready, _not_installed
-            return Package(self.name, *parts, read_config=found.read_config)
+        if borrowed and not settings.allow_install:
+            return Package.outline(self.name, found.DEPLOYMENT, CONTAINER, ready, found.read_config)
 
         build = Build.of(source)
         manifests = Manifests(build.objects(artifacts, with_kueue=bool(self.job_manager)), build.manifests or self.name)
@@ -74,7 +69,7 @@ class TrustyAI(Component):
         info = ComponentInfo(
             version=build.version,
             source=f"release {build.release} ({image})" if build.release else f"a supplied build ({identity})",
-            digest=hashlib.sha256(json.dumps([identity, build.version, manifests.objects]).encode()).hexdigest(),
+            digest=fingerprint([identity, build.version, manifests.objects]),
             config=found.describe(namespace, manifests.services, manifests.settings),
             changes=manifests.changes,
         )
@@ -117,22 +112,14 @@ def _choose_pod_images(manifests: Manifests, build: Build, *, can_load: bool) ->
     return made
 
 
-def _not_installed(*_: object) -> NoReturn:
-    raise SetupError("the cluster's own trustyai cannot be run anywhere else")
-
-
 def ready(kube: Kube) -> bool:
     """`/readyz` passes before any controller runs. An answer to a new LMEvalJob shows that this one does."""
-    try:
+    with tolerating(404):
         probe = kube.get(_PROBE)
-    except ApiError as error:
-        if error.code != 404:
-            raise
-        kube.apply(MARKER_NAMESPACE)
-        metadata = {"name": _PROBE.name, "namespace": _PROBE.namespace}
-        kube.create({"apiVersion": API, "kind": _PROBE.kind, "metadata": metadata, "spec": _INERT})
-        return False
-    answered = bool(dig(probe, "status", "state")) and "deletionTimestamp" not in probe["metadata"]
-    if answered:
-        kube.delete(_PROBE)
-    return answered
+        if answered := bool(dig(probe, "status", "state")) and "deletionTimestamp" not in probe["metadata"]:
+            kube.delete(_PROBE)
+        return answered
+    kube.apply(MARKER_NAMESPACE)
+    metadata = {"name": _PROBE.name, "namespace": _PROBE.namespace}
+    kube.create({"apiVersion": API, "kind": _PROBE.kind, "metadata": metadata, "spec": _INERT})
+    return False

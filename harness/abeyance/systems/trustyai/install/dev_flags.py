@@ -14,7 +14,7 @@ from pathlib import Path, PurePosixPath
 
 from pydantic import Field, field_validator
 
-from abeyance.artifacts.images import parse_reference
+from abeyance.artifacts.images.reference import parse_reference
 from abeyance.errors import InputError
 from abeyance.files import Model, parse_yaml, read_text, validate
 from abeyance.history import dig
@@ -25,7 +25,7 @@ _LABELS = ("PR image", "LMES driver image", "LMES job image")
 _IMAGE = r"{}(?:\]\([^)]*\))?\**:\** *`?([^\s`]+)"
 
 
-class Manifests(Model):
+class ManifestsEntry(Model):
     """One entry of `devFlags.manifests`, with Open Data Hub's defaults."""
 
     uri: str
@@ -49,7 +49,7 @@ class Manifests(Model):
 
 @dataclass(frozen=True)
 class DevFlags:
-    manifests: Manifests
+    manifests: ManifestsEntry
     image: str | None = None
     driver_image: str | None = None
     job_image: str | None = None
@@ -66,7 +66,7 @@ def read_dev_flags(path: Path) -> DevFlags:
     entry = dig(blocks[0], "manifests", 0)
     if not isinstance(entry, dict):
         raise InputError(f"{path}: devFlags has no list of manifests")
-    return DevFlags(validate(entry, Manifests, path), *(_image(text, label, path) for label in _LABELS))
+    return DevFlags(validate(entry, ManifestsEntry, path), *(_image(text, label, path) for label in _LABELS))
 
 
 def _blocks(text: str, path: Path) -> Iterator[object]:

@@ -1,18 +1,11 @@
 """An operator that someone else installed."""
 
 from abeyance.history import Obj, dig
-from abeyance.kube import ApiError, Kube, Ref
-from abeyance.systems.trustyai.install.manifests import CONTAINER, services_of
+from abeyance.kube import Kube, Ref, tolerating
+from abeyance.systems.trustyai.install.manifests import services_of
 
 _NAME = "trustyai-service-operator"
-
-#: All that is needed to recognise it.
-OUTLINE: Obj = {
-    "apiVersion": "apps/v1",
-    "kind": "Deployment",
-    "metadata": {"name": f"{_NAME}-controller-manager"},
-    "spec": {"template": {"spec": {"containers": [{"name": CONTAINER}]}}},
-}
+DEPLOYMENT = f"{_NAME}-controller-manager"
 
 
 def describe(namespace: str, services: list[str], settings: dict[str, str]) -> Obj:
@@ -21,12 +14,9 @@ def describe(namespace: str, services: list[str], settings: dict[str, str]) -> O
     return {"namespace": namespace, "services": services, "settings": own}
 
 
-def read_config(kube: Kube, namespace: str, container: Obj) -> Obj:
+def read_config(kube: Kube, deployment: Obj, container: Obj) -> Obj:
     """Settings that the user may not read are taken to be the operator's defaults."""
-    try:
+    namespace, settings = deployment["metadata"]["namespace"], {}
+    with tolerating(403, 404):
         settings = dig(kube.get(Ref("v1", "ConfigMap", f"{_NAME}-config", namespace)), "data", default={})
-    except ApiError as error:
-        if error.code not in (403, 404):
-            raise
-        settings = {}
     return describe(namespace, services_of(container), settings)

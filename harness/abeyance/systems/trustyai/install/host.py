@@ -1,10 +1,12 @@
 """Running the operator as a process: its program, out of an image if need be, and the file that it expects of a pod."""
 
 import hashlib
-import mmap
 from pathlib import Path
 
-from abeyance.artifacts import Artifacts, cache, images
+from abeyance.artifacts import Artifacts, cache
+from abeyance.artifacts.images.archive import read_image
+from abeyance.artifacts.images.pull import pull, resolve
+from abeyance.artifacts.images.unpack import extract
 from abeyance.backends.host_pod import HostPod
 from abeyance.errors import SetupError
 from abeyance.files import write_private
@@ -17,19 +19,18 @@ _NAMESPACE_FILE = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
 
 def program_of(image: str, path: str, artifacts: Artifacts, *, fixed: bool) -> Path:
     """The program at `path` in an image or its archive. A name that is not `fixed` is looked up again: tags move."""
-    saved = images.read_image(Path(image)) if Path(image).is_file() else None
+    saved = read_image(Path(image)) if Path(image).is_file() else None
 
     def fill(folder: Path) -> None:
         if not saved:
             artifacts.progress(f"pulling {image}")
-        images.extract(
-            saved or images.pull(image, folder / "image.tar", artifacts), path, folder / "manager", artifacts
-        )
+        whole = saved or pull(image, folder / "image.tar", artifacts)
+        extract(whole, path, folder / "manager", artifacts)
         (folder / "image.tar").unlink(missing_ok=True)
 
     try:
         if not (saved or fixed):
-            image = f"{image}@{images.resolve(image, artifacts)}"
+            image = f"{image}@{resolve(image, artifacts)}"
         key = hashlib.sha256((saved.digest if saved else f"{image} {artifacts.settings.mirror}").encode()).hexdigest()
         return cache.entry(f"tools/trustyai-{key[:16]}", fill, artifacts.progress) / "manager"
     except SetupError as error:
@@ -41,17 +42,10 @@ def fit(pod: HostPod, program: Path) -> None:
     pod.set_flag("--health-probe-bind-address", f"127.0.0.1:{pod.port(8081)}")
     pod.set_flag("--leader-elect", "false")
     pod.changes.append("leader election is off, so that a restart does not wait out the lease")
-    if _mentions(program, _NAMESPACE_VARIABLE):
+    if _NAMESPACE_VARIABLE.encode() in program.read_bytes():
         pod.env[_NAMESPACE_VARIABLE] = pod.namespace
         pod.changes.append(f"{_NAMESPACE_VARIABLE} gives it its namespace")
     else:
         write_private(pod.path(_NAMESPACE_FILE), pod.namespace)
         pod.isolate(mount=_NAMESPACE_FILE, network=False)
         pod.changes.append("a private mount namespace gives it the file that names its namespace")
-
-
-def _mentions(program: Path, text: str) -> bool:
-    if not program.stat().st_size:
-        return False
-    with program.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        return content.find(text.encode()) >= 0

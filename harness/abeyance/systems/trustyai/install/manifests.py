@@ -1,9 +1,8 @@
 """Fitting the operator's manifests to a cluster that is not OpenShift. Each edit is listed in the report."""
 
-from itertools import pairwise
-
 from abeyance.errors import InputError
 from abeyance.history import Obj, dig
+from abeyance.kube.deployments import flag_values, pod_of
 from abeyance.systems.trustyai.kinds import GROUP, JOB_MANAGER
 
 CONTAINER = "manager"
@@ -24,9 +23,7 @@ _OVERRIDES = {
 
 def services_of(container: Obj) -> list[str]:
     """What the operator's arguments enable."""
-    words = [*container.get("command", ()), *container.get("args", ())]
-    split = [part for word in words for part in (word.split("=", 1) if word.startswith(f"{_FLAG}=") else [word])]
-    return [name for flag, value in pairwise(split) if flag == _FLAG for name in value.split(",")]
+    return [name for value in flag_values(container, _FLAG) if value for name in value.split(",")]
 
 
 class Manifests:
@@ -84,7 +81,7 @@ class Manifests:
         if converted:
             dropped = [each for each in self.services if each in _WEBHOOK_SERVICES]
             self._enable([each for each in self.services if each not in dropped])
-            pod = self._deployment["spec"]["template"]["spec"]
+            pod = pod_of(self._deployment)
             certificates = {each["name"] for each in pod.get("volumes", ()) if "secret" in each}
             for holder, key in ((pod, "volumes"), (self.container, "volumeMounts")):
                 holder[key] = [each for each in holder.get(key, ()) if each["name"] not in certificates]

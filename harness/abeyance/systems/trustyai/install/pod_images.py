@@ -4,8 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from abeyance.artifacts.cache import digest
-from abeyance.artifacts.images import derive, pack_program, read_image
-from abeyance.artifacts.images.pack import NON_ROOT
+from abeyance.artifacts.images.archive import read_image
+from abeyance.artifacts.images.derive import derive
+from abeyance.artifacts.images.pack import NON_ROOT, pack_program
 
 Writer = Callable[[Path, Path], object]
 

@@ -17,7 +17,7 @@ from abeyance.scenario.findings import Broken
 from abeyance.scenario.handle import Handle
 from abeyance.scenario.holds import Hold, hold, nudge, updating_status
 from abeyance.systems.kueue.install.component import Kueue
-from abeyance.systems.trustyai.install import TrustyAI
+from abeyance.systems.trustyai.install.component import TrustyAI
 from abeyance.systems.trustyai.kinds import FRAMEWORK, JOB_MANAGER, checking_interval, services_on
 from abeyance.systems.trustyai.scenario.evaluations import lm_eval_job, reports_started
 

@@ -1,8 +1,5 @@
 """KueueViz, Kueue's dashboard. Its backend and its frontend are a Deployment each, and so a component each."""
 
-import hashlib
-import json
-import mmap
 import re
 from dataclasses import dataclass, replace
 from functools import partial
@@ -18,6 +15,7 @@ from abeyance.environments.component import Component
 from abeyance.errors import InputError, SetupError
 from abeyance.history import ComponentInfo, Obj
 from abeyance.kube import Kube
+from abeyance.kube.deployments import container_of
 from abeyance.network.web import fetch
 from abeyance.systems.kueue.install.component import Kueue
 
@@ -90,7 +88,7 @@ class Half(Component):
         objects += [each for each in Kueue.manifests(artifacts) if each["kind"] == "Namespace"]
         changes = ["its Ingress is left out", *self.configure(objects)]
         info = self.info(artifacts)
-        digest = hashlib.sha256(json.dumps([info.source, info.version, objects]).encode()).hexdigest()
+        digest = cache.fingerprint([info.source, info.version, objects])
 
         def binary() -> Path:
             if not source.binary:
@@ -136,7 +134,7 @@ class KueueViz(Half):
     def configure(self, objects: list[Obj]) -> list[str]:
         if not self.secured:
             return []
-        container = _the("Deployment", objects)["spec"]["template"]["spec"]["containers"][0]
+        container = container_of(_the("Deployment", objects))
         kept = [each for each in container.get("env", ()) if each["name"] not in _SECURED]
         container["env"] = kept + [{"name": name, "value": value} for name, value in _SECURED.items()]
         _the("ClusterRole", objects)["rules"].append(_REVIEW_TOKENS)
@@ -191,8 +189,5 @@ def _on_host(pod: HostPod) -> None:
 
 def _linked_kueue(program: Path) -> str:
     """The backend is a Go module of its own, so its Kueue library need not be that of its release."""
-    if not program.stat().st_size:
-        return ""
-    with program.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        found = re.search(rb"\ndep\t(sigs\.k8s\.io/kueue)\t([\w.+-]+)", content)
-        return f", linked with {found[1].decode()} {found[2].decode()}" if found else ""
+    found = re.search(rb"\ndep\t(sigs\.k8s\.io/kueue)\t([\w.+-]+)", program.read_bytes())
+    return f", linked with {found[1].decode()} {found[2].decode()}" if found else ""

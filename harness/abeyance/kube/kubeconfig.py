@@ -1,4 +1,4 @@
-"""Reading one context of a kubeconfig."""
+"""Reading one context of a kubeconfig, and making a kubeconfig of one."""
 
 import base64
 import copy
@@ -36,6 +36,21 @@ def read_context(file: Path, name: str | None = None) -> Obj:
         holder |= {key: str(folder / holder[key]) for key in _PATHS if holder.get(key)}
     if "/" in dig(user, "exec", "command", default=""):
         user["exec"]["command"] = str(folder / user["exec"]["command"])
+    return _single(name, cluster, user, context)
+
+
+def cluster_of(file: Path) -> Obj:
+    """The cluster of the current context."""
+    return dict(read_context(file)["clusters"][0]["cluster"])
+
+
+def kubeconfig(name: str, server: str, ca_pem: str, token: str) -> Obj:
+    """A self-contained kubeconfig with one context, `name`."""
+    cluster = {"server": server, "certificate-authority-data": base64.b64encode(ca_pem.encode()).decode()}
+    return _single(name, cluster, {"token": token}, {})
+
+
+def _single(name: str, cluster: Obj, user: Obj, context: Obj) -> Obj:
     return {
         "apiVersion": "v1",
         "kind": "Config",
