@@ -15,7 +15,8 @@ def pod_of(deployment: Obj) -> Obj:
 
 def container_of(deployment: Obj, name: str | None = None) -> Obj:
     """By default the first."""
-    return next(each for each in pod_of(deployment)["containers"] if not name or each["name"] == name)
+    containers: list[Obj] = pod_of(deployment)["containers"]
+    return next(each for each in containers if not name or each["name"] == name)
 
 
 def flag_values(container: Obj, flag: str) -> list[str]:

@@ -7,13 +7,13 @@ from pathlib import Path
 import pytest
 
 from abeyance.plugin.options import EXTENT, OUT, SETTINGS
-from abeyance.reporting.hunt import Outcome, findings
+from abeyance.reporting.hunt import RoundResult, findings
 
 
 class Findings:
     def __init__(self, config: pytest.Config) -> None:
         self._config, self._seed = config, config.stash[SETTINGS].seed
-        self._outcomes: list[Outcome] = []
+        self._outcomes: list[RoundResult] = []
 
     def pytest_sessionstart(self) -> None:
         if self._seed is not None:
@@ -21,7 +21,7 @@ class Findings:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if fields := getattr(report, "abeyance_round", None):
-            self._outcomes.append(Outcome(**fields))
+            self._outcomes.append(RoundResult(**fields))
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> Generator[None, None, None]:
