@@ -6,7 +6,9 @@ from scenario.stand_in_backend import Api
 from abeyance.errors import Inconclusive, SetupError
 from abeyance.history import Change, End, Header, read
 from abeyance.kube import ApiError
-from abeyance.recorder import CORE_KINDS, Recorder, Recording
+from abeyance.recorder import CORE_KINDS
+from abeyance.recorder.recorder import Recorder
+from abeyance.recorder.recording import Recording
 from abeyance.recorder.redactor import Redactor
 
 

@@ -149,8 +149,8 @@ def test_claim_about_what_is_not_recorded_is_inconclusive(cluster):
 
 
 def advance(obj, api):
-    """Each turn is a stage that the object has not been in."""
-    return lambda turn: api.patch(Ref.of(obj), {"status": {"phase": f"stage-{turn}"}})
+    """Each turn is a phase that the object has not been in."""
+    return lambda turn: api.patch(Ref.of(obj), {"status": {"phase": f"phase-{turn}"}})
 
 
 def test_wait_on_an_advancing_pipeline_is_inconclusive(cluster, meanwhile):

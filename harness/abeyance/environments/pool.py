@@ -24,7 +24,7 @@ from abeyance.environments.upgrade import BeforeUpgrade
 from abeyance.errors import InputError, NotRun, SetupError
 from abeyance.history import ClusterInfo
 from abeyance.locks import Progress, editing, locked
-from abeyance.recorder import Recorder
+from abeyance.recorder.recorder import Recorder
 from abeyance.recorder.redactor import Redactor
 from abeyance.settings import Settings
 

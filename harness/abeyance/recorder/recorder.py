@@ -7,7 +7,7 @@ from functools import partial
 
 from abeyance.errors import Inconclusive, SetupError
 from abeyance.history import Obj
-from abeyance.kube import ApiError, Kube, Ref, Unreachable
+from abeyance.kube import ApiError, Kube, Ref, Unreachable, tolerating
 from abeyance.recorder.markers import MARKER_NAME, MARKER_NAMESPACE, Watched
 from abeyance.recorder.recording import Recording
 from abeyance.recorder.stream import Stream
@@ -88,11 +88,8 @@ class Recorder:
         marker = watched.marker(namespaced=kube.namespaced(watched.ref))
 
         def planted() -> bool:
-            try:
+            with tolerating(409):  # Another process was first.
                 kube.create(marker)
-            except ApiError as error:
-                if error.code != 409:  # Another process was first.
-                    raise
             return True
 
         poll(f"the {watched.kind} marker to be accepted", planted)

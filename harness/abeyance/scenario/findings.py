@@ -13,7 +13,7 @@ from functools import partial
 from abeyance.errors import AbeyanceError, Inconclusive, NotRun
 from abeyance.history import Line, Violation
 from abeyance.kube import ApiError
-from abeyance.recorder import Recording
+from abeyance.recorder.recording import Recording
 
 #: Says why a broken claim proves nothing, or returns the empty string.
 Proviso = Callable[[Violation], str]

@@ -17,8 +17,9 @@ from abeyance.backends.sweep import HOLD_PREFIX
 from abeyance.errors import Inconclusive
 from abeyance.history import Obj, dig
 from abeyance.judge.job_kind import job_kind
-from abeyance.kube import ApiError, Ref
-from abeyance.recorder import SCENARIO_USER, AuditLog
+from abeyance.kube import ApiError, Ref, tolerating
+from abeyance.recorder import SCENARIO_USER
+from abeyance.recorder.audit import AuditLog
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.handle import Handle
 from abeyance.scenario.polling import look_until
@@ -119,10 +120,10 @@ def _install(cluster: Cluster, name: str, write: Write) -> None:
     for kind, spec in specs.items():
         obj = {"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "metadata": metadata, "spec": spec}
         try:
-            cluster.kube.create(obj)
+            with tolerating(409):
+                cluster.kube.create(obj)
         except ApiError as error:
-            if error.code != 409:
-                raise Inconclusive(f"could not hold {write.text}: {error.message}") from None
+            raise Inconclusive(f"could not hold {write.text}: {error.message}") from None
 
 
 def _rules(write: Write, name: str) -> Obj:

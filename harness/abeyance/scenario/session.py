@@ -15,7 +15,9 @@ from abeyance.errors import AbeyanceError, Inconclusive, InputError, NotRun, unk
 from abeyance.history import Header, History, Obj
 from abeyance.judge import Judgement, judge
 from abeyance.judge.panel import extensions
-from abeyance.recorder import AuditLog, Recording, Scope
+from abeyance.recorder.audit import AuditLog
+from abeyance.recorder.recording import Recording
+from abeyance.recorder.scope import Scope
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.findings import Broken, Recorded
 from abeyance.scenario.shake.dice import Dice

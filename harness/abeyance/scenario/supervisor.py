@@ -9,7 +9,7 @@ from abeyance.backends.base import RunningOperator
 from abeyance.environments import Lease
 from abeyance.environments.crashes import last_words
 from abeyance.errors import Inconclusive
-from abeyance.recorder import Recording
+from abeyance.recorder.recording import Recording
 from abeyance.scenario.findings import Broken, Findings
 
 Step = Callable[[str], AbstractContextManager[Any]]
