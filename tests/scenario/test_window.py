@@ -3,12 +3,15 @@
 from dataclasses import replace
 
 import pytest
+from scenario.stand_in_backend import ENVIRONMENT
 
 from abeyance import job, satisfies
 from abeyance.errors import Inconclusive
 from abeyance.history import Note, dig, read
 from abeyance.scenario.findings import Broken
 from abeyance.scenario.polling import look_until
+from abeyance.scenario.session import Session
+from abeyance.scenario.shake.dice import Dice
 from abeyance.scenario.upgrade import upgrade
 
 
@@ -97,3 +100,21 @@ def test_deletion_is_data_also_in_a_history_that_only_words_it(session, cluster)
     now = list(read(path).records)
     path.write_text(path.read_text().replace(fact, "{}"))
     assert list(read(path).records) == now
+
+
+def test_seed_stops_the_operator_as_a_wait_begins_and_not_after_the_end(pool, tmp_path):
+    throws = (Dice(seed, "test") for seed in range(1000))
+    dice = next(each for each in throws if each.stops_operators and each.at_wait(1) and each.at_wait(2))
+    with pool.lease(ENVIRONMENT, alone=True) as lease:
+        session = Session(lease, "test", tmp_path / "history.jsonl", again="", dice=dice)
+        session.open()
+        cluster = session.clusters["main"]
+        move(work := cluster.create(job()), "done")
+        cluster.eventually(at(work, "done"))
+        assert session.conclude().claims == 1
+        session.before_wait()
+        session.close()
+    assert [(each.what, each.data["shake"]) for each in disturbances(session)] == [
+        ("fault", "wait 1"),
+        ("healed", "wait 1"),
+    ]
