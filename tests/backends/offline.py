@@ -15,7 +15,7 @@ from abeyance.artifacts.pins import pins
 from abeyance.waiting import poll
 
 PROBES = Path(__file__).with_name("probes")
-SUPPLY = Artifacts({}, print)
+ARTIFACTS = Artifacts({}, print)
 KUEUE_VERSION = pins().go["kueue"].default
 KUEUE_IMAGE = f"registry.k8s.io/kueue/kueue:{KUEUE_VERSION}"
 #: An address of the namespace's own that nodes can reach too.
@@ -52,7 +52,7 @@ def containers():
 
 
 def kueue_archive(folder, name=KUEUE_IMAGE):
-    return pack_program(SUPPLY.tool("kueue"), folder / "kueue.tar", name=name, path="/manager").archive
+    return pack_program(ARTIFACTS.tool("kueue"), folder / "kueue.tar", name=name, path="/manager").archive
 
 
 class Mirror:

@@ -16,7 +16,7 @@ from abeyance.kube.kubeconfig import read_context
 from abeyance.paths import CLUSTERS
 from abeyance.waiting import poll
 
-from .offline import KUEUE_IMAGE, KUEUE_VERSION, SUPPLY, kueue_archive, sh
+from .offline import ARTIFACTS, KUEUE_IMAGE, KUEUE_VERSION, kueue_archive, sh
 
 pytestmark = pytest.mark.live
 
@@ -43,7 +43,7 @@ RESTRICTED = {
 @pytest.fixture(scope="module")
 def bare(offline, tmp_path_factory):
     """The kubeconfig of a cluster with no Kueue."""
-    folder, kind = tmp_path_factory.mktemp(NAME), SUPPLY.conda("kubernetes-kind") / "kind"
+    folder, kind = tmp_path_factory.mktemp(NAME), ARTIFACTS.conda("kubernetes-kind") / "kind"
     admission = write_private(folder / "admission.json", RESTRICTED)
     inside = "/etc/ca-certificates/admission.json"  # kubeadm mounts this folder into the API server.
     patch = {"kind": "ClusterConfiguration", "apiServer": {"extraArgs": {"admission-control-config-file": inside}}}
@@ -69,7 +69,7 @@ def bare(offline, tmp_path_factory):
 @pytest.fixture(scope="module")
 def tenanted(bare):
     """The same, once someone has installed Kueue, and has one job running and one waiting."""
-    kube, package = Kube(bare), Kueue().package(SUPPLY)
+    kube, package = Kube(bare), Kueue().package(ARTIFACTS)
     objects = copy.deepcopy(package.objects)
     container = container_of(deployments_of(objects)[0], "manager")
     container |= {"image": KUEUE_IMAGE, "imagePullPolicy": "IfNotPresent"}

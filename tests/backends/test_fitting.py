@@ -144,15 +144,15 @@ def test_kind_that_the_found_kueue_ignores_is_not_run():
 
 
 def test_other_peoples_taints_and_devices_are_told_from_ours():
-    def node(name, configure=None):
-        annotations = {"abeyance.dev/dress": json.dumps(configure)} if configure else {}
+    def node(name, added=None):
+        annotations = {"abeyance.dev/dress": json.dumps(added)} if added else {}
         status = {"capacity": {f"example.com/{name}": "1"}, "conditions": [{"type": "Ready", "status": "True"}]}
         spec = {"taints": [{"key": "gpu", "effect": "NoSchedule"}]}
         return {"metadata": {"name": name, "annotations": annotations}, "spec": spec, "status": status}
 
-    def lent(name):
+    def leased(name):
         return node(name, {"owner": name, "taints": [{"key": "gpu"}], "resources": [f"example.com/{name}"]})
 
-    nodes = [node("real"), lent("ours"), lent("anothers")]
+    nodes = [node("real"), leased("ours"), leased("anothers")]
     assert usable(nodes, "ours") == ["ours"]
     assert real_devices(nodes) == {"example.com/real"}

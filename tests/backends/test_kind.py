@@ -12,7 +12,7 @@ from abeyance.history import dig
 from abeyance.kube import Kube, Ref
 from abeyance.waiting import poll
 
-from .offline import KUEUE_IMAGE, PROBES, SUPPLY, containers, kueue_archive, mirror, sh
+from .offline import ARTIFACTS, KUEUE_IMAGE, PROBES, containers, kueue_archive, mirror, sh
 
 pytestmark = pytest.mark.live
 
@@ -76,7 +76,7 @@ def test_real_nodes_are_lent_and_taken_back(keeper, options):
 def test_supplied_build_replaces_the_kept_one(keeper, options, tmp_path, form):
     name = f"localhost/example/kueue:{form.split()[0]}"
     if form == "binary":
-        use, name = f"kueue.binary={SUPPLY.tool('kueue')}", "localhost/abeyance/kueue:"
+        use, name = f"kueue.binary={ARTIFACTS.tool('kueue')}", "localhost/abeyance/kueue:"
     elif form == "archive":
         use = f"kueue.image={kueue_archive(tmp_path, name)}"
     else:

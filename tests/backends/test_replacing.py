@@ -1,4 +1,4 @@
-"""A site that is given other manifests keeps nothing of the earlier ones."""
+"""A backend that is given other manifests keeps nothing of the earlier ones."""
 
 import pytest
 
@@ -72,7 +72,7 @@ POLICY = thing("ValidatingAdmissionPolicy", "admissionregistration.k8s.io/v1", "
 
 @pytest.fixture
 def backend(tmp_path):
-    return StandInBackend(tmp_path / "site", Topology.load("single", None), Settings(), Artifacts({}, print))
+    return StandInBackend(tmp_path / "backend", Topology.load("single", None), Settings(), Artifacts({}, print))
 
 
 def run_on(backend, **components):

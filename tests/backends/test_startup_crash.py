@@ -2,7 +2,8 @@
 
 import pytest
 
-from abeyance.backends import ImageChoice, Package, Topology
+from abeyance.backends import Package, Topology
+from abeyance.backends.base import ImageChoice
 from abeyance.backends.in_cluster.operator import DeployedOperator, Placement
 from abeyance.backends.local.process import Process
 from abeyance.environments.crashes import CrashedAtStart, blame

@@ -150,13 +150,13 @@ def test_web_page_is_not_an_image(tmp_path):
 
 
 PLAIN_MIRROR = """
-from images.samples import file, oci_image, supply, tar
+from images.samples import file, oci_image, artifacts, tar
 from images.servers import holding, scripted
 from abeyance.artifacts.images.pull import resolve
 
 with scripted(holding(*oci_image(tar(file("a")))), "10.9.8.7") as host:
-    print(resolve("upstream.test/app", supply(f"http://{host}")), flush=True)
-    resolve("upstream.test/app", supply(host))
+    print(resolve("upstream.test/app", artifacts(f"http://{host}")), flush=True)
+    resolve("upstream.test/app", artifacts(host))
 """
 
 

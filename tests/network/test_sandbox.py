@@ -12,7 +12,7 @@ from abeyance.backends import sandbox
 from abeyance.errors import SetupError
 from abeyance.network.relay import LOOPBACK, bound
 
-SUPPLY = Artifacts({}, print)
+ARTIFACTS = Artifacts({}, print)
 GUEST = """
 import socket, sys
 reach, serve = map(int, sys.argv[1:])
@@ -32,7 +32,7 @@ def test_program_with_its_own_network_is_reached_and_reaches_out(tmp_path):
     with socket.create_server((LOOPBACK, 0)) as server, bound() as reservation:
         server.settimeout(10)
         reach, serve = server.getsockname()[1], reservation.getsockname()[1]
-        launcher = sandbox.launcher("guest", SUPPLY, {}, reach=reach, serve=serve)
+        launcher = sandbox.launcher("guest", ARTIFACTS, {}, reach=reach, serve=serve)
         for _ in range(2):  # An operator is restarted with the same command.
             command = [*launcher, sys.executable, "-c", GUEST, str(reach), str(serve)]
             with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as program:
@@ -48,7 +48,7 @@ def test_program_with_its_own_network_is_reached_and_reaches_out(tmp_path):
 @pytest.mark.parametrize("inside", ["/abeyance-test/file", "/var/run/abeyance-test/file"])
 def test_mount_is_seen_only_inside(tmp_path, inside):
     (tmp_path / "file").write_text("mounted")
-    launcher = sandbox.launcher("guest", SUPPLY, {inside: tmp_path / "file"})
+    launcher = sandbox.launcher("guest", ARTIFACTS, {inside: tmp_path / "file"})
     assert subprocess.check_output([*launcher, "cat", inside]) == b"mounted"
     assert not Path(inside).parent.exists()
 
@@ -60,5 +60,5 @@ def test_machine_with_no_namespaces_is_told_what_to_do(tmp_path, monkeypatch, sy
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setattr("sys.platform", system)
     with pytest.raises(SetupError, match=f"(?s)guest needs /fixed.*{remedy}") as raised:
-        sandbox.launcher("guest", SUPPLY, {"/fixed": tmp_path})
+        sandbox.launcher("guest", ARTIFACTS, {"/fixed": tmp_path})
     assert "--backend kind" in str(raised.value)

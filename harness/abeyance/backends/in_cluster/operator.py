@@ -156,7 +156,7 @@ class DeployedOperator(RunningOperator):
 
     def _running(self) -> dict[str, str]:
         self._recently_running.cache_clear()
-        return self._recently_running()
+        return self._containers()
 
     def _containers(self) -> dict[str, str]:
         """The node of each running container, by its id."""

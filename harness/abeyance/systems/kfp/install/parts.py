@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from abeyance.artifacts import Source
 from abeyance.artifacts.sources import executable
-from abeyance.backends import ImageChoice
+from abeyance.backends.base import ImageChoice
 from abeyance.errors import InputError
 from abeyance.files import read_text
 from abeyance.network.tls import trusting
