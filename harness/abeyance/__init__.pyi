@@ -7,7 +7,7 @@ from .backends import Node as Node
 from .backends.host_pod import HostPod as HostPod
 from .environments import Environment as Environment
 from .environments.extension import register as register
-from .environments.own_operator import Operator as Operator
+from .environments.operator import Operator as Operator
 from .environments.system import System as System
 from .environments.upgrade import BeforeUpgrade as BeforeUpgrade
 from .history import Change as Change

@@ -76,3 +76,19 @@ def test_size_limit_is_of_a_whole_file_or_of_one_line(tmp_path, monkeypatch):
     (tmp_path / "big").write_text("short\nmuch too long\n")
     with pytest.raises(InputError, match="big, line 2: longer than"):
         list(read_lines(tmp_path / "big"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_lines_are_whole_wherever_a_read_ends(tmp_path, monkeypatch, encoding, ending):
+    monkeypatch.setattr(reading, "_CHUNK", 1)
+    (tmp_path / "text").write_bytes(ending.join(["\ufeffé\u2028😀", " ", "last"]).encode(encoding))
+    assert list(read_lines(tmp_path / "text")) == [(1, "é\u2028😀\n"), (3, "last")]
+    assert read_text(tmp_path / "text") == "é\u2028😀\n \nlast"
+
+
+@pytest.mark.parametrize("content", [b"caf\xe9 noir", b"cut \xc3", b"\xff\xfea\x00b"])
+def test_bad_bytes_are_an_error_that_names_the_file(tmp_path, content):
+    (tmp_path / "bad").write_bytes(content)
+    with pytest.raises(InputError, match="bad: not UTF-8 text"):
+        read_text(tmp_path / "bad")

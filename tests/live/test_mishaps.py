@@ -86,9 +86,8 @@ def test_two_runs_at_once_do_not_meet(user):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-@pytest.mark.parametrize("what", [[MISHAPS, "-k", "bystander"], ["kueue"]], ids=["by a worker", "by the head start"])
-def test_nothing_outlives_a_run_that_is_ended_during_set_up(user, what, ending):
-    command = [*COMMAND, "run", *what, "-n", "2", "--out", "out"]
+def test_nothing_outlives_a_run_that_is_ended_during_set_up(user, ending):
+    command = [*COMMAND, "run", MISHAPS, "-k", "bystander", "-n", "2", "--out", "out"]
     heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, cwd=user.folder, env=user.env, preexec_fn=heed, **pipes) as run:

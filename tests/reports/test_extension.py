@@ -9,10 +9,10 @@ from invariants.test_multikueue import ONE, TWO, Fleet
 import abeyance
 from abeyance import paths, registry
 from abeyance.artifacts import Artifacts
+from abeyance.environments.checks import check_use
 from abeyance.environments.component import Component
 from abeyance.environments.extension import load_extension
 from abeyance.environments.system import suite_environment
-from abeyance.environments.use import check_use
 from abeyance.errors import InputError
 from abeyance.history import ComponentInfo
 from abeyance.judge import Verdict

@@ -2,7 +2,7 @@
 
 import pytest
 
-from abeyance.environments.use import check_use
+from abeyance.environments.checks import check_use
 from abeyance.errors import InputError
 from abeyance.network.web import fetch, serve_pages
 

@@ -7,8 +7,7 @@ from pathlib import Path
 from abeyance.backends import backend_named
 from abeyance.cli.child import run_child
 from abeyance.cli.console import complain
-from abeyance.environments.checks import check_settings
-from abeyance.environments.upgrade import check_sources
+from abeyance.environments.checks import check_settings, check_sources
 from abeyance.errors import Inconclusive, InputError
 from abeyance.reporting import Result, output
 from abeyance.reporting.comparison import Repeats

@@ -2,26 +2,19 @@
 
 import shlex
 from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from abeyance.cli.baseline import Baseline, Saved, Sources
-from abeyance.cli.console import complain, say
-from abeyance.errors import Inconclusive, InputError
+from abeyance.cli.console import say
+from abeyance.errors import Inconclusive
+from abeyance.plugin.summary import Summary
 from abeyance.reporting.answer import Answer, Ending
 from abeyance.reporting.comparison import Difference, suspects
 from abeyance.reporting.conformance import store_answer
-from abeyance.reporting.markdown import write_summary
-from abeyance.reporting.page import write_page
-from abeyance.reporting.runs import read_run
-
-if TYPE_CHECKING:
-    from abeyance.plugin.summary import Summary
 
 _NOT_REPEATED = "none, since a report cannot be run again; to tell a race from a regression, give --baseline NAME=VALUE"
 
 
-def compare(summary: "Summary", ending: Ending, baseline: Baseline, given: list[str], workers: int) -> Answer:
+def compare(summary: Summary, ending: Ending, baseline: Baseline, given: list[str], workers: int) -> Answer:
     """Returns the run's answer, which replaces the provisional one in each of its reports."""
     options = shlex.join(word for each in given for word in ("--baseline", each))
     ending = replace(ending, command=f"{ending.command} {options}")
@@ -40,8 +33,9 @@ def compare(summary: "Summary", ending: Ending, baseline: Baseline, given: list[
         answer.facts["Baseline"] = "not run"
     if isinstance(baseline, Saved) and any(each.label == Difference.REGRESSED for each in answer.items):
         answer.facts["Repeats"] = _NOT_REPEATED
-    if summary.wrote:
-        _rewrite(summary.out, answer)
+    if summary.folder.taken:
+        store_answer(summary.out, answer, answer.facts["Command"])
+        summary.write_views(answer)
     say("")
     for caption, text in answer.facts.items():
         if caption != "Command":
@@ -49,12 +43,3 @@ def compare(summary: "Summary", ending: Ending, baseline: Baseline, given: list[
     for group in answer.groups:
         say(f"{group.label}: {group.names}\n  {group.reason}")
     return answer
-
-
-def _rewrite(out: Path, answer: Answer) -> None:
-    store_answer(out, answer, answer.facts["Command"])
-    for write in (lambda: write_summary(out, answer), lambda: write_page([read_run(out)], out)):
-        try:
-            write()
-        except InputError as error:  # The answer stands without it.
-            complain(f"not written: {error}")

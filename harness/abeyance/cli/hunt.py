@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from abeyance.cli.launch import announce, run_scenarios
 from abeyance.cli.options import with_settings
 from abeyance.errors import InputError
 from abeyance.settings import WORKERS, Settings
@@ -26,14 +25,21 @@ def hunt(
     workers: Annotated[int, typer.Option("-n", min=0, metavar="N", help="How many rounds at once.")] = WORKERS,
 ) -> None:
     """Repeat scenarios to find how often they fail, and why."""
+    from abeyance.cli.launch import announce, run_scenarios
     from abeyance.environments.system import default_suites
     from abeyance.plugin.extent import Extent
 
     if not (keyword or suites):
         raise InputError("say what to repeat, with -k EXPR or a suite; `abeyance list` shows the scenarios")
     extent = Extent.parse(count, time, until_failure)
-    arguments = [f"-n{workers if workers > 1 else 0}", "-q", "-rN", "--no-header", "-oconsole_output_style=classic"]
-    arguments += ["-k", keyword, *settings.arguments("--abeyance-"), *extent.arguments(), *["--abeyance-shake"] * shake]
-    summary, of_pytest = run_scenarios(suites or default_suites(), arguments)
+    options = [
+        "-q",
+        "-oconsole_output_style=classic",
+        "-k",
+        keyword,
+        *extent.arguments(),
+        *["--abeyance-shake"] * shake,
+    ]
+    summary, of_pytest = run_scenarios(settings, suites or default_suites(), workers, options)
     announce(answer := summary.ending(of_pytest).answer())
     raise typer.Exit(answer.status)

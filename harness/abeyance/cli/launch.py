@@ -3,73 +3,55 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import pytest
 import typer
 
 from abeyance import paths
 from abeyance.cli.console import complain, say
+from abeyance.environments.system import all_suites
 from abeyance.errors import InputError, unknown
-
-if TYPE_CHECKING:
-    import pytest
-
-    from abeyance.plugin.summary import Summary
-    from abeyance.reporting.answer import Conclusion
+from abeyance.plugin.summary import SUMMARY, Summary
+from abeyance.reporting.answer import Conclusion
+from abeyance.settings import Settings
 
 
 class _Observer:
-    """Keeps hold of pytest's configuration, in which the plugin leaves the verdicts."""
+    """Keeps hold of the verdicts."""
 
     def __init__(self, provisional: bool) -> None:
-        self.config: pytest.Config | None = None
+        self.summary: Summary | None = None
         self._provisional = provisional
 
-    def pytest_configure(self, config: "pytest.Config") -> None:
-        self.config = config
-
-    def pytest_sessionstart(self, session: "pytest.Session") -> None:
-        from abeyance.plugin.summary import SUMMARY
-
-        if summary := session.config.stash.get(SUMMARY, None):
-            summary.spoken_for, summary.provisional = True, self._provisional
+    @pytest.hookimpl(trylast=True)
+    def pytest_configure(self, config: pytest.Config) -> None:
+        self.summary = config.stash[SUMMARY]
+        self.summary.spoken_for, self.summary.provisional = True, self._provisional
 
 
 def run_scenarios(
-    targets: Sequence[str], arguments: Sequence[str], *, provisional: bool = False
-) -> tuple["Summary", int]:
+    settings: Settings, targets: Sequence[str], workers: int, options: Sequence[str], *, provisional: bool = False
+) -> tuple[Summary, int]:
     """Returns the verdicts and pytest's exit status. Exits if pytest did not get as far as a session.
 
     A `provisional` run does not store a pass, since a baseline has yet to decide.
     """
-    import pytest
-
-    of_pytest = launch(targets, arguments, observer := _Observer(provisional))
-
-    from abeyance.plugin.summary import SUMMARY
-
-    summary = observer.config.stash.get(SUMMARY, None) if observer.config else None
-    if not summary:
+    arguments = [f"-n{workers if workers > 1 else 0}", "-rN", "--no-header", *settings.arguments("--abeyance-")]
+    of_pytest = launch(targets, [*arguments, *options], observer := _Observer(provisional))
+    if not observer.summary:
         raise typer.Exit(3 if of_pytest == pytest.ExitCode.INTERNAL_ERROR else 2)
     if of_pytest == pytest.ExitCode.NO_TESTS_COLLECTED:
         complain(f"no scenario of {', '.join(targets)} is selected; `abeyance list` shows them all")
-    return summary, of_pytest
+    return observer.summary, of_pytest
 
 
-def announce(answer: "Conclusion") -> None:
+def announce(answer: Conclusion) -> None:
     """A run's last words."""
-    for line in (*answer.problems, answer.line):
-        say(line)
-
-
-def all_suites() -> list[str]:
-    return sorted(each.name for each in paths.SUITES.iterdir() if any(each.glob("test_*.py")))
+    say("\n".join([*answer.problems, answer.line]))
 
 
 def launch(targets: Sequence[str], arguments: Sequence[str], plugin: object) -> int:
     """Run pytest over suites, given by name, and the user's own files. Returns pytest's exit status."""
-    import pytest
-
     suites = all_suites()
     files = [Path(each.partition("::")[0]) for each in targets if each not in suites]
     for file in files:

@@ -8,7 +8,6 @@ import typer
 
 from abeyance.cli.console import say, table
 from abeyance.cli.extension import ExtensionOption, use_extension
-from abeyance.cli.launch import all_suites, launch
 from abeyance.errors import InputError
 from abeyance.settings import Settings
 
@@ -41,6 +40,8 @@ def list_(
 ) -> None:
     """Show the scenarios and the invariants."""
     from abeyance import registry
+    from abeyance.cli.launch import launch
+    from abeyance.environments.system import all_suites
     from abeyance.judge import Invariant
 
     use_extension(Settings.load({"extension": extension}))

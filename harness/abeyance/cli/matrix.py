@@ -9,9 +9,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from abeyance.cli.launch import all_suites
 from abeyance.environments.checks import check_settings
-from abeyance.environments.system import default_suites
+from abeyance.environments.system import all_suites, default_suites
 from abeyance.errors import InputError, unknown
 from abeyance.files import Model, read_yaml
 from abeyance.settings import Settings

@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 
 from abeyance.cli.console import complain, say
-from abeyance.cli.launch import all_suites, announce, run_scenarios
 from abeyance.cli.options import with_settings
 from abeyance.settings import WORKERS, Settings
 
@@ -40,7 +39,8 @@ def run(
     """Run scenarios against real operators."""
     from abeyance.cli.baseline import choose_baseline
     from abeyance.cli.gate import compare
-    from abeyance.environments.system import default_suites
+    from abeyance.cli.launch import announce, run_scenarios
+    from abeyance.environments.system import all_suites, default_suites
     from abeyance.reporting import github
 
     if workers is None:
@@ -49,10 +49,9 @@ def run(
     share = [f"{name}={value}" for name, value in (("shard", shard), ("durations", durations)) if value is not None]
     selection = [*chosen, "-k", keyword, f"-n{workers}", *(f"--{each}" for each in share)]
     other = choose_baseline(baseline, settings, selection) if baseline else None
-    arguments = [f"-n{workers if workers > 1 else 0}", "-v" if verbose else "-q", "-rN", "--no-header"]
-    arguments += ["-k", keyword, *settings.arguments("--abeyance-"), *(f"--abeyance-{each}" for each in share)]
+    options = ["-v" if verbose else "-q", "-k", keyword, *(f"--abeyance-{each}" for each in share)]
     with github.inert_log():
-        summary, of_pytest = run_scenarios(chosen, arguments, provisional=bool(other))
+        summary, of_pytest = run_scenarios(settings, chosen, workers, options, provisional=bool(other))
         if summary.results and not suites and (others := [name for name in all_suites() if name not in chosen]):
             say("not included: " + ", ".join(f"`abeyance run {name}`" for name in others))
         ending = summary.ending(of_pytest)

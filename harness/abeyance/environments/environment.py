@@ -16,7 +16,7 @@ class Environment:
 
     @property
     def layout(self) -> str:
-        """Environments with the same site take turns on the same clusters: reconfiguring is cheaper than starting."""
+        """Environments with the same layout take turns on the same clusters: reconfiguring is cheaper than starting."""
         return "-without-".join([self.topology, *sorted(self.without)])
 
     @property

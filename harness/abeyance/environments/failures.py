@@ -5,10 +5,12 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
 from abeyance.environments.crashes import CrashedAtStart
 from abeyance.errors import SetupError
 from abeyance.files import write_private
-from abeyance.history import ClusterInfo, ComponentInfo
+from abeyance.history import ClusterInfo
 
 
 class AlreadyReported(SetupError):
@@ -33,10 +35,7 @@ class Failures:
         stored = json.loads(self._file(key).read_text())
         if "identity" not in stored:
             raise SetupError(stored["text"])
-        clusters = {}
-        for name, each in stored["clusters"].items():
-            components = {component: ComponentInfo(**info) for component, info in each.pop("components").items()}
-            clusters[name] = ClusterInfo(**each, components=components)
+        clusters = TypeAdapter(dict[str, ClusterInfo]).validate_python(stored["clusters"])
         raise CrashedAtStart(stored["text"], stored["identity"], clusters)
 
     def to_report(self, error: SetupError | CrashedAtStart) -> SetupError | CrashedAtStart:

@@ -17,7 +17,7 @@ from abeyance.kube import Kube
 
 def leave_ticket(run: Path, backend: Backend, tag: str, *, alone: bool) -> Path:
     ticket = {
-        "site": str(backend.folder),
+        "site": str(backend.folder),  # The key of every release, so that any can clean up after another.
         "kubeconfigs": [str(backend.kubeconfig(each)) for each in backend.clusters],
         "fake_nodes": not backend.borrowed and Need.CONTAINERS not in backend.offers,
         "alone": alone,

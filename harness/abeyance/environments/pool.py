@@ -1,6 +1,6 @@
-"""Sharing sites between the processes of a run, and between runs on kept clusters, by file locks alone.
+"""Sharing backends between the processes of a run, and between runs on kept clusters, by file locks alone.
 
-A scenario holds its site's `use` lock: shared, or exclusive if it must be alone. Whoever finds the site unfit takes
+A scenario holds its backend's `use` lock: shared, or exclusive if it must be alone. Whoever finds it unfit takes
 that lock exclusively and provides it. A turnstile in front lets one process decide at a time, so none is starved.
 """
 
@@ -51,7 +51,7 @@ class Lease:
 
 
 class Pool:
-    """One process's view of a run's sites."""
+    """One process's view of a run's backends."""
 
     def __init__(self, run: Path, settings: Settings, progress: Progress, logs: Path | None) -> None:
         self._run, self._settings, self._progress, self._logs = run, settings, progress, logs
@@ -93,11 +93,6 @@ class Pool:
                 backend, packages, clusters, recorder, alone, kept, provider.spoil, self._run, hiding, successors
             )
 
-    def anticipate(self, environment: Environment) -> None:
-        """Provide the environment before any scenario asks for it."""
-        with ExitStack() as held:
-            self._enter(environment, self._provider(environment), held, alone=False)
-
     def keep(self, environment: Environment) -> Backend:
         """Provide the environment on clusters that stay, and that later runs use."""
         provider = self._provider(environment, keep=True)
@@ -112,7 +107,7 @@ class Pool:
         return provider.backend
 
     def retire(self, needed: Collection[str]) -> None:
-        """Remove the run's own clusters but for the sites in `needed`."""
+        """Remove the run's own clusters but for the layouts in `needed`."""
         for name, provider in self._providers.items():
             folder = provider.backend.folder
             if name not in needed and folder.parent == self._run and folder.exists():

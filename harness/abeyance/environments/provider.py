@@ -1,4 +1,4 @@
-"""Bringing one site to what an environment asks for."""
+"""Bringing one backend to what an environment asks for."""
 
 import hashlib
 import uuid
@@ -28,7 +28,7 @@ class Provider:
         self._recipe = hashlib.sha256(repr(backend.recipe()).encode()).hexdigest()
 
     def serving(self, packages: Sequence[Package]) -> BackendState | None:
-        """The site's state, if it can be used as it is."""
+        """The backend's state, if it can be used as it is."""
         state = self._sound_state()
         if not state or any(intruders(inventory, packages) for inventory in state.inventories.values()):
             return None

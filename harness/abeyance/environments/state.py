@@ -1,15 +1,17 @@
-"""What is known about a site, kept in its folder."""
+"""What is known about a backend, kept in its folder."""
 
-import json
 import shutil
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
 from abeyance.backends import backend_named
-from abeyance.environments.inventory import Installed, Inventory
+from abeyance.environments.inventory import Inventory
 from abeyance.files import write_private
 from abeyance.history import ComponentInfo
 
+#: Every release has used this name and the field `backend`, so that any can remove what another left.
 _FILE = "site.json"
 _SPOILED = "spoiled"
 
@@ -31,17 +33,15 @@ class BackendState:
     @classmethod
     def read(cls, folder: Path) -> "BackendState | None":
         try:
-            fields = json.loads((folder / _FILE).read_text())
+            return _STORED.validate_json((folder / _FILE).read_bytes())
         except FileNotFoundError:
             return None
-        for installed in fields["components"].values():
-            installed.update({name: ComponentInfo(**info) for name, info in installed.items()})
-        for inventory in fields.get("inventories", {}).values():
-            inventory.update({name: [Installed(**each) for each in objects] for name, objects in inventory.items()})
-        return cls(**fields)
 
     def write(self, folder: Path) -> None:
         write_private(folder / _FILE, asdict(self))
+
+
+_STORED = TypeAdapter(BackendState)
 
 
 def spoil(folder: Path) -> bool:

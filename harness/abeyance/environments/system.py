@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
-from abeyance import registry
+from abeyance import paths, registry
 from abeyance.backends.base import Diagnosis
 from abeyance.environments.environment import Environment
 from abeyance.errors import InputError, unknown
@@ -56,6 +56,10 @@ class System(DefectList):
 
 def systems() -> list[type[System]]:
     return list(registry.of(System).values())
+
+
+def all_suites() -> list[str]:
+    return sorted(each.name for each in paths.SUITES.iterdir() if any(each.glob("test_*.py")))
 
 
 def default_suites() -> list[str]:

@@ -1,6 +1,5 @@
 """Text files, however they were saved or pasted."""
 
-import codecs
 import gzip
 import io
 import re
@@ -9,10 +8,12 @@ import sys
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from functools import cache
+from contextlib import nullcontext
+from functools import cache, partial
 from pathlib import Path
 from typing import IO
+
+import webencodings
 
 from abeyance.errors import InputError
 
@@ -20,6 +21,7 @@ from abeyance.errors import InputError
 MAX_TEXT = 256 * 1024**2
 
 _STANDARD_INPUT = (Path("-"), Path("/dev/stdin"))
+_CHUNK = 8192
 _GZIP = b"\x1f\x8b"
 _FENCED = re.compile(r"\A(\s*)```\w*[ \t]*(\n.*\n)[ \t]*```\s*\Z", re.DOTALL)
 #: A line's indentation and its key. Web pages put no-break spaces there; further on, one may be meant.
@@ -27,21 +29,29 @@ _LAYOUT = re.compile(r"""^[ \xa0-]*(?:[\w./"'-]+[ \xa0]*[:=][ \xa0]*)?""", re.MU
 
 
 def read_text(path: Path) -> str:
-    with _open(path) as file:
-        return _bounded(file.read(MAX_TEXT + 1), path)
+    return _bounded(read_head(path, MAX_TEXT + 1), path)
 
 
 def read_head(path: Path, characters: int) -> str:
-    with _open(path) as file:
-        return file.read(characters)
+    text = io.StringIO()
+    for piece in _pieces(path):
+        text.write(piece)
+        if text.tell() >= characters:
+            break
+    return text.getvalue()[:characters]
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:
     """Each line that is not blank, with its number. The file may be of any size."""
-    with _open(path) as file:
-        for number, line in enumerate(iter(lambda: file.readline(MAX_TEXT + 1), ""), 1):
-            if not _bounded(line, path, number).isspace():
+    number, line = 1, ""
+    for part in (part for piece in _pieces(path) for part in io.StringIO(piece)):
+        line += part
+        if _bounded(line, path, number).endswith("\n"):
+            if not line.isspace():
                 yield number, line
+            number, line = number + 1, ""
+    if line.strip():
+        yield number, line
 
 
 def read_pasted(path: Path) -> str:
@@ -50,15 +60,16 @@ def read_pasted(path: Path) -> str:
     return _LAYOUT.sub(lambda match: match[0].replace("\xa0", " "), text) if "\xa0" in text else text
 
 
-@contextmanager
-def _open(path: Path) -> Iterator[IO[str]]:
+def _pieces(path: Path) -> Iterator[str]:
     """UTF-8, or the UTF-16 that PowerShell's `>` writes, with any line endings. It may be gzipped, or a pipe."""
     try:
         source = Path(_drained(path).name) if path in _STANDARD_INPUT or path.is_fifo() else path
         with source.open("rb") as stored:
             raw = gzip.GzipFile(fileobj=stored) if stored.peek(2)[:2] == _GZIP else stored
-            wide = raw.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-            yield io.TextIOWrapper(raw, encoding="utf-16" if wide else "utf-8-sig")
+            pieces, _ = webencodings.iter_decode(iter(partial(raw.read1, _CHUNK), b""), "utf-8", errors="strict")
+            newlines = io.IncrementalNewlineDecoder(None, translate=True)
+            yield from map(newlines.decode, pieces)
+            yield newlines.decode("", final=True)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path}: a damaged gzip file: {error}") from None
     except OSError as error:

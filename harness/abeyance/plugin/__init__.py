@@ -5,18 +5,8 @@ Ask with `-p abeyance.plugin`, or `pytest_plugins = ["abeyance.plugin"]` in a to
 
 from abeyance.environments.system import systems
 
+#: In any order. What must come before a scenario's clusters start is a `pytest_runtest_setup` hook, not a fixture.
 pytest_plugins = [
-    "abeyance.plugin.options",
-    "abeyance.plugin.results",
-    "abeyance.plugin.selection",
-    "abeyance.plugin.progress",
-    "abeyance.plugin.page",
-    "abeyance.plugin.lifecycle",
-    "abeyance.plugin.remote",
-    "abeyance.plugin.fixtures",
-    "abeyance.plugin.verdicts",
-    "abeyance.plugin.summary",
-    "abeyance.plugin.hunt",
-    "abeyance.plugin.findings",
+    *(f"{__name__}.{each}" for each in ("configure", "fixtures", "options", "selection", "verdicts")),
     *(each.fixtures for each in systems() if each.fixtures),
 ]

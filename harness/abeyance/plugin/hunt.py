@@ -4,13 +4,16 @@ import hashlib
 import time
 from collections import Counter
 from collections.abc import Generator
+from contextlib import ExitStack
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import allure
+import allure_commons
 import pytest
+from allure_commons.logger import AllureFileLogger
 
 from abeyance.history import Note
 from abeyance.judge import Verdict
@@ -32,6 +35,7 @@ class Rounds:
         self._config, self._extent = config, config.stash[EXTENT]
         self._passes: Counter[str] = Counter()
         self._groups = 1
+        self._muted = ExitStack()
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._groups = len({item.stash[PLAN].group for item in session.items if ROUND in item.stash})
@@ -46,12 +50,22 @@ class Rounds:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
         """A round that is no longer wanted leaves no trace."""
+        self._muted.close()
         if ROUND not in item.stash or not self._over(item):
             return None
-        item.session._setupstate.teardown_exact(nextitem)  # What the last round left set up for this one.
-        if listener := self._config.pluginmanager.get_plugin("allure_listener"):  # It would list the round as skipped.
-            listener.allure_logger.drop_test(listener._cache.pop(item.nodeid))
+        # What the last round left set up for this one. Other plugins' teardown expects a test that has been set up.
+        runner: Any = self._config.pluginmanager.get_plugin("runner")
+        runner.pytest_runtest_teardown(item=item, nextitem=nextitem)
+        # Allure would list the round as skipped, once this has returned.
+        writers = allure_commons.plugin_manager
+        for writer in [each for each in writers.get_plugins() if isinstance(each, AllureFileLogger)]:
+            self._muted.callback(writers.register, writers.unregister(writer))
         return True
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtestloop(self) -> Generator[None, object, object]:
+        with self._muted:
+            return (yield)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_teardown(self, item: pytest.Item) -> None:
@@ -106,8 +120,3 @@ class Rounds:
         folder = self._config.stash[LIFECYCLE].run.folder / "hunt"
         folder.mkdir(exist_ok=True)
         return folder
-
-
-def pytest_configure(config: pytest.Config) -> None:
-    if OUT in config.stash and EXTENT in config.stash:
-        config.pluginmanager.register(Rounds(config))

@@ -12,25 +12,30 @@ from typing import Any
 import pytest
 
 from abeyance.environments import Pool, RunFolder
-from abeyance.errors import SetupError, full_disk
+from abeyance.errors import full_disk
 from abeyance.locks import locked
-from abeyance.plugin.head_start import HeadStart
 from abeyance.plugin.options import OUT, SETTINGS
-from abeyance.plugin.progress import Progress, announce
+from abeyance.plugin.progress import announce, relaying
 from abeyance.plugin.selection import Plan
 
 
 class Lifecycle:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
-        self._worker: dict[str, Any] | None = getattr(config, "workerinput", None)
-        self.run = _join(self._worker) if self._worker else RunFolder.begin()
+        worker = getattr(config, "workerinput", None)
+        held = ExitStack()
+        config.add_cleanup(held.close)
+        self.run = _join(worker) if worker else RunFolder.begin()
+        held.callback(self.run.leave if worker else self.run.end)
         messages = self.run.folder / "progress.log"
         logs = config.stash[OUT] / "logs"
         self._announce = partial(announce, messages)
         self.pool = Pool(self.run.folder, config.stash[SETTINGS], self._announce, logs)
-        self._head_start = None if self._worker else HeadStart(config, self.pool, self.run.folder)
-        self._progress = None if self._worker else Progress(config, messages, self._mid_line)
+        if not worker:
+            held.enter_context(relaying(config, messages))
+        if threading.current_thread() is threading.main_thread():
+            # CI systems cancel a job with SIGTERM; treated as Ctrl-C, it still yields the reports.
+            held.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler))
         self._group: int | None = None
         self._ticket = ExitStack()
 
@@ -78,17 +83,6 @@ class Lifecycle:
         self._ticket.close()
         self.pool.close()
 
-    def _mid_line(self) -> bool:
-        has_terminal = self._config.pluginmanager.has_plugin("terminalreporter")
-        return has_terminal and self._config.get_terminal_writer().width_of_current_line > 0
-
-    def close(self) -> None:
-        if self._head_start:
-            self._head_start.stop()
-        if self._progress:
-            self._progress.stop()
-        self.run.leave() if self._worker else self.run.end()
-
 
 def _join(worker: dict[str, Any]) -> RunFolder:
     folder = Path(worker["abeyance_run"])
@@ -98,22 +92,3 @@ def _join(worker: dict[str, Any]) -> RunFolder:
 
 
 LIFECYCLE = pytest.StashKey[Lifecycle]()
-
-
-def pytest_configure(config: pytest.Config) -> None:
-    if OUT not in config.stash:
-        return
-    try:
-        config.stash[LIFECYCLE] = lifecycle = Lifecycle(config)
-    except SetupError as error:
-        pytest.exit(str(error), returncode=3)
-    config.pluginmanager.register(lifecycle)
-    config.add_cleanup(lifecycle.close)
-    if threading.current_thread() is threading.main_thread():
-        # CI systems cancel a job with SIGTERM; treated as Ctrl-C, it still yields the reports.
-        previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
-
-        def restore() -> None:
-            signal.signal(signal.SIGTERM, previous)
-
-        config.add_cleanup(restore)

@@ -7,11 +7,10 @@ import pytest
 
 from abeyance.environments import RunFolder
 from abeyance.environments.checks import check_settings
-from abeyance.errors import InputError, SetupError, bad_path
+from abeyance.errors import InputError
 from abeyance.plugin.extent import Extent
 from abeyance.plugin.shard import Share
 from abeyance.reporting import output
-from abeyance.scenario.marks import MARKS
 from abeyance.settings import Settings
 
 SETTINGS = pytest.StashKey[Settings]()
@@ -37,42 +36,32 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--abeyance-shake", action="store_true", help="Hunt: perturb the operators from a new seed, which is printed.")
 
 
-@pytest.hookimpl(tryfirst=True)  # Before the JUnit and Allure plugins read their options.
-def pytest_configure(config: pytest.Config) -> None:
-    for name, meaning in MARKS.items():
-        config.addinivalue_line("markers", f"{name}: {meaning}")
-    option = config.option
-    try:
-        worker = getattr(config, "workerinput", None)
-        settings = Settings.model_validate_json(worker["abeyance_settings"]) if worker else _chosen(config)
-        config.stash[SETTINGS] = settings
-        check_settings(settings)
-        extent = Extent.parse(option.abeyance_count, option.abeyance_time, option.abeyance_until_failure)
-        if extent != Extent() or option.abeyance_shake:
-            config.stash[EXTENT] = extent
-        if option.abeyance_shard is not None:
-            config.stash[SHARE] = Share.parse(option.abeyance_shard, option.abeyance_durations)
-        elif option.abeyance_durations:
-            raise InputError("--durations balances shards, so it needs --shard")
-        if option.collectonly or option.help or option.showfixtures or option.markers:
-            return
-        if worker and worker["abeyance_host"]:
-            scratch = RunFolder.begin()  # A folder that goes with this worker, however it ends.
-            config.add_cleanup(scratch.end)
-            out = scratch.folder / "out"
-        elif worker:
-            out = Path(worker["abeyance_out"])
-        else:
-            out = output.choose(settings.out).absolute()
-            output.check(out, [name for name in output.OF_RUN if not (option.xmlpath and name == "junit.xml")])
-    except InputError as error:
-        raise pytest.UsageError(str(error)) from None
-    except OSError as error:
-        if mistake := bad_path(error):
-            raise pytest.UsageError(mistake) from None
-        raise
-    except SetupError as error:
-        pytest.exit(str(error), returncode=3)
+def read_options(config: pytest.Config) -> None:
+    """Raises InputError."""
+    option, worker = config.option, getattr(config, "workerinput", None)
+    config.stash[SETTINGS] = Settings.model_validate_json(worker["abeyance_settings"]) if worker else _chosen(config)
+    check_settings(config.stash[SETTINGS])
+    extent = Extent.parse(option.abeyance_count, option.abeyance_time, option.abeyance_until_failure)
+    if extent != Extent() or option.abeyance_shake:
+        config.stash[EXTENT] = extent
+    if option.abeyance_shard is not None:
+        config.stash[SHARE] = Share.parse(option.abeyance_shard, option.abeyance_durations)
+    elif option.abeyance_durations:
+        raise InputError("--durations balances shards, so it needs --shard")
+
+
+def choose_out(config: pytest.Config) -> None:
+    """Point JUnit and Allure there too. Raises InputError and SetupError."""
+    option, worker = config.option, getattr(config, "workerinput", None)
+    if worker and worker["abeyance_host"]:
+        scratch = RunFolder.begin()  # A folder that goes with this worker, however it ends.
+        config.add_cleanup(scratch.end)
+        out = scratch.folder / "out"
+    elif worker:
+        out = Path(worker["abeyance_out"])
+    else:
+        out = output.choose(config.stash[SETTINGS].out).absolute()
+        output.check(out, [name for name in output.OF_RUN if not (option.xmlpath and name == "junit.xml")])
     config.stash[OUT] = out
     option.xmlpath = option.xmlpath or str(out / "junit.xml")
     if hasattr(option, "allure_report_dir"):

@@ -6,7 +6,8 @@ Both go to the standard error that the process began with, past pytest's capturi
 import os
 import threading
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,6 @@ from rich.progress_bar import ProgressBar
 from rich.table import Column, Table
 from rich.text import Text
 
-from abeyance.plugin.options import OUT
 from abeyance.reporting import printable, tally
 
 _EVERY = 0.2
@@ -33,35 +33,44 @@ def announce(messages: Path, text: str) -> None:
         file.write(f"{text}\n")
 
 
-class Progress:
-    """Copies each message of the set-up."""
+@contextmanager
+def relaying(config: pytest.Config, messages: Path) -> Iterator[None]:
+    """Copy each message of the set-up."""
+    console = _console(config)
 
-    def __init__(self, config: pytest.Config, messages: Path, mid_line: Callable[[], bool]) -> None:
-        """`mid_line` says whether pytest's row of dots is unfinished."""
-        self._mid_line = mid_line
-        messages.touch()
-        self._messages = messages.open(encoding="utf-8")
-        self._console = _console(config)
-        self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._relay, name="progress", daemon=True)
-        self._thread.start()
+    def copy() -> None:
+        if lines := file.readlines():
+            has_terminal = config.pluginmanager.has_plugin("terminalreporter")
+            amid_dots = has_terminal and config.get_terminal_writer().width_of_current_line > 0
+            console.out("\n" * amid_dots + "".join(f"abeyance: {each}" for each in lines), end="")
 
-    def stop(self) -> None:
-        self._stopping.set()
-        self._thread.join()
+    messages.touch()
+    with messages.open(encoding="utf-8") as file, _repeating(copy):
+        yield
 
-    def _relay(self) -> None:
-        with self._messages:
-            while not self._stopping.wait(_EVERY):
-                if lines := self._messages.readlines():
-                    self._console.out("\n" * self._mid_line() + "".join(f"abeyance: {each}" for each in lines), end="")
+
+@contextmanager
+def _repeating(work: Callable[[], None]) -> Iterator[None]:
+    stopping = threading.Event()
+
+    def repeat() -> None:
+        while not stopping.wait(_EVERY):
+            work()
+
+    thread = threading.Thread(target=repeat, name="progress", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        thread.join()
 
 
 class Counting:
     """Takes the place of pytest's dots for scenarios, in a quiet run such as `abeyance run` makes."""
 
-    def __init__(self, console: Console) -> None:
-        self._console = console
+    def __init__(self, config: pytest.Config) -> None:
+        self._console = console = _console(config)
         self._line = Live(
             console=console, auto_refresh=False, transient=True, redirect_stdout=False, redirect_stderr=False
         )
@@ -73,14 +82,11 @@ class Counting:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
-        self._session, stopping = session, threading.Event()
-        thread = threading.Thread(target=self._tick, args=(stopping,), name="counting", daemon=True)
-        thread.start()
+        self._session = session
         try:
-            return (yield)
+            with _repeating(self._tick):
+                return (yield)
         finally:
-            stopping.set()
-            thread.join()
             self._line.stop()
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
@@ -107,20 +113,19 @@ class Counting:
         status = yield
         return (status[0], "", "") if self._reporting else status
 
-    def _tick(self, stopping: threading.Event) -> None:
-        while not stopping.wait(_EVERY):
-            if not (running := ", ".join(map(_name, self._running))):
-                continue
-            minutes, seconds = divmod(int(time.monotonic() - self._began), 60)
-            if self._console.is_terminal:
-                so_far = f"{tally(self._verdicts)}; " if self._verdicts else ""
-                words = printable(f"{self._count()} {minutes}:{seconds:02} {so_far}running {running}")
-                row = Table.grid(Column(min_width=_BAR), Column(no_wrap=True, ratio=1), padding=(0, 1), expand=True)
-                row.add_row(ProgressBar(self._session.testscollected, self._done, width=_BAR), Text(words))
-                self._line.start()
-                self._line.update(row, refresh=True)
-            elif time.monotonic() - self._spoke >= _LONGEST_SILENCE:
-                self._say(f"{self._count()} after {minutes}:{seconds:02}, still running {running}")
+    def _tick(self) -> None:
+        if not (running := ", ".join(map(_name, self._running))):
+            return
+        minutes, seconds = divmod(int(time.monotonic() - self._began), 60)
+        if self._console.is_terminal:
+            so_far = f"{tally(self._verdicts)}; " if self._verdicts else ""
+            words = printable(f"{self._count()} {minutes}:{seconds:02} {so_far}running {running}")
+            row = Table.grid(Column(min_width=_BAR), Column(no_wrap=True, ratio=1), padding=(0, 1), expand=True)
+            row.add_row(ProgressBar(self._session.testscollected, self._done, width=_BAR), Text(words))
+            self._line.start()
+            self._line.update(row, refresh=True)
+        elif time.monotonic() - self._spoke >= _LONGEST_SILENCE:
+            self._say(f"{self._count()} after {minutes}:{seconds:02}, still running {running}")
 
     def _count(self) -> str:
         return f"[{self._done}/{self._session.testscollected}]"
@@ -128,12 +133,6 @@ class Counting:
     def _say(self, text: str) -> None:
         self._spoke = time.monotonic()
         self._console.out(printable(text))
-
-
-def pytest_configure(config: pytest.Config) -> None:
-    quiet = getattr(config.option, "verbose", 0) < 0
-    if quiet and OUT in config.stash and not hasattr(config, "workerinput"):
-        config.pluginmanager.register(Counting(_console(config)))
 
 
 def _console(config: pytest.Config) -> Console:

@@ -57,12 +57,3 @@ class Receiver:
                 raise SetupError(f"a remote worker sent {name}, which is outside {self._out}")
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
-
-
-def pytest_configure(config: pytest.Config) -> None:
-    if OUT not in config.stash:
-        return
-    if not (worker := getattr(config, "workerinput", None)):
-        config.pluginmanager.register(Receiver(config.stash[OUT]))
-    elif worker["abeyance_host"]:
-        config.pluginmanager.register(Sender(config))

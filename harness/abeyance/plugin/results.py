@@ -1,12 +1,10 @@
 """Taking the run's folder over: an earlier run's results give way only when there is something to run."""
 
-import os
-from collections.abc import Generator, Sequence
-from contextlib import suppress
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import pytest
-from _pytest.junitxml import xml_key
 
 from abeyance.environments.builds import supplied_builds
 from abeyance.errors import InputError, SetupError
@@ -19,6 +17,7 @@ class Results:
         self._config, self._out = config, config.stash[OUT]
         self._earlier = bool(output.results_in(self._out))
         self._uncollected = ""
+        #: False if nothing ran, and an earlier run's results were left in place.
         self.taken = False
         if self._earlier:
             # A mistake in supplied manifests would otherwise show only in the first scenario's set-up.
@@ -46,11 +45,10 @@ class Results:
     def pytest_sessionfinish(self) -> Generator[None, None, None]:
         if not (self.taken or self._earlier):
             self._take([])  # There is nothing to lose, and the reports say why nothing ran.
-        junit = self._config.stash.get(xml_key, None)
-        if junit and not self.taken and Path(junit.logfile).parent == self._out:
-            junit.logfile = os.devnull
+        junit = Path(self._config.option.xmlpath).absolute()
         try:
-            return (yield)
+            with _untouched(junit) if not self.taken and junit.parent == self._out else nullcontext():
+                return (yield)
         finally:
             if self.taken:
                 output.seal(self._out)
@@ -68,19 +66,11 @@ class Results:
         self.taken = True
 
 
-_RESULTS = pytest.StashKey[Results]()
-
-
-def results_folder(config: pytest.Config) -> Path | None:
-    """Where the reports go as the session ends. None in a worker, and if nothing ran and earlier results are there."""
-    results = config.stash.get(_RESULTS, None)
-    return config.stash[OUT] if results and results.taken else None
-
-
-def pytest_configure(config: pytest.Config) -> None:
-    if OUT in config.stash and not hasattr(config, "workerinput"):
-        try:
-            config.stash[_RESULTS] = Results(config)
-        except InputError as error:
-            raise pytest.UsageError(str(error)) from None
-        config.pluginmanager.register(config.stash[_RESULTS])
+@contextmanager
+def _untouched(file: Path) -> Iterator[None]:
+    """pytest writes its JUnit file whether or not anything ran."""
+    aside = file.rename(file.with_name(f".{file.name}.earlier")) if file.exists() else None
+    try:
+        yield
+    finally:
+        aside.replace(file) if aside else file.unlink(missing_ok=True)

@@ -32,7 +32,7 @@ class Plan:
     needs: tuple[Need, ...]
     #: Scenarios run group by group; those of one group may run side by side.
     group: int = 0
-    #: The sites that this group and later ones use.
+    #: The layouts that this group and later ones use.
     layouts_ahead: frozenset[str] = frozenset()
 
 
@@ -109,7 +109,7 @@ def _plan(item: pytest.Item) -> Plan:
 
 
 def _grouped(items: list[pytest.Item]) -> list[pytest.Item]:
-    """Site by site and environment by environment: shared scenarios first, then those that must be alone."""
+    """Layout by layout and environment by environment: shared scenarios first, then those that must be alone."""
     environments = list(dict.fromkeys(item.stash[PLAN].environment for item in items))
     layouts = list(dict.fromkeys(each.layout for each in environments))
 

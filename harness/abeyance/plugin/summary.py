@@ -1,8 +1,8 @@
-"""The end of a run: its verdicts in the terminal, in conformance.json and in summary.md."""
+"""The end of a run: its verdicts in the terminal, in conformance.json, in summary.md and on the page."""
 
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,12 +12,15 @@ from abeyance import paths
 from abeyance.errors import InputError
 from abeyance.judge import Verdict
 from abeyance.plugin.options import EXTENT, OUT, SETTINGS
-from abeyance.plugin.results import results_folder
+from abeyance.plugin.results import Results
 from abeyance.reporting import Result, printable, tally
-from abeyance.reporting.answer import CUT_SHORT, Ending
+from abeyance.reporting.answer import CUT_SHORT, Answer, Ending
 from abeyance.reporting.conformance import FILE, write_conformance
 from abeyance.reporting.exercise import unexercised
+from abeyance.reporting.hunt import RoundResult, findings
 from abeyance.reporting.markdown import write_summary
+from abeyance.reporting.page import write_page
+from abeyance.reporting.runs import read_run
 from abeyance.reporting.sameness import located
 from abeyance.reporting.shards import Shard
 
@@ -27,8 +30,9 @@ _GREEN = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
 
 
 class Summary:
-    def __init__(self, config: pytest.Config) -> None:
-        self._config, self._settings = config, config.stash[SETTINGS]
+    def __init__(self, config: pytest.Config, folder: Results) -> None:
+        self._config, self._settings, self.folder = config, config.stash[SETTINGS], folder
+        self._rounds: list[RoundResult] = []
         self.results: list[Result] = []
         self._totals: dict[tuple[str, str], int] = {}
         self._shard: Shard | None = None
@@ -48,6 +52,10 @@ class Summary:
         #: Whether every test that was selected has ended.
         self.complete = False
 
+    def pytest_sessionstart(self) -> None:
+        if EXTENT in self._config.stash and self._settings.seed is not None:
+            print(f"abeyance: shaking from seed {self._settings.seed}", file=sys.stderr, flush=True)
+
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             self._uncollected.add(report.nodeid)
@@ -65,6 +73,8 @@ class Summary:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when == "teardown":
             self._ended.add(report.nodeid)
+        if fields := getattr(report, "abeyance_round", None):
+            self._rounds.append(RoundResult(**fields))
         if extra := getattr(report, "abeyance", None):
             self.results.append(Result(**extra["result"]))
             self._totals = {(suite, profile): count for suite, profile, count in extra["totals"]}
@@ -96,15 +106,10 @@ class Summary:
         # A hunt drops the rounds that it no longer wants.
         ended = ended and (bool(extent) or self._selected <= self._ended)
         self.complete = ended and not (self._uncollected or self._lost or session.shouldfail or session.shouldstop)
-        if self.wrote:
+        if self.folder.taken:
             self._write(self.ending(exitstatus))
         if exitstatus == pytest.ExitCode.OK and any(unexercised(self.results)):
             session.exitstatus = pytest.ExitCode.TESTS_FAILED  # As for an inconclusive scenario.
-
-    @property
-    def wrote(self) -> bool:
-        """False if nothing ran, and an earlier run's results were left in place."""
-        return results_folder(self._config) is not None
 
     def _write(self, ending: Ending) -> None:
         settings = self._settings
@@ -123,10 +128,20 @@ class Summary:
             shard=self._shard,
             answer=answer,
         )
-        try:
-            write_summary(self.out, answer)
-        except InputError as error:  # The answer stands without it.
-            print(f"abeyance: no summary was written: {printable(str(error))}", file=sys.stderr)
+        self.write_views(answer)
+
+    def write_views(self, answer: Answer) -> None:
+        """What is made from conformance.json. The answer stands without either."""
+        out = self.out
+        views: dict[str, Callable[[], object]] = {
+            "summary": lambda: write_summary(out, answer),
+            "page": lambda: write_page([read_run(out)], out),
+        }
+        for name, write in views.items():
+            try:
+                write()
+            except InputError as error:
+                print(f"abeyance: no {name} was written: {printable(str(error))}", file=sys.stderr)
 
     def target(self, result: Result) -> str:
         """The argument that selects just this scenario."""
@@ -168,12 +183,18 @@ class Summary:
     def pytest_terminal_summary(
         self, terminalreporter: pytest.TerminalReporter, exitstatus: int
     ) -> Generator[None, None, None]:
-        # A failed set-up is printed once, though every scenario that it stopped is counted.
-        errors = terminalreporter.stats.get("error", [])
-        counted = errors[:]
-        errors[:] = [each for each in counted if not getattr(each, "abeyance_repeated", False)]
+        # A failed set-up, or a hunt's cause, is printed once, though everything that it stopped is counted.
+        counted = [(each, each[:]) for each in (terminalreporter.stats.get(key, []) for key in ("failed", "error"))]
+        for reports, _ in counted:
+            reports[:] = [each for each in reports if not _told_elsewhere(each)]
         yield
-        errors[:] = counted
+        for reports, every in counted:
+            reports[:] = every
+        if self._rounds:
+            terminalreporter.section("hunt")
+            terminalreporter.write_line(findings(self._rounds, self._shown_out()))
+            if (seed := self._settings.seed) is not None:
+                terminalreporter.write_line(f"seed: {seed}; round N alone is replayed by seed {seed} + N - 1")
         if self.results:
             self._summarise(terminalreporter)
         if not self.spoken_for and (self.results or self._skipped):
@@ -199,14 +220,14 @@ class Summary:
         exercised = sum(count > 0 for count in judged.values())
         write(f"invariants: {exercised} of {len(judged)} found subjects, {judged.total()} in all")
         write(f"scenarios: {tally(each.verdict for each in self.results)}")
-        out, here = self.out, Path.cwd()
-        write(f"results: {out.relative_to(here) if out.is_relative_to(here) else out}")
+        write(f"results: {self._shown_out()}")
+
+    def _shown_out(self) -> Path:
+        return self.out.relative_to(Path.cwd()) if self.out.is_relative_to(Path.cwd()) else self.out
+
+
+def _told_elsewhere(report: pytest.TestReport) -> bool:
+    return hasattr(report, "abeyance_round") or getattr(report, "abeyance_repeated", False)
 
 
 SUMMARY = pytest.StashKey[Summary]()
-
-
-def pytest_configure(config: pytest.Config) -> None:
-    if OUT in config.stash and not hasattr(config, "workerinput"):
-        config.stash[SUMMARY] = Summary(config)
-        config.pluginmanager.register(config.stash[SUMMARY])

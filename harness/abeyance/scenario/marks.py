@@ -1,5 +1,6 @@
 """What a scenario declares about itself. Each is a pytest mark, so `pytestmark = [...]` applies it to a whole file."""
 
+import warnings
 from collections.abc import Iterable
 
 import pytest
@@ -18,10 +19,10 @@ MARKS = {
     "abeyance": "what the scenario runs on; set by environment(), nodes() and needs()",
 }
 
-# Our own generator, which does not warn where the plugin is not loaded and the marks are unregistered.
-_mark = pytest.MarkGenerator(_ispytest=True)
-
-core, extended, gate, alone = _mark.core, _mark.extended, _mark.gate, _mark.alone
+# Where the plugin is not loaded, they are unregistered.
+with warnings.catch_warnings(action="ignore", category=pytest.PytestUnknownMarkWarning):
+    core, extended, gate, alone = pytest.mark.core, pytest.mark.extended, pytest.mark.gate, pytest.mark.alone
+    _declare = pytest.mark.abeyance
 
 
 def environment(
@@ -32,22 +33,22 @@ def environment(
     parts = tuple(each for each in components if isinstance(each, Component))
     if ready_made and len(components) > 1:
         raise TypeError("give either components or one Environment")
-    return _mark.abeyance(environment=ready_made[0] if ready_made else Environment(parts, topology, without))
+    return _declare(environment=ready_made[0] if ready_made else Environment(parts, topology, without))
 
 
 def nodes(*groups: str | Node) -> pytest.MarkDecorator:
     """Run on these groups of nodes: the topology's, by name, or ones described here."""
-    return _mark.abeyance(nodes=groups)
+    return _declare(nodes=groups)
 
 
 def needs(*what: Need) -> pytest.MarkDecorator:
     """Be "not run" on a backend that lacks any of these."""
-    return _mark.abeyance(needs=what)
+    return _declare(needs=what)
 
 
 def blocked_by(*defects: str) -> pytest.MarkDecorator:
     """Be "not run" on a version that has one of these known defects, unless this is the scenario that shows it."""
-    return _mark.abeyance(blocked_by=defects)
+    return _declare(blocked_by=defects)
 
 
 def require_unblocked(scenario: str, ids: Iterable[str], component: str, version: str | None) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from abeyance.backends.host_pod import HostPod
-from abeyance.environments.go_operator import GoOperator
+from abeyance.environments.operator import GoOperator
 from abeyance.history import dig
 from abeyance.kube import Kube
 from abeyance.recorder import Watched, inert_template

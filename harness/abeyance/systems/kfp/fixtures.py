@@ -18,11 +18,10 @@ def kfp(cluster: Cluster) -> KFPAdmin:
     return KFPAdmin(cluster)
 
 
-@pytest.fixture(autouse=True)
-def _kfp_applies(request: pytest.FixtureRequest) -> None:
+def pytest_runtest_setup(item: pytest.Function) -> None:
     """Before any cluster starts."""
-    if PLAN in request.node.stash and "kfp" in request.fixturenames:
-        require_containers(request.config.stash[SETTINGS].backend)
+    if PLAN in item.stash and "kfp" in item.fixturenames:
+        require_containers(item.config.stash[SETTINGS].backend)
         try:
             version("kfp-kubernetes")
         except PackageNotFoundError:

@@ -6,7 +6,7 @@ from abeyance.artifacts import Artifacts
 from abeyance.artifacts.images.reference import parse_reference
 from abeyance.backends import Package
 from abeyance.backends.host_pod import HostPod
-from abeyance.environments.go_operator import GoOperator
+from abeyance.environments.operator import GoOperator
 from abeyance.history import Obj, dig
 from abeyance.kube import Kube, Ref
 from abeyance.kube.deployments import container_of, deployments_of

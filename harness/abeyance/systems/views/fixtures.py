@@ -30,6 +30,9 @@ from abeyance.systems.views.scenario.kueueviz import KueueVizServer
 from abeyance.systems.views.scenario.metrics import Metrics
 from abeyance.systems.views.scenario.visibility import Visibility
 
+#: Those that the scenario declares, whether or not they are installed for it.
+_HALVES = pytest.StashKey[list[Half]]()
+
 
 @pytest.fixture
 def busy(kueue: KueueAdmin) -> Busy:
@@ -62,19 +65,19 @@ def kueuectl(cluster: Cluster) -> Kueuectl:
 
 
 @pytest.fixture
-def kueueviz(cluster: Cluster, _kueueviz_halves: list[Half]) -> Iterator[KueueVizServer]:
+def kueueviz(cluster: Cluster, request: pytest.FixtureRequest) -> Iterator[KueueVizServer]:
     """KueueViz's backend."""
     with ExitStack() as held:
         server = KueueVizServer(cluster, _address(cluster, KueueViz, held), held)
         if cluster.session.lease.backend.borrowed or KueueViz.name not in cluster.session.lease.packages:
             secured = server.answers("/auth/status", 200).get("authMode") != "Disabled"
-            if KueueViz(secured) not in _kueueviz_halves:
+            if KueueViz(secured) not in request.node.stash[_HALVES]:
                 raise NotRun(f"the running KueueViz {'demands' if secured else 'asks for no'} token, unlike this one's")
         yield server
 
 
 @pytest.fixture
-def frontend(cluster: Cluster, kueueviz: KueueVizServer, _kueueviz_halves: list[Half]) -> Iterator[Frontend]:
+def frontend(cluster: Cluster, kueueviz: KueueVizServer, request: pytest.FixtureRequest) -> Iterator[Frontend]:
     """KueueViz's pages. A picture of each goes into the report, however the scenario ends."""
     from playwright.sync_api import Error
 
@@ -86,7 +89,7 @@ def frontend(cluster: Cluster, kueueviz: KueueVizServer, _kueueviz_halves: list[
         url = _address(cluster, KueueVizFrontend, held)
         rules = [f"EXCLUDE {urlsplit(each).hostname}" for each in (url, kueueviz.url)]
         running = "url" in cluster.session.lease.backend.artifacts.source(KueueVizFrontend.name).extra
-        if KueueViz(secured=True) in _kueueviz_halves and not running:
+        if KueueViz(secured=True) in request.node.stash[_HALVES] and not running:
             url, rules = FRONTEND_ORIGIN, [f"MAP {urlsplit(FRONTEND_ORIGIN).hostname} {urlsplit(url).netloc}", *rules]
         pages = Frontend(cluster, held.enter_context(browser(rules)), url, kueueviz.url, keep)
         yield pages
@@ -94,21 +97,21 @@ def frontend(cluster: Cluster, kueueviz: KueueVizServer, _kueueviz_halves: list[
             pages.photograph()
 
 
-@pytest.fixture(autouse=True)
-def _kueueviz_halves(request: pytest.FixtureRequest) -> list[Half]:
+def pytest_runtest_setup(item: pytest.Item) -> None:
     """Before any cluster starts: raise NotRun for what cannot be had, and install nothing that is there already."""
-    plan = request.node.stash.get(PLAN, None)
-    halves = [each for each in plan.environment.components if isinstance(each, Half)] if plan else []
-    if halves:
-        settings = request.config.stash[SETTINGS]
+    plan = item.stash.get(PLAN, None)
+    item.stash[_HALVES] = halves = (
+        [each for each in plan.environment.components if isinstance(each, Half)] if plan else []
+    )
+    if plan and halves:
+        settings = item.config.stash[SETTINGS]
         if missing := [each for each in halves if not _obtainable(each, settings)]:
             raise NotRun("; ".join(f"there is no KueueViz {each.container}: {each.how_to_supply}" for each in missing))
         if KueueVizFrontend() in halves:
             find_chromium()
         external = [each for each in halves if each.external(Source.parse(each.name, settings.use))]
         installed = tuple(each for each in plan.environment.components if each not in external)
-        request.node.stash[PLAN] = replace(plan, environment=replace(plan.environment, components=installed))
-    return halves
+        item.stash[PLAN] = replace(plan, environment=replace(plan.environment, components=installed))
 
 
 def _obtainable(half: Half, settings: Settings) -> bool:

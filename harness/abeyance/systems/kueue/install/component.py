@@ -10,7 +10,7 @@ from abeyance.artifacts import Artifacts, Source
 from abeyance.artifacts.sources import executable
 from abeyance.backends import Package
 from abeyance.backends.host_pod import HostPod
-from abeyance.environments.go_operator import GoOperator
+from abeyance.environments.operator import GoOperator
 from abeyance.errors import InputError
 from abeyance.files import parse_yaml, write_private
 from abeyance.history import Obj, dig

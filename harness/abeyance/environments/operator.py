@@ -1,0 +1,146 @@
+"""Operators with one Deployment: a team's own, and ours whose releases are pinned Go modules with manifests."""
+
+import hashlib
+import json
+import re
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import ClassVar
+
+from abeyance.artifacts import Artifacts, Source, cache
+from abeyance.artifacts.pins import pins
+from abeyance.artifacts.sources import same_release
+from abeyance.backends import Package
+from abeyance.backends.host_pod import HostPod
+from abeyance.environments.component import Component, runs_image
+from abeyance.errors import InputError, SetupError
+from abeyance.history import ComponentInfo, Obj, dig
+from abeyance.kube import Kube
+
+
+@dataclass(frozen=True)
+class _OneDeployment(Component):
+    container: ClassVar[str] = "manager"
+
+    @abstractmethod
+    def ready(self, kube: Kube) -> bool:
+        """Whether it is at work. An error from `kube` means "not yet"."""
+
+    @abstractmethod
+    def on_host(self, pod: HostPod) -> None:
+        """Fit it to running as a process: move every port that it listens on to loopback."""
+
+    def _deployment(self, objects: list[Obj], origin: object) -> tuple[Obj, Obj]:
+        """With the operator's container. Raises InputError."""
+        deployments = [each for each in objects if each["kind"] == "Deployment"]
+        for container in dig(deployments, 0, "spec", "template", "spec", "containers", default=()):
+            if len(deployments) == 1 and container.get("name") == self.container:
+                return deployments[0], container
+        raise InputError(f"{origin}: expected one Deployment, with a container named {self.container}")
+
+    def _as_process(self, program: Path | None) -> Path:
+        if not program:
+            raise SetupError(f"this backend runs {self.name} as a process: give --use {self.name}.binary=FILE")
+        return program.absolute()
+
+
+@dataclass(frozen=True)
+class Operator(_OneDeployment):
+    """An operator that is installed from its own manifests, which have one Deployment. `--use` replaces its parts."""
+
+    #: A kustomize directory, a YAML file or a tarball, by path or URL.
+    manifests: ClassVar[Path | str]
+    #: Where its own build leaves the program.
+    program: ClassVar[Path]
+
+    @classmethod
+    def check(cls, source: Source) -> None:
+        if source.release or source.checkout:
+            raise InputError(f"--use {cls.name}: name a part: {cls.name}.binary, .image, .manifests or .version")
+
+    @classmethod
+    def is_supplied(cls, source: Source) -> bool:
+        return True
+
+    def package(self, artifacts: Artifacts) -> Package:
+        source = artifacts.source(self.name)
+        place = source.manifests or str(self.manifests)
+        objects = artifacts.manifests(place, "config/default")
+        if not dig(self._deployment(objects, place)[0], "metadata", "namespace"):
+            raise InputError(f"{place}: the Deployment names no namespace")
+        program = None if runs_image(source, artifacts) else source.binary or self.program
+        if program and not program.is_file():
+            raise InputError(f"{program}: no such program; build it, or add --use {self.name}.binary=FILE")
+        identity = cache.digest(program) if program else source.image
+        digest = hashlib.sha256(json.dumps([identity, source.version, objects, repr(self)]).encode()).hexdigest()
+        info = ComponentInfo(source.version, f"a supplied build ({identity})", digest)
+        binary = partial(self._as_process, program)
+        return Package(self.name, info, objects, self.container, binary, source.image, self.ready, self.on_host)
+
+
+@dataclass(frozen=True)
+class GoOperator(_OneDeployment):
+    #: In its source tree: the kustomization to install, and where its own build leaves the program.
+    overlay: ClassVar[str]
+    built_at: ClassVar[str]
+    #: Its published images, less the tag.
+    repository: ClassVar[str]
+
+    def configure(self, objects: list[Obj]) -> tuple[Obj, list[str]]:
+        """Edit the manifests for every backend. Returns the configuration that results, and each change in words."""
+        return {}, []
+
+    @classmethod
+    def check(cls, source: Source) -> None:
+        if source.release:
+            pins().go[cls.name].directory(source.release)
+        if source.checkout and not source.manifests and not (source.checkout / cls.overlay).is_dir():
+            raise InputError(f"{source.checkout}: not a checkout of {cls.name}: it has no {cls.overlay}")
+        if source.checkout and not (source.binary or source.image or (source.checkout / cls.built_at).is_file()):
+            raise InputError(
+                f"{source.checkout}: no program at {cls.built_at}; build it, or add --use {cls.name}.binary=FILE"
+            )
+
+    @classmethod
+    def manifests(cls, artifacts: Artifacts) -> list[Obj]:
+        """As its source ships them."""
+        source = artifacts.source(cls.name)
+        if place := source.manifests or source.checkout:
+            return artifacts.manifests(str(place), cls.overlay)
+        return artifacts.tool_manifests(cls.name, source.release or pins().go[cls.name].default, cls.overlay)
+
+    def package(self, artifacts: Artifacts) -> Package:
+        source = artifacts.source(self.name)
+        release = source.release or pins().go[self.name].default
+        objects = self.manifests(artifacts)
+        _, container = self._deployment(objects, source.manifests or source.checkout or release)
+        self._check_named_release(container.get("image", ""), source)
+        config, changes = self.configure(objects)
+
+        built = source.checkout / self.built_at if source.checkout else None
+        program = None if runs_image(source, artifacts) else source.binary or built
+        identity = cache.digest(program) if program else source.image or release
+        info = ComponentInfo(
+            version=source.version if source.supplied else release,
+            source=f"a supplied build ({identity})" if source.supplied else f"{pins().go[self.name].module} {release}",
+            digest=hashlib.sha256(json.dumps([identity, source.version, objects]).encode()).hexdigest(),
+            config=config,
+            changes=changes,
+        )
+
+        def binary() -> Path:
+            return self._as_process(program) if program or source.image else artifacts.tool(self.name, release)
+
+        image = source.image or (None if program else f"{self.repository}:{release}")
+        return Package(self.name, info, objects, self.container, binary, image, self.ready, self.on_host)
+
+    def _check_named_release(self, image: str, source: Source) -> None:
+        """A release's published manifests say which it is, in the tag of its image."""
+        tag = re.fullmatch(rf"{re.escape(self.repository)}:(v\d+\.\d+\.\d+)", image)
+        if source.manifests and source.version and tag and not same_release(source.version, tag[1]):
+            raise InputError(
+                f"--use {self.name}.version={source.version}: {source.manifests} holds {tag[1]}'s manifests; "
+                f"give the build's own with --use {self.name}.manifests=PLACE"
+            )
