@@ -14,9 +14,7 @@ main()
 """
 HISTORY = paths.FIXTURES / "histories/trustyai/v1.32.0-queued.jsonl"
 BOTH = """
-from abeyance import environment
-from abeyance.systems.kfp.install import KFP
-from abeyance.systems.trustyai.install import TrustyAI
+from abeyance import KFP, TrustyAI, environment
 
 @environment(KFP(), TrustyAI())
 def test_both(trustyai, kfp):

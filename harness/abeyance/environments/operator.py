@@ -1,7 +1,5 @@
 """Operators with one Deployment: a team's own, and ours whose releases are pinned Go modules with manifests."""
 
-import hashlib
-import json
 import re
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -18,6 +16,7 @@ from abeyance.environments.component import Component, runs_image
 from abeyance.errors import InputError, SetupError
 from abeyance.history import ComponentInfo, Obj, dig
 from abeyance.kube import Kube
+from abeyance.kube.deployments import deployments_of
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class _OneDeployment(Component):
 
     def _deployment(self, objects: list[Obj], origin: object) -> tuple[Obj, Obj]:
         """With the operator's container. Raises InputError."""
-        deployments = [each for each in objects if each["kind"] == "Deployment"]
+        deployments = deployments_of(objects)
         for container in dig(deployments, 0, "spec", "template", "spec", "containers", default=()):
             if len(deployments) == 1 and container.get("name") == self.container:
                 return deployments[0], container
@@ -74,7 +73,7 @@ class Operator(_OneDeployment):
         if program and not program.is_file():
             raise InputError(f"{program}: no such program; build it, or add --use {self.name}.binary=FILE")
         identity = cache.digest(program) if program else source.image
-        digest = hashlib.sha256(json.dumps([identity, source.version, objects, repr(self)]).encode()).hexdigest()
+        digest = cache.fingerprint([identity, source.version, objects, repr(self)])
         info = ComponentInfo(source.version, f"a supplied build ({identity})", digest)
         binary = partial(self._as_process, program)
         return Package(self.name, info, objects, self.container, binary, source.image, self.ready, self.on_host)
@@ -125,7 +124,7 @@ class GoOperator(_OneDeployment):
         info = ComponentInfo(
             version=source.version if source.supplied else release,
             source=f"a supplied build ({identity})" if source.supplied else f"{pins().go[self.name].module} {release}",
-            digest=hashlib.sha256(json.dumps([identity, source.version, objects]).encode()).hexdigest(),
+            digest=cache.fingerprint([identity, source.version, objects]),
             config=config,
             changes=changes,
         )
