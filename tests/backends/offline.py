@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from abeyance.artifacts import Artifacts
-from abeyance.artifacts.images import pack_program, parse_reference, read_image
+from abeyance.artifacts.images.archive import read_image
+from abeyance.artifacts.images.pack import pack_program
+from abeyance.artifacts.images.reference import parse_reference
 from abeyance.artifacts.pins import pins
 from abeyance.waiting import poll
 
 PROBES = Path(__file__).with_name("probes")
-SUPPLY = Artifacts({}, print)
+ARTIFACTS = Artifacts({}, print)
 KUEUE_VERSION = pins().go["kueue"].default
 KUEUE_IMAGE = f"registry.k8s.io/kueue/kueue:{KUEUE_VERSION}"
 #: An address of the namespace's own that nodes can reach too.
@@ -50,7 +52,7 @@ def containers():
 
 
 def kueue_archive(folder, name=KUEUE_IMAGE):
-    return pack_program(SUPPLY.tool("kueue"), folder / "kueue.tar", name=name, path="/manager").archive
+    return pack_program(ARTIFACTS.tool("kueue"), folder / "kueue.tar", name=name, path="/manager").archive
 
 
 class Mirror:

@@ -7,7 +7,7 @@ from functools import partial
 
 from abeyance.errors import Inconclusive, NotRun, SetupError
 from abeyance.history import Obj
-from abeyance.kube import ApiError, Kube, Ref, Unreachable
+from abeyance.kube import ApiError, Kube, Ref, Unreachable, tolerating
 from abeyance.recorder.listed import ListedStream
 from abeyance.recorder.markers import MARKER_NAME, MARKER_NAMESPACE, WITNESS_PREFIX, Watched
 from abeyance.recorder.recording import Recording
@@ -96,11 +96,8 @@ class Recorder:
         marker = watched.marker(namespaced=kube.namespaced(watched.ref))
 
         def planted() -> bool:
-            try:
+            with tolerating(409):  # Another process was first.
                 kube.create(marker)
-            except ApiError as error:
-                if error.code != 409:  # Another process was first.
-                    raise
             return True
 
         poll(f"the {watched.kind} marker to be accepted", planted)

@@ -16,7 +16,9 @@ from abeyance.history import End, Header, History, Obj
 from abeyance.judge import Judgement, judge
 from abeyance.judge.obligations import AT_REST
 from abeyance.judge.panel import extensions
-from abeyance.recorder import AuditLog, Recording, Scope
+from abeyance.recorder.audit import AuditLog
+from abeyance.recorder.recording import Recording
+from abeyance.recorder.scope import Scope
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.findings import Broken, Recorded
 from abeyance.scenario.panics import report_panics

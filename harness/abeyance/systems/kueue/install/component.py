@@ -10,12 +10,12 @@ from abeyance.artifacts import Artifacts, Source
 from abeyance.artifacts.sources import executable
 from abeyance.backends import Package
 from abeyance.backends.host_pod import HostPod
-from abeyance.backends.in_cluster.backend import container_of, deployment_of
-from abeyance.environments.go_operator import GoOperator
+from abeyance.environments.operator import GoOperator
 from abeyance.errors import InputError
 from abeyance.files import parse_yaml, write_private
 from abeyance.history import Obj, dig
 from abeyance.kube import Kube
+from abeyance.kube.deployments import container_of, deployments_of
 from abeyance.recorder import MARKER_NAME, NODES, Watched, inert_template
 from abeyance.systems.kueue.install import found, visibility
 
@@ -74,7 +74,8 @@ class Kueue(GoOperator):
     def package(self, artifacts: Artifacts) -> Package:
         """The visibility server costs a process a sandbox, so there it runs only if its gate is asked for by name."""
         shipped = super().package(artifacts)
-        package = replace(shipped, compare_config=partial(found.compare, shipped.info.config), fit=found.fit, last=True)
+        differences = partial(found.differences, shipped.info.config)
+        package = replace(shipped, read_config=found.read, differences=differences, fit=found.fit, last=True)
         if not dig(json.loads(self.overrides), "featureGates", visibility.GATE):
             return package
         return replace(
@@ -91,7 +92,7 @@ class Kueue(GoOperator):
         changes = [f"Configuration: {key} is {json.dumps(value)}" for key, value in overrides.items()]
         config = parse_yaml(holder["data"][_CONFIG_FILE], _CONFIG_FILE)[0]
         # Judging reads gates from the Configuration, and Kueue will not start with some there and some in a flag.
-        if gates := found.take_gates(container_of(deployment_of(objects), self.container)):
+        if gates := found.take_gates(container_of(deployments_of(objects)[0], self.container)):
             config = merged(config, {"featureGates": gates})
             changes.append("the feature gates of its flag are in its Configuration")
         config = merged(config, overrides)
@@ -111,19 +112,23 @@ class Kueue(GoOperator):
         )
 
     def _on_loopback(self, pod: HostPod, settings: Obj) -> None:
-        file = Path(pod.flag("--config") or pod.path(_CONFIG_FILE))
-        config = pod.read_config(file)
-        certificates = pod.serve_webhooks(_CERTIFICATES, ca_name="kueue-ca")
-        webhook_port = pod.port(dig(config, "webhook", "port", default=9443))
-        loopback = {
-            "namespace": pod.namespace,
-            "webhook": {"host": "127.0.0.1", "port": webhook_port, "certDir": str(certificates)},
-            "health": {"healthProbeBindAddress": f"127.0.0.1:{pod.port(8081)}"},
-            "metrics": {"bindAddress": f"127.0.0.1:{pod.port(METRICS_PORT)}"},
-            "leaderElection": {"leaderElect": False},
-        }
-        write_private(file, merged(config, loopback | settings))
+        own = {"namespace": pod.namespace, "metrics": {"bindAddress": f"127.0.0.1:{pod.port(METRICS_PORT)}"}}
+        on_loopback(pod, "kueue-ca", own | settings)
         pod.changes.append("leader election is off, so that a restart does not wait out the lease")
+
+
+def on_loopback(pod: HostPod, ca_name: str, settings: Obj) -> None:
+    """Move the servers in a Configuration of the shape that Kueue and JobSet share, and merge `settings` into it."""
+    file = Path(pod.flag("--config") or pod.path(_CONFIG_FILE))
+    config = pod.read_config(file)
+    certificates = pod.serve_webhooks(_CERTIFICATES, ca_name=ca_name)
+    webhook_port = pod.port(dig(config, "webhook", "port", default=9443))
+    loopback = {
+        "webhook": {"host": "127.0.0.1", "port": webhook_port, "certDir": str(certificates)},
+        "health": {"healthProbeBindAddress": f"127.0.0.1:{pod.port(8081)}"},
+        "leaderElection": {"leaderElect": False},
+    }
+    write_private(file, merged(config, loopback | settings))
 
 
 def merged(base: Obj, overrides: Obj) -> Obj:

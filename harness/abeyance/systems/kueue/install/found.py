@@ -8,6 +8,7 @@ from abeyance.files import parse_yaml
 from abeyance.history import Obj, dig
 from abeyance.judge.job_kind import QUEUE_LABEL
 from abeyance.kube import Kube, Ref
+from abeyance.kube.deployments import flag_values
 
 #: How it is run, as opposed to what it decides.
 _OPERATIONAL = (
@@ -34,15 +35,9 @@ _SECONDS = {"h": 3600, "m": 60, "s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns
 _BUILT_IN = {"batch/job", "pod", "deployment", "statefulset"}
 
 
-def compare(wanted: Obj, kube: Kube, deployment: Obj, container: Obj) -> tuple[Obj, list[str]]:
-    config = read(kube, deployment, container)
-    return config, differences(wanted, config)
-
-
 def read(kube: Kube, deployment: Obj, container: Obj) -> Obj:
     """Raises NotRun if it is not in a ConfigMap."""
-    flags = _flags([*container.get("command", ()), *container.get("args", ())])
-    file = flags.get("--config", "")
+    file = dig(flag_values(container, "--config"), -1, default="")
     volumes = {each["name"]: each for each in dig(deployment, "spec", "template", "spec", "volumes", default=())}
     for mount in container.get("volumeMounts", ()):
         holder, at = dig(volumes[mount["name"]], "configMap", "name"), mount["mountPath"].rstrip("/")
@@ -50,7 +45,7 @@ def read(kube: Kube, deployment: Obj, container: Obj) -> Obj:
             data = kube.get(Ref("v1", "ConfigMap", holder, deployment["metadata"]["namespace"])).get("data", {})
             if text := data.get(mount.get("subPath") or file.removeprefix(f"{at}/")):
                 config: Obj = parse_yaml(text, f"ConfigMap {holder}")[0]
-                gates = _gates(flags)
+                gates = _gates(container)
                 return config | ({"featureGates": dig(config, "featureGates", default={}) | gates} if gates else {})
     raise NotRun("the cluster's own kueue takes its Configuration from no ConfigMap, so it cannot be judged")
 
@@ -93,8 +88,8 @@ def fit(obj: Obj, found: Obj) -> None:
         raise NotRun(f"the cluster's own kueue has no integration for {obj['kind']}")
 
 
-def _gates(flags: dict[str, str]) -> dict[str, bool]:
-    pairs = (each.partition("=") for each in flags.get(_GATES, "").split(",") if each)
+def _gates(container: Obj) -> dict[str, bool]:
+    pairs = (each.partition("=") for value in flag_values(container, _GATES) for each in value.split(",") if each)
     return {name.strip(): value.strip().lower() in ("true", "t", "1") for name, _, value in pairs}
 
 
@@ -131,11 +126,3 @@ def _flat(value: Obj, prefix: str = "") -> Obj:
             continue
         flat |= _flat(each, f"{key}.") if each and isinstance(each, dict) else {key: each}
     return {key: each for key, each in flat.items() if key != "featureGates"}
-
-
-def _flags(words: list[str]) -> dict[str, str]:
-    """Written `--name=value` or `--name value`."""
-    parts = [word.partition("=") for word in words]
-    return {
-        name: value if equals else after for (name, equals, value), after in zip(parts, [*words[1:], ""], strict=False)
-    }
