@@ -14,20 +14,20 @@ def amounts(resources: Obj | None) -> Amounts:
 
 
 def pod_requests(spec: Obj, limit_range: Obj | None = None) -> Amounts:
-    """The pod's peak demand. A missing request comes from the LimitRange, or else from the container's limit."""
+    """The pod's peak demand. A missing request comes from the container's limit, or else from the LimitRange."""
     limits = dig(limit_range, "spec", "limits", default=())
     defaults: Obj = next((each for each in limits if each["type"] == "Container"), {})
     running: Amounts = defaultdict(Fraction)
-    starting: Amounts = defaultdict(Fraction)
+    starting: Amounts = {}
     for container in spec.get("initContainers") or ():
         for name, amount in _requests(container, defaults).items():
-            starting[name] = max(starting[name], running[name] + amount)
+            starting[name] = max(starting.get(name, amount), running[name] + amount)
             if container.get("restartPolicy") == "Always":
                 running[name] += amount
     for container in spec.get("containers") or ():
         for name, amount in _requests(container, defaults).items():
             running[name] += amount
-    total = {name: max(amount, starting[name]) for name, amount in running.items()} | _requests(spec, {})
+    total = {name: max(amount, starting.get(name, amount)) for name, amount in running.items()} | _requests(spec, {})
     for name, amount in amounts(spec.get("overhead")).items():
         total[name] = total.get(name, 0) + amount
     return total
@@ -36,7 +36,7 @@ def pod_requests(spec: Obj, limit_range: Obj | None = None) -> Amounts:
 def _requests(holder: Obj, defaults: Obj) -> Amounts:
     return (
         amounts(defaults.get("default"))
-        | amounts(dig(holder, "resources", "limits"))
         | amounts(defaults.get("defaultRequest"))
+        | amounts(dig(holder, "resources", "limits"))
         | amounts(dig(holder, "resources", "requests"))
     )

@@ -1,7 +1,8 @@
 """JobSet."""
 
 from abeyance.history import Change, Obj, World, dig, is_true
-from abeyance.judge.job_kind import JobKind, Result
+from abeyance.judge.job_kind import JobKind, PodSet, Result
+from abeyance.systems.kueue.kinds.batch_job import BatchJob
 
 _UID_LABEL = "jobset.sigs.k8s.io/jobset-uid"
 
@@ -12,6 +13,11 @@ class JobSet(JobKind):
 
     def reports_suspended(self, job: Obj) -> bool:
         return is_true(job, "Suspended")
+
+    def pod_sets(self, job: Obj) -> dict[str, PodSet]:
+        groups = dig(job, "spec", "replicatedJobs", default=())
+        ones = ((each, BatchJob().pod_sets(each["template"])["main"]) for each in groups)
+        return {each["name"]: PodSet(each.get("replicas", 1) * one.size, one.spec) for each, one in ones}
 
     def started(self, job: Obj) -> bool:
         groups = dig(job, "status", "replicatedJobsStatus", default=())

@@ -1,16 +1,25 @@
 """Kubeflow's PyTorchJob and MPIJob, which share the shape of their status."""
 
 from abc import ABC
+from typing import ClassVar
 
 from abeyance.history import Change, Obj, World, dig, is_true
-from abeyance.judge.job_kind import JobKind, Result
+from abeyance.judge.job_kind import JobKind, PodSet, Result
 
 
 class _KubeflowJob(JobKind, ABC):
     suspend_path = ("spec", "runPolicy", "suspend")
+    #: The field of its spec that lists its roles.
+    roles: ClassVar[str]
 
     def reports_suspended(self, job: Obj) -> bool:
         return is_true(job, "Suspended")
+
+    def pod_sets(self, job: Obj) -> dict[str, PodSet]:
+        return {
+            role.lower(): PodSet(dig(each, "replicas", default=1), dig(each, "template", "spec", default={}))
+            for role, each in dig(job, "spec", self.roles, default={}).items()
+        }
 
     def started(self, job: Obj) -> bool:
         # Not `startTime`, which the training operator sets on a job that is still suspended.
@@ -26,6 +35,7 @@ class _KubeflowJob(JobKind, ABC):
 class PyTorchJob(_KubeflowJob):
     kind = "PyTorchJob"
     framework = "kubeflow.org/pytorchjob"
+    roles = "pytorchReplicaSpecs"
 
     def pods(self, job: Change, world: World) -> list[Change]:
         return world.owned_by(job.cluster, job.uid, "Pod")
@@ -34,6 +44,7 @@ class PyTorchJob(_KubeflowJob):
 class MPIJob(_KubeflowJob):
     kind = "MPIJob"
     framework = "kubeflow.org/mpijob"
+    roles = "mpiReplicaSpecs"
 
     def pods(self, job: Change, world: World) -> list[Change]:
         # The launcher's pod belongs to a Job in between, so only labels tie it to the MPIJob.

@@ -119,7 +119,7 @@ class StrictFifoOrder(Checker):
             del self._feeders[key]
 
     def _place(self, wl: Change) -> _Place | None:
-        if not _contends(wl):
+        if not _contends(wl) or workload.mirrors_variant(wl.object):
             return None
         rank = -workload.priority(wl.object), queued_at(wl)
         return _Place((wl.cluster, wl.namespace, _queue(wl)), rank, wl, self.clock.now)

@@ -60,7 +60,7 @@ class Ledger:
     def record(self, wl: Change, before: Change | None) -> None:
         obj, key = wl.object, (wl.cluster, wl.uid)
         new = newly_reserved(wl, before)
-        if not (new or wl.op == "found" or key in self._held):
+        if workload.mirrors_variant(obj) or not (new or wl.op == "found" or key in self._held):
             return
         # Kueue frees the quota of a deactivated Workload at once, before the status says so.
         holds = wl.op != "deleted" and workload.reserved(obj) and workload.active(obj) and not workload.finished(obj)

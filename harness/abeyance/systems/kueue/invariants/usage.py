@@ -1,14 +1,13 @@
 """A reservation is as large as what the job asks for."""
 
 import itertools
-import math
-from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
 
 from abeyance.history import Change, Header, Obj, Violation, World, dig
 from abeyance.judge.quantity import format_quantity
 from abeyance.judge.requests import Amounts, amounts, pod_requests
+from abeyance.systems.kueue.invariants.charges import charged, comparable
 from abeyance.systems.kueue.invariants.checker import DOCS, named, newly_reserved
 from abeyance.systems.kueue.invariants.jobs import PREBUILT, JobChecker, elastic, mark
 from abeyance.systems.kueue.kinds import workload
@@ -18,7 +17,7 @@ class UsageEqualsRequests(JobChecker):
     id = "usage-equals-requests"
     claim = "the quota reserved for a job equals what its pods request"
     source = f"{DOCS}/concepts/workload/#resource-requests"
-    remembers = frozenset({"Workload", "LimitRange"})
+    remembers = frozenset({"Workload", "LimitRange", "ClusterQueue"})
 
     def __init__(self, header: Header, world: World) -> None:
         super().__init__(header, world)
@@ -62,12 +61,16 @@ class UsageEqualsRequests(JobChecker):
             if not min(pod_set.get("minCount", needed), needed) <= size <= pod_set.get("count", 1):
                 return f"pod set {name} has {needed} pods", f"reserved for {size}"
             each_pod = pod_requests(pod_set["template"]["spec"], limit_range.object if limit_range else None)
-            expected = {resource: amount * size for resource, amount in _charged(each_pod, rules).items()}
+            expected = {resource: amount * size for resource, amount in charged(each_pod, rules).items()}
             actual = amounts(dig(assigned, name, "resourceUsage"))
             if "pods" in actual:
                 expected["pods"] = Fraction(size)
+            queues = [each.object for each in self.cluster_queues(wl)]
+            expected, actual = comparable(expected, actual, rules, queues)
             if _nonzero(expected) != _nonzero(actual):
-                return f"pod set {name} requests {_text(expected)}", f"reserved {_text(actual)}"
+                negative = {resource: amount * size for resource, amount in each_pod.items() if amount < 0}
+                remark = " (a negative request counts as 0)" if negative else ""
+                return f"pod set {name} requests {_text(expected | negative)}{remark}", f"reserved {_text(actual)}"
         return None
 
     def _pod_sets(self, job: Change) -> dict[str, tuple[int, Obj]]:
@@ -87,23 +90,6 @@ class UsageEqualsRequests(JobChecker):
 def _self_contained(spec: Obj) -> bool:
     """Whether the pod's demand can be told without RuntimeClasses and device claims, which a history lacks."""
     return not spec.get("resourceClaims") and bool(spec.get("overhead") or not spec.get("runtimeClassName"))
-
-
-def _charged(requests: Amounts, rules: Obj) -> Amounts:
-    """One pod's requests as Kueue's configuration counts them, in whole units (thousandths for CPU)."""
-    excluded = tuple(rules.get("excludeResourcePrefixes") or ())
-    inputs = {name: amount for name, amount in requests.items() if not name.startswith(excluded)}
-    transformations = {each["input"]: each for each in rules.get("transformations") or ()}
-    charged: Amounts = defaultdict(Fraction)
-    for name, amount in inputs.items():
-        rule = transformations.get(name, {})
-        amount *= inputs.get(rule.get("multiplyBy", ""), 1)
-        for output, factor in amounts(rule.get("outputs")).items():
-            charged[output] += amount * factor
-        if rule.get("strategy") != "Replace":
-            charged[name] += amount
-    steps = {name: 1000 if name == "cpu" else 1 for name in charged}
-    return {name: Fraction(math.ceil(charged[name] * step), step) for name, step in steps.items()}
 
 
 def _shape(wl: Obj) -> dict[str, tuple[int, Amounts]]:

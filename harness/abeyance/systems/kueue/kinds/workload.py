@@ -38,6 +38,11 @@ def active(workload: Obj) -> bool:
     return bool(dig(workload, "spec", "active", default=True))
 
 
+def mirrors_variant(workload: Obj) -> bool:
+    """Under concurrent admission a parent only repeats the admission of a variant, which is what holds the quota."""
+    return bool(dig(workload, "metadata", "labels", "kueue.x-k8s.io/concurrent-admission-parent") == "true")
+
+
 def priority(workload: Obj) -> int:
     return int(dig(workload, "spec", "priority", default=0))
 
@@ -79,11 +84,11 @@ def pods_held(workload: Obj, assignment: Obj) -> int:
 
 
 def usage(workload: Obj) -> dict[tuple[str, str], Fraction]:
-    """The quota that its admission holds, by flavor and resource."""
+    """The quota that its admission holds, by flavor and resource. A negative amount gives nobody more."""
     total: dict[tuple[str, str], Fraction] = {}
     for each in assignments(workload):
         share = Fraction(pods_held(workload, each), pods_assigned(workload, each) or 1)
         for resource, flavor in dig(each, "flavors", default={}).items():
-            if amount := share * parse_quantity(dig(each, "resourceUsage", resource, default=0)):
+            if (amount := share * parse_quantity(dig(each, "resourceUsage", resource, default=0))) > 0:
                 total[flavor, resource] = total.get((flavor, resource), 0) + amount
     return total
