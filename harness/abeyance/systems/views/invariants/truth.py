@@ -10,6 +10,7 @@ from fractions import Fraction
 
 from abeyance.history import Change, Obj, World, dig, is_true, owner_uids
 from abeyance.judge.quantity import parse_quantity
+from abeyance.systems.kueue.invariants.load import Load, waits
 from abeyance.systems.kueue.invariants.quotas import parent
 from abeyance.systems.kueue.kinds import workload
 from abeyance.systems.views.invariants.facts import PRESENT, Between, Fact, Subject, Truth, names, pool
@@ -81,10 +82,10 @@ class _Present:
         self._tell(cohort, {"parent": parent(cohort), "cluster queues": names(each.name for each in members)})
         subtree = list(self._subtree(cohort, set()))
         inside = [each for queue in subtree if queue.kind == "ClusterQueue" for each in self._workloads_of(queue)]
-        self._tell(cohort, {"admitted": len(_in(inside, "admitted"))})
-        reserved = _used(_in(inside, "admitted", "quota reserved"))
+        load = Load(each.object for each in inside)
+        self._tell(cohort, {"admitted": load.admitted})
         for key, amount in _nominal(subtree).items():
-            self._tell(cohort, {"quota": amount, "reservation": reserved[key]}, pool(*key))
+            self._tell(cohort, {"quota": amount, "reservation": load.reservation[key]}, pool(*key))
 
     def _cluster_queue(self, queue: Change) -> None:
         inside, spec = self._workloads_of(queue), queue.object["spec"]
@@ -147,13 +148,12 @@ class _Present:
 
     def _load(self, queue: Change, inside: list[Change], pools: _Amounts) -> _Amounts:
         """What both kinds of queue have in common. Returns the usage."""
-        admitted, reserving = _in(inside, "admitted"), _in(inside, "admitted", "quota reserved")
-        counts = {"pending": len(_waiting(inside)), "admitted": len(admitted), "reserving": len(reserving)}
-        self._tell(queue, {**counts, "finished": len(_in(inside, "finished"))})
-        used, reserved = _used(admitted), _used(reserving)
+        load = Load(each.object for each in inside)
+        counts = {"pending": load.pending, "admitted": load.admitted, "reserving": load.reserving}
+        self._tell(queue, {**counts, "finished": load.finished})
         for key in pools:
-            self._tell(queue, {"usage": used[key], "reservation": reserved[key]}, pool(*key))
-        return used
+            self._tell(queue, {"usage": load.usage[key], "reservation": load.reservation[key]}, pool(*key))
+        return load.usage
 
     def _rank(self, waiting: list[Change], field: str) -> None:
         """By priority, then by age. Ages count whole seconds, so those of one second may stand in any order."""
@@ -193,12 +193,8 @@ def _flavors(queue: Change) -> tuple[str, ...]:
     return names({flavor for flavor, _ in _nominal([queue])})
 
 
-def _in(workloads: list[Change], *states: str) -> list[Change]:
-    return [each for each in workloads if state(each.object) in states]
-
-
 def _waiting(workloads: list[Change]) -> list[Change]:
-    return [each for each in _in(workloads, "pending") if workload.active(each.object)]
+    return [each for each in workloads if waits(each.object)]
 
 
 def _nominal(holders: list[Change]) -> _Amounts:
@@ -206,14 +202,6 @@ def _nominal(holders: list[Change]) -> _Amounts:
     for holder in holders:
         for flavor, each in quotas(dig(holder.object, "spec", "resourceGroups")):
             total[flavor, each["name"]] += parse_quantity(each["nominalQuota"])
-    return total
-
-
-def _used(workloads: list[Change]) -> _Amounts:
-    total: _Amounts = defaultdict(Fraction)
-    for each in workloads:
-        for key, amount in workload.usage(each.object).items():
-            total[key] += amount
     return total
 
 
