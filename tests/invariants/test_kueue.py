@@ -41,7 +41,8 @@ def case(check, **outcomes):
 def told(tell, variant):
     story = Story()
     tell(story, variant)
-    return story.judge()
+    # These stories stop short, so they leave obligations open. test_promises.py is for those.
+    return story.judge(invariants=KUEUES)
 
 
 @case(NO_POD, breaks="throughout confirmed late", lawful="stale-cache stale-report fault resumed")
@@ -361,7 +362,7 @@ def test_an_exempt_subject_is_not_counted(check, tell, variant):
 
 
 KUEUES = [
-    each for each in registry.of(Invariant).values() if each.__module__.startswith("abeyance.systems.kueue.invariants.")
+    each for each in registry.of(Invariant).values() if each.__module__.rpartition(".")[0].endswith(".kueue.invariants")
 ]
 
 

@@ -13,6 +13,7 @@ from abeyance.systems.multikueue.invariants.surveys import survey_data
 from abeyance.systems.multikueue.kinds import CONTROLLER, ORIGIN_LABEL
 
 OURS = [each for each in registry.of(Invariant).values() if ".multikueue." in each.__module__]
+OURS = [each for each in OURS if not each.__module__.endswith(".progress")]  # See test_progress.py.
 MANAGER, ONE, TWO = "manager", "one", "two"
 RUNNING = {"startTime": "2026-01-01T00:00:00Z", "active": 1}
 SET_RUNNING = {"replicatedJobsStatus": [{"active": 1}]}

@@ -24,6 +24,7 @@ from abeyance.systems.kueue.invariants import (
     usage,
     victim_choice,
 )
+from abeyance.systems.kueue.invariants.promises import deletion, fit, loops, release, starting, status, stopping
 from abeyance.systems.kueue.invariants.stranded import still_waiting
 from abeyance.systems.kueue.kinds.batch_job import BatchJob
 from abeyance.systems.kueue.kinds.plain_pod import PlainPod
@@ -38,6 +39,10 @@ register(pods.PodsFitReservation, pods.PodsCarryFlavor, lifecycle.FinishedStaysF
 register(progress.WhatFitsIsAdmitted, assignments.FlavorSuitsPods, assignments.TopologyAssignmentFits)
 register(victim_choice.NoNeedlessVictim, victim_choice.VictimsInOrder, victim_choice.PreemptionEnds)
 register(cohort_order.CohortOrder)
+register(starting.QueuedJobGetsWorkload, starting.AdmittedWorkStarts)
+register(stopping.EvictedWorkStops, stopping.StoppedJobIsRestored)
+register(release.QuotaComesBack, release.QuotaKeptWhileNeeded, fit.RequestsFitReservation)
+register(status.QueueStatusEqualsWorkloads, deletion.DeletedObjectsGo, loops.NoWriteLoop)
 
 
 @register

@@ -5,13 +5,14 @@ from abeyance.environments.extension import register
 from abeyance.environments.system import System
 from abeyance.paths import KNOWN_DEFECTS
 from abeyance.systems.multikueue.install import MultiKueue
-from abeyance.systems.multikueue.invariants import cleanup, placement, status
+from abeyance.systems.multikueue.invariants import cleanup, placement, progress, status
 
 MULTIKUEUE = Environment((MultiKueue(),), "multikueue")
 
 register(status.StatusWhileSuspended, status.FinalStatusEqualsWorkers)
 register(placement.OneWorkerAtATime, placement.NoPodOnManager, placement.DispatchAfterReservation)
 register(cleanup.RemoteCopiesRemoved, cleanup.ForeignObjectsLeftAlone)
+register(progress.ReservedJobIsDispatched, progress.StatusConverges)
 
 
 @register

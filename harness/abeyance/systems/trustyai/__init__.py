@@ -7,11 +7,13 @@ from abeyance.environments.system import System
 from abeyance.paths import KNOWN_DEFECTS
 from abeyance.settings import Settings
 from abeyance.systems.kueue.install.component import Kueue
-from abeyance.systems.trustyai import doctor, invariants
+from abeyance.systems.trustyai import doctor
 from abeyance.systems.trustyai.install.component import TrustyAI
+from abeyance.systems.trustyai.invariants import promises, states
 from abeyance.systems.trustyai.kinds import LMEvalJob
 
-register(TrustyAI, LMEvalJob, invariants.StateAgreesWithPod, invariants.CompleteStaysComplete)
+register(TrustyAI, LMEvalJob, states.StateAgreesWithPod, states.CompleteStaysComplete)
+register(promises.AdmittedEvaluationGetsPod, promises.DeletedEvaluationGoes)
 
 
 @register

@@ -52,7 +52,7 @@ def read(kube: Kube, deployment: Obj, container: Obj) -> Obj:
 
 def take_gates(container: Obj) -> dict[str, bool]:
     """Remove the flag that sets feature gates, and return them."""
-    gates = _gates(_flags([*container.get("command", ()), *container.get("args", ())]))
+    gates = _gates(container)
     for part in {"command", "args"} & set(container):
         pairs = zip(["", *container[part]], container[part], strict=False)
         container[part] = [word for before, word in pairs if _GATES not in (before, word.partition("=")[0])]

@@ -1,0 +1,1 @@
+"""What the TrustyAI operator promises of an LMEvalJob, besides what holds for every kind of job."""
