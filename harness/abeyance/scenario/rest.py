@@ -13,7 +13,7 @@ from abeyance import timeouts
 from abeyance.errors import AbeyanceError, Inconclusive
 from abeyance.judge.grace import GRACE
 from abeyance.judge.judging import Judge
-from abeyance.recorder import AuditLog
+from abeyance.recorder.audit import AuditLog
 from abeyance.scenario.findings import Broken
 from abeyance.scenario.supervisor import Supervisor
 from abeyance.scenario.witnessing import travel

@@ -10,9 +10,9 @@ from abeyance.systems.kueue.invariants.model.answer import Undecided
 from abeyance.systems.kueue.invariants.model.known import check_fields
 from abeyance.systems.kueue.invariants.model.standing import inactive
 from abeyance.systems.kueue.invariants.model.state import State
-from abeyance.systems.kueue.invariants.quotas import Node, Pool, Quota, parent, quota
+from abeyance.systems.kueue.invariants.quotas import Limits, Node, Pool, parent, quota
 
-#: Quota by pool, such as what a Workload needs.
+#: Limits by pool, such as what a Workload needs.
 Need = Mapping[Pool, Fraction]
 #: What is supposed to have left each ClusterQueue. A negative amount is supposed to have come.
 Freed = Mapping[tuple[str, Pool], Fraction]
@@ -34,7 +34,7 @@ class Tree:
     def __init__(self, state: State, queue: str, members: Collection[str]) -> None:
         self.state, self.queue, self.members = state, queue, members
         self._below: dict[str, list[Node]] = defaultdict(list)
-        self._quotas: dict[tuple[Node, Pool], Quota] = {}
+        self._quotas: dict[tuple[Node, Pool], Limits] = {}
         for name in members:
             self._below[parent(state.get("ClusterQueue", name))].append(("ClusterQueue", name))
         for cohort in state.all("Cohort") if state.cohorts_above(queue) else ():
@@ -84,9 +84,9 @@ class Tree:
             drawn += max(ZERO, below.drawn - below.kept)
         return _Balance(owned, drawn, ZERO if declared.lending is None else max(ZERO, owned - declared.lending))
 
-    def _quota(self, node: Node, pool: Pool) -> Quota:
+    def _quota(self, node: Node, pool: Pool) -> Limits:
         if (node, pool) not in self._quotas:
-            self._quotas[node, pool] = quota(self.state.get(*node), pool) or Quota()
+            self._quotas[node, pool] = quota(self.state.get(*node), pool) or Limits()
         return self._quotas[node, pool]
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from abeyance.history import Change, Obj, dig
 from abeyance.judge.quantity import format_quantity
 from abeyance.judge.requests import Amounts, amounts, pod_requests
+from abeyance.systems.kueue.invariants.charges import charged
 from abeyance.systems.kueue.invariants.model.answer import Undecided
 from abeyance.systems.kueue.invariants.model.state import State
-from abeyance.systems.kueue.invariants.usage import _charged
 from abeyance.systems.kueue.kinds import workload
 
 #: Kueue counts in 64 bits, and CPU in thousandths. Near that limit it may refuse what would fit.
@@ -37,11 +37,11 @@ def demands(state: State, wl: Change) -> list[Demand]:
     for pod_set in wl.object["spec"]["podSets"]:
         pods = workload.pods_needed(wl.object, pod_set["name"])
         requests = pod_requests(_with_overhead(state, _pod(pod_set)), _limit_range(state, wl))
-        charged = _charged(requests, dig(state.config, "resources", default={}))
-        for name, amount in (*requests.items(), *charged.items()):
+        cost = charged(requests, dig(state.config, "resources", default={}))
+        for name, amount in (*requests.items(), *cost.items()):
             if not 0 <= amount * (pods or 1) * (1000 if name == "cpu" else 1) < _HUGE:
                 raise Undecided("a request is negative or huge")
-        found.append(Demand(pod_set, pods, requests, charged))
+        found.append(Demand(pod_set, pods, requests, cost))
     return found
 
 
