@@ -3,7 +3,7 @@
 import pytest
 from invariants.test_multikueue import MANAGER, ONE, RUNNING, Fleet, conditions
 
-from abeyance.history import End, History
+from abeyance.history import End, History, Note
 from abeyance.judge import judge
 from abeyance.systems.multikueue.invariants.progress import ReservedJobIsDispatched, StatusConverges
 from abeyance.systems.multikueue.kinds import CONTROLLER, ORIGIN_LABEL
@@ -39,7 +39,9 @@ def dispatched(steps):
 
 
 def faults(fleet):
-    history = History(fleet.header, [*fleet.records, End(fleet.t + 6)])
+    later = fleet.t + 6
+    witness = Note(later, "witness", "", data={"began": later, "components": ["kueue"]})
+    history = History(fleet.header, [*fleet.records, witness, End(later)])
     result = judge(history, invariants=[ReservedJobIsDispatched, StatusConverges], defects=())
     return [each.summary for each in result.violations]
 
