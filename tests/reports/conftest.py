@@ -45,9 +45,9 @@ def bad():
     """A suspended Job starts a pod."""
     story = Story()
     story.job()
-    story.wait(1)
+    story.t += 1
     story.pod()
-    story.wait(1)
+    story.t += 1
     return story
 
 

@@ -85,10 +85,10 @@ def test_run_that_was_cut_short_is_not_green(show, save, good):
 def test_clusters_holds_and_faults_have_their_own_lanes(show, save, good):
     good.header.clusters["worker"] = ClusterInfo()
     good.records.append(Note(good.t, "hold", "hold a write", "main", {"id": "h"}))
-    good.wait(1)
+    good.t += 1
     good.records.append(Note(good.t, "released", "release a write", "main", {"id": "h"}))
     good.records.append(Note(good.t, "fault", "pause kueue", "worker", {"id": "f", "kind": "pause"}))
-    good.wait(3)
+    good.t += 3
     good.job("copy", queued=False)
     good.records[-1].cluster = "worker"
     page = show(save({"test_it": good}))
@@ -110,7 +110,7 @@ def test_queue_view_follows_the_chosen_event(show, save, story):
     story.queue("q", cpu="1", cohortName="all")
     story.queue("idle", cpu="2", cohortName="all")
     story.workload("w", cpu="1500m")
-    story.wait(2)
+    story.t += 2
     story.reserve("w", cpu="1500m")
     page = show(save({"test_it": story}))
     assert texts(page, ".queues .heading")[0] == "Cohort all"
@@ -170,7 +170,7 @@ def test_ten_thousand_events_are_all_within_reach_and_few_are_drawn(show, save):
         story.run(f"w-{number}")
         story.status(f"w-{number}", Finished=True)
         story.delete(f"w-{number}")
-        story.wait(0.2)
+        story.t += 0.2
     page = show(save({"test_big": story}))
     assert texts(page, ".count") == ["10003 events"]
     page.keyboard.press("ArrowLeft")
