@@ -7,10 +7,11 @@ what happened here.
 import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
-from functools import cached_property
+from functools import cached_property, partial
 
 from abeyance import timeouts
 from abeyance.errors import AbeyanceError, Inconclusive
+from abeyance.history import Change
 from abeyance.judge.grace import GRACE
 from abeyance.judge.judging import Judge
 from abeyance.recorder.audit import AuditLog
@@ -28,6 +29,7 @@ class Rest:
         self._session, self._recording, self._audits = session, session.recording, audits
         self._complete = dict.fromkeys(session.lease.clusters, 0)
         self._over = False
+        self._kinds: list[str] | None = None
         #: How many records had arrived at the last look.
         self._seen = 0
 
@@ -59,6 +61,12 @@ class Rest:
                     raise
                 raise Inconclusive("interrupted while obligations were open") from None
 
+    def reach_after_teardown(self) -> None:
+        """As `reach`, but from here on a fence covers only pods and the kinds that the scenario had objects of."""
+        used = {each.kind for each in self._recording.records[:] if isinstance(each, Change)} | {"Pod"}
+        self._kinds = [each.kind for each in self._session.recorder.watched if each.kind in used]
+        self.reach()
+
     def accompany(self, ends_within: Callable[[float], bool]) -> None:
         """While a command runs, send a witness for what stays open for long, which its clean-up would hide."""
         patience = timeouts.LONG_OPEN
@@ -80,10 +88,10 @@ class Rest:
     def _look(self, what: str = "look", text: str = "look for open obligations", **data: object) -> None:
         session = self._session
         try:
-            side_by_side(session.fence, session.lease.clusters)
+            side_by_side(partial(session.fence, kinds=self._kinds), session.lease.clusters)
         finally:
             self._seen = len(self._recording.records)
-            self._complete = {cluster: session.recorder.complete_to(cluster) for cluster in self._complete}
+            self._complete = {cluster: session.recorder.complete_to(cluster, self._kinds) for cluster in self._complete}
             self.catch_up()
         self.judge.read([self._recording.mark(self._recording.now(), what, text, over=self._over, **data)])
 

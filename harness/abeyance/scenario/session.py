@@ -167,7 +167,7 @@ class Session(Supervisor):
             self._check_clusters()
         if not self._crashed:
             with self._recorded():
-                self.rest.reach()
+                self.rest.reach_after_teardown()
             self.rest.catch_up()
             self.rest.judge.read([End(self.recording.reaches)])
             self._unsaved = True
