@@ -6,6 +6,7 @@ this witness has a plain flavor and a queue in no cohort, and is never admitted:
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from abeyance.environments.system import Errand
 from abeyance.history import Obj, condition, dig
@@ -24,7 +25,7 @@ def turned_down(errand: Errand) -> Iterator[Callable[[], bool]]:
     name, asked = errand.name, {_RESOURCE: str(_REFUSALS)}
     errand.create(kueue_object("ResourceFlavor"))
     queue = errand.create(cluster_queue({name: {_RESOURCE: 0}}))
-    errand.create(kueue_object("LocalQueue", clusterQueue=name))
+    local = errand.create(kueue_object("LocalQueue", clusterQueue=name))
     template = pod_template(resources={"requests": asked, "limits": asked})
     if _takes_jobs(errand.cluster.components["kueue"].config):
         errand.create(job(name, template=template, spec={"suspend": True}))
@@ -43,6 +44,15 @@ def turned_down(errand: Errand) -> Iterator[Callable[[], bool]]:
     for quota in range(1, _REFUSALS):
         errand.kube.patch(queue, {"spec": {"resourceGroups": resource_groups({name: {_RESOURCE: quota}})}})
         yield refused_anew
+    # Each kind of queue has a controller of its own, which writes its status.
+    for ref in (local, queue):
+        errand.kube.patch(ref, {"spec": {"stopPolicy": "Hold"}})
+        yield partial(_acknowledged, errand, ref)
+
+
+def _acknowledged(errand: Errand, queue: Ref) -> bool:
+    obj = errand.kube.get(queue)
+    return bool(dig(condition(obj, "Active"), "observedGeneration") == obj["metadata"]["generation"])
 
 
 def _takes_jobs(config: Obj) -> bool:
