@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 from invariants.story import Story
 
@@ -7,7 +5,8 @@ from abeyance.history import End, Header, History, write
 from abeyance.reporting import Result
 from abeyance.reporting.conformance import write_conformance
 from abeyance.reporting.output import history_path
-from abeyance.systems.views.scenario.browser import FLAGS
+from abeyance.reporting.page import write_page
+from abeyance.reporting.runs import find_runs
 
 
 @pytest.fixture
@@ -19,14 +18,17 @@ def story():
 def save(tmp_path):
     """Writes stories, by the names of their scenarios, as a run's folder."""
 
-    def save_(stories, name="run"):
+    def save_(stories, name="run", again="", **stored):
         folder, results = tmp_path / name, []
         for scenario, story in stories.items():
-            header = Header(f"suites/s/test_f.py::{scenario}", story.header.clusters)
+            header = Header(
+                f"suites/s/test_f.py::{scenario}", story.header.clusters, options=story.header.options, again=again
+            )
             place = history_path(header.scenario)
             write(History(header, [*story.records, End(story.t)]), folder / place)
             results.append(Result.of(story.judge(), header, suite="s", profile="core", history=place))
-        write_conformance(folder / "conformance.json", results, totals={}, command="abeyance run s", backend="local")
+        stored = {"totals": {}, "command": "abeyance run s", "backend": "local"} | stored
+        write_conformance(folder / "conformance.json", results, **stored)
         return folder
 
     return save_
@@ -51,11 +53,7 @@ def bad():
     return story
 
 
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if not program:
-        pytest.skip("there is no Chromium on PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program, args=FLAGS)
+@pytest.fixture
+def show(visit, tmp_path):
+    """Opens the page of some folders."""
+    return lambda *folders, missing=(): visit(write_page(find_runs(folders), tmp_path, missing))

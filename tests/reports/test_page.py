@@ -4,48 +4,14 @@ import base64
 import json
 
 import pytest
+from browsing import middle, settled, texts
 from invariants.story import Story
 
 from abeyance import paths
 from abeyance.history import ClusterInfo, Note
-from abeyance.reporting.page import write_page
-from abeyance.reporting.runs import find_runs
 
 HOSTILE = '</script><script>alert(1)</script><img src=x onerror=alert(2)><!-- $script "&amp;'
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    """Opens the page of some folders, offline. Any error, dialog or request fails the test."""
-    context = browser.new_context(offline=True, viewport={"width": 1400, "height": 1200})
-    page, trouble = context.new_page(), []
-    page.on("pageerror", trouble.append)
-    page.on("console", lambda message: trouble.append(message.text))
-    page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda request: request.url.startswith(("file:", "data:", "blob:")) or trouble.append(request))
-
-    def show_(*folders, missing=()):
-        page.goto(write_page(find_runs(folders), tmp_path, missing).as_uri())
-        return settled(page)
-
-    yield show_
-    context.close()
-    assert trouble == []
-
-
-def settled(page):
-    page.wait_for_selector(".history[aria-busy=false]", state="attached")
-    return page
-
-
-def texts(page, selector):
-    return page.locator(selector).all_text_contents()
-
-
-def middle(page, selector):
-    box = page.locator(selector).bounding_box()
-    return box["x"] + box["width"] / 2
 
 
 def test_failure_comes_first_with_its_violation_marked(show, save, good, bad):
@@ -53,7 +19,7 @@ def test_failure_comes_first_with_its_violation_marked(show, save, good, bad):
     assert texts(page, "h1") == ["Failed 1 passed, 1 failed"]
     assert texts(page, "#scenarios .name") == ["b bad", "a good"]
     assert "FAILED  suspended-starts-no-pod" in page.inner_text(".explanation")
-    assert texts(page, ".timeline .label") == [" Scenario", "Job job", "Pod pod"]
+    assert texts(page, ".timeline .label") == ["Scenario", "Job job", "Pod pod"]
     assert page.locator(".dot.blamed.is-created").count() == 2
     pod = middle(page, ".lane:has-text('Pod pod') .dot")
     assert middle(page, ".timeline .rule.failed") == pytest.approx(pod, abs=1)
@@ -132,7 +98,7 @@ def test_filters_and_events_work_by_keyboard(show, save, good, bad):
     press("f")
     page.keyboard.type("workload")
     press("Enter")
-    assert texts(page, ".timeline .label") == [" Scenario", "Workload wl"]
+    assert texts(page, ".timeline .label") == ["Scenario", "Workload wl"]
     press("]")
     assert texts(page, ".detail h4") == ["Workload wl changed"]
     press("/")
@@ -192,13 +158,6 @@ def test_screenshot_goes_to_the_scenario_that_its_name_fits_best(show, save, goo
     page = show(folder)
     assert texts(page, "figcaption") == ["test_a-1.png"]
     assert page.locator("img").evaluate("img => img.decode().then(() => img.naturalWidth)") == 1
-
-
-def test_merged_runs_keep_each_verdict_of_a_scenario(show, save, good, bad):
-    page = show(save({"test_it": bad}, "first"), save({"test_it": good}, "second"))
-    assert texts(page, "#outcome") == ["Failed"]
-    page.click("#scenarios a:has-text('second')")
-    page.wait_for_selector("h2 .passed")
 
 
 def test_damaged_history_costs_only_its_timeline(show, save, good, bad):

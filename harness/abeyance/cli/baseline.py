@@ -12,6 +12,7 @@ from abeyance.errors import Inconclusive, InputError
 from abeyance.reporting import Result, output
 from abeyance.reporting.comparison import Repeats
 from abeyance.reporting.conformance import FILE, read_conformance
+from abeyance.reporting.runs import SavedRun
 from abeyance.reporting.sameness import located
 from abeyance.settings import Settings
 
@@ -23,10 +24,10 @@ _ROUNDS = 5
 class Saved:
     """An earlier run's report."""
 
-    scenarios: list[Result]
+    run: SavedRun
 
     def results(self, out: Path) -> list[Result]:
-        return self.scenarios
+        return self.run.results
 
 
 @dataclass(frozen=True)
@@ -81,11 +82,12 @@ def _run(what: str, settings: Settings, folder: Path, words: Sequence[str], verb
 
 
 def _saved(place: Path, settings: Settings) -> Saved:
-    results, folder = read_conformance(place).scenarios, place if place.is_dir() else place.parent
+    report, folder = read_conformance(place), place if place.is_dir() else place.parent
     replaced = [settings.out / FILE, *output.results_in(settings.out)] if settings.out else []
     if (place / FILE if place.is_dir() else place).resolve() in [each.resolve() for each in replaced]:
         raise InputError(f"--baseline {place}: this run would replace it; name another --out")
-    return Saved([located(each, folder) if _early(each) else each for each in results])
+    results = [located(each, folder) if _early(each) else each for each in report.scenarios]
+    return Saved(SavedRun(folder, results, report.command, report.backend, report.date, stored=report.answer))
 
 
 def _early(result: Result) -> bool:

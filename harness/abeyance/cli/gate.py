@@ -1,15 +1,15 @@
 """The second half of `abeyance run --baseline`: the baseline, the repeats, and the answer that they give."""
 
 import shlex
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from abeyance.cli.baseline import Baseline, Saved, Sources
 from abeyance.cli.console import say
 from abeyance.errors import Inconclusive
 from abeyance.plugin.summary import Summary
 from abeyance.reporting.answer import Answer, Ending
-from abeyance.reporting.comparison import Difference, suspects
-from abeyance.reporting.conformance import store_answer
+from abeyance.reporting.comparison import Changed, Difference, counterpart, suspects
+from abeyance.reporting.conformance import amend, store_answer
 
 _NOT_REPEATED = "none, since a report cannot be run again; to tell a race from a regression, give --baseline NAME=VALUE"
 
@@ -35,7 +35,8 @@ def compare(summary: Summary, ending: Ending, baseline: Baseline, given: list[st
         answer.facts["Repeats"] = _NOT_REPEATED
     if summary.folder.taken:
         store_answer(summary.out, answer, answer.facts["Command"])
-        summary.write_views(answer)
+        amend(summary.out, changes=[asdict(each) for each in _changes(answer, ending)])
+        summary.write_views(answer, baseline.run if isinstance(baseline, Saved) else None)
     say("")
     for caption, text in answer.facts.items():
         if caption != "Command":
@@ -43,3 +44,12 @@ def compare(summary: Summary, ending: Ending, baseline: Baseline, given: list[st
     for group in answer.groups:
         say(f"{group.label}: {group.names}\n  {group.reason}")
     return answer
+
+
+def _changes(answer: Answer, ending: Ending) -> list[Changed]:
+    """Under the scenario's own id, even where only a repeat showed it."""
+    return [
+        Changed((counterpart(each.result, ending.results, [each.result]) or each.result).id, each.label, each.reason)
+        for each in answer.items
+        if each.label in list(Difference)
+    ]

@@ -24,8 +24,9 @@ def report(
     extension: ExtensionOption = None,
 ) -> None:
     """Rebuild a run's page, or merge runs into one, and give their answer. Renders Allure where it is installed."""
-    from abeyance.reporting import output, tally
+    from abeyance.reporting import merging, output, tally
     from abeyance.reporting.answer import Conclusion, worst
+    from abeyance.reporting.conformance import FILE
     from abeyance.reporting.finding import survey
     from abeyance.reporting.page.document import write_page
     from abeyance.reporting.runs import history_of, ignored_in, missing_from, runs_of
@@ -33,8 +34,17 @@ def report(
     use_extension(Settings.load({"extension": extension}))
     runs = runs_of(finds := survey(places))
     out = out or (runs[0].folder if len({each.folder for each in runs}) == 1 else output.choose(None))
+    # What an earlier use of this command merged there is no run of its own.
+    inputs = [each for each in runs if each.folder.resolve() != out.resolve()]
+    if remerging := bool(inputs) and merging.is_merged(out):
+        runs = inputs
     say(f"scenarios: {tally(result.verdict for run in runs for result in run.results)}")
     missing = missing_from(runs)
+    if merging.shards_of(runs) and runs == inputs:
+        merging.merge(runs, out, missing)
+        say(f"merged: {out / merging.JUNIT}, {out / FILE}")
+    elif remerging:
+        output.clear(out)
     say(f"page: {write_page(runs, out, missing)}")
     for sentence in ignored_in(finds):
         say(f"notice: {sentence}")
@@ -58,7 +68,7 @@ def report(
 
 def _render_allure(runs: "list[SavedRun]", out: Path) -> None:
     from abeyance.reporting import allure_report
-    from abeyance.reporting.page.document import run_names
+    from abeyance.reporting.page.rows import run_names
 
     named = zip(run_names(runs), (run.folder / "allure-results" for run in runs), strict=True)
     if not (results := {name: folder for name, folder in named if any(folder.glob("*-result.json"))}):

@@ -20,7 +20,7 @@ from abeyance.reporting.exercise import unexercised
 from abeyance.reporting.hunt import RoundResult, findings
 from abeyance.reporting.markdown import write_summary
 from abeyance.reporting.page import write_page
-from abeyance.reporting.runs import read_run
+from abeyance.reporting.runs import SavedRun, read_run
 from abeyance.reporting.sameness import located
 from abeyance.reporting.shards import Shard
 from abeyance.reporting.text import coverage
@@ -131,12 +131,12 @@ class Summary:
         )
         self.write_views(answer)
 
-    def write_views(self, answer: Answer) -> None:
+    def write_views(self, answer: Answer, baseline: SavedRun | None = None) -> None:
         """What is made from conformance.json. The answer stands without either."""
         out = self.out
         views: dict[str, Callable[[], object]] = {
             "summary": lambda: write_summary(out, answer),
-            "page": lambda: write_page([read_run(out)], out),
+            "page": lambda: write_page([read_run(out)], out, baseline=baseline),
         }
         for name, write in views.items():
             try:

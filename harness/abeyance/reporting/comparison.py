@@ -37,6 +37,15 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Changed:
+    """A finding, as conformance.json keeps it."""
+
+    scenario: str
+    change: str
+    reason: str
+
+
+@dataclass(frozen=True)
 class Repeats:
     """Further rounds of the suspects, on each side."""
 
@@ -48,18 +57,18 @@ def compare(results: Sequence[Result], baseline: Sequence[Result], repeats: Repe
     """A finding for each scenario of `results` but those that are sound in both."""
     repeats, findings = repeats or Repeats(), []
     for now in sorted(results, key=lambda each: each.id):
-        before = _counterpart(now, baseline, results)
+        before = counterpart(now, baseline, results)
         # Rounds are told apart by name alone, so scenarios that share one get none.
-        alone = sum(_identity(each) == _identity(now) for each in results) == 1
-        ours = [each for each in repeats.tested if alone and _identity(each) == _identity(now)]
-        theirs = [each for each in repeats.baseline if alone and _identity(each) == _identity(now)]
+        alone = sum(identity(each) == identity(now) for each in results) == 1
+        ours = [each for each in repeats.tested if alone and identity(each) == identity(now)]
+        theirs = [each for each in repeats.baseline if alone and identity(each) == identity(now)]
         findings.append(_finding([now, *ours], [before, *theirs] if before else []))
     return sorted(filter(None, findings), key=lambda each: list(Difference).index(each.change))
 
 
 def suspects(results: Sequence[Result], baseline: Sequence[Result]) -> list[Result]:
     """The scenarios with a violation that the baseline did not show, and might if it ran them again."""
-    pairs = ((now, _counterpart(now, baseline, results)) for now in results if now.violations and _began(now))
+    pairs = ((now, counterpart(now, baseline, results)) for now in results if now.violations and _began(now))
     return [now for now, before in pairs if before and before.verdict != Verdict.NOT_RUN and _beyond([now], [before])]
 
 
@@ -118,14 +127,14 @@ def _worse(new: list[Breach], ours: list[Result], theirs: list[Result]) -> Findi
     return Finding(Difference.REGRESSED, shown, reason)
 
 
-def _counterpart(now: Result, baseline: Sequence[Result], results: Sequence[Result]) -> Result | None:
-    alike = [each for each in baseline if _identity(each) == _identity(now)]
-    if len(alike) == 1 == sum(_identity(each) == _identity(now) for each in results):
+def counterpart(now: Result, baseline: Sequence[Result], results: Sequence[Result]) -> Result | None:
+    alike = [each for each in baseline if identity(each) == identity(now)]
+    if len(alike) == 1 == sum(identity(each) == identity(now) for each in results):
         return alike[0]
     return next((each for each in alike if each.id == now.id), None)
 
 
-def _identity(result: Result) -> tuple[str, str, str]:
+def identity(result: Result) -> tuple[str, str, str]:
     """The folders in a scenario's id depend on what else was run with it."""
     file, _, name = result.id.partition("::")
     return result.suite, PurePosixPath(file).name, re.sub(r"\[round-\d+\]$", "", name)

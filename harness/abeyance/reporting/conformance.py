@@ -15,6 +15,7 @@ from abeyance.files import load_json, read_text, validate
 from abeyance.history import ClusterInfo
 from abeyance.judge import Verdict
 from abeyance.reporting.answer import CUT_SHORT, Conclusion, Ending
+from abeyance.reporting.comparison import Changed
 from abeyance.reporting.output import writing
 from abeyance.reporting.result import Result
 from abeyance.reporting.shards import Shard
@@ -36,6 +37,10 @@ class _Stored:
     complete: bool = True
     shard: Shard | None = None
     answer: Conclusion | None = None
+    #: What a gate found against its baseline.
+    changes: list[Changed] | None = None
+    #: Whether it was put together from shards.
+    merged: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,6 +83,8 @@ def write_conformance(
         counts = Counter(each.verdict for each in results if (each.suite, each.profile) == (suite, profile))
         outcome = _outcome(counts, totals.get((suite, profile)))
         suites.setdefault(suite, {})[profile] = {"result": outcome, "counts": dict(counts)}
+        if shard and (suite, profile) in totals:
+            suites[suite][profile]["total"] = totals[suite, profile]
     report = {
         "format": FORMAT,
         "version": VERSION,
@@ -98,7 +105,11 @@ def write_conformance(
 
 def store_answer(folder: Path, answer: Conclusion, command: str) -> None:
     """Replace the answer and the command of the run in `folder`, as a comparison with a baseline does."""
-    _write(folder / FILE, json.loads(read_text(folder / FILE)) | {"command": command, "answer": _fields(answer)})
+    amend(folder, command=command, answer=_fields(answer))
+
+
+def amend(folder: Path, **fields: object) -> None:
+    _write(folder / FILE, json.loads(read_text(folder / FILE)) | fields)
 
 
 def _write(path: Path, report: dict[str, Any]) -> None:

@@ -9,12 +9,14 @@ from abeyance.errors import InputError
 from abeyance.history import History, read
 from abeyance.history.format import is_history
 from abeyance.judge import Judgement, judge
-from abeyance.reporting.answer import CUT_SHORT, Conclusion, Ending
+from abeyance.reporting.answer import CUT_SHORT, Conclusion, Ending, worst
+from abeyance.reporting.comparison import Changed
 from abeyance.reporting.conformance import FILE, Report, read_conformance
 from abeyance.reporting.finding import Find, survey
 from abeyance.reporting.qualified import read_qualified
 from abeyance.reporting.result import Result
 from abeyance.reporting.shards import Shard, missing_shards
+from abeyance.reporting.text import tally
 
 _LISTED = 5
 
@@ -35,6 +37,8 @@ class SavedRun:
     stored: Conclusion | None = None
     #: Whether it was killed before it could answer.
     killed: bool = False
+    #: What it found against its baseline, if it was a gate.
+    changes: list[Changed] | None = None
 
     @property
     def answer(self) -> Conclusion:
@@ -61,6 +65,13 @@ def runs_of(finds: Sequence[Find]) -> list[SavedRun]:
 def read_run(folder: Path) -> SavedRun:
     """The run that has written its conformance.json in `folder`."""
     return _reported(folder, read_conformance(folder))
+
+
+def overall(runs: Sequence[SavedRun], missing: Sequence[str] = ()) -> Conclusion:
+    """The worst of their answers. Whatever is `missing` makes it inconclusive at best."""
+    answers = [each.answer for each in runs]
+    totals = answers[0].totals if len(runs) == 1 else tally(result.verdict for run in runs for result in run.results)
+    return Conclusion(worst([*(each.status for each in answers), 3 if missing else 0]), totals, [])
 
 
 def missing_from(runs: Sequence[SavedRun]) -> list[str]:
@@ -100,7 +111,7 @@ def _reported(folder: Path, report: Report) -> SavedRun:
         for each in report.scenarios
     ]
     facts = report.command, report.backend, report.date, report.complete, report.shard
-    return SavedRun(folder, results, *facts, stored=report.answer)
+    return SavedRun(folder, results, *facts, stored=report.answer, changes=report.changes)
 
 
 def _answered(find: Find) -> Iterator[SavedRun]:

@@ -9,7 +9,7 @@ import gzip
 import hashlib
 import html
 import json
-import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
@@ -22,29 +22,35 @@ from abeyance.environments.system import systems
 from abeyance.errors import InputError
 from abeyance.history import Change, History, dig, read
 from abeyance.judge import Judgement, Verdict, judge
-from abeyance.reporting.answer import Conclusion, worst
 from abeyance.reporting.output import writing
+from abeyance.reporting.page.rows import columns_of, rows_of
 from abeyance.reporting.page.timeline import in_order, timeline
 from abeyance.reporting.result import Result
-from abeyance.reporting.runs import SavedRun, judge_file
-from abeyance.reporting.text import tally
+from abeyance.reporting.runs import SavedRun, judge_file, overall
+from abeyance.reporting.text import printable
 
 NAME = "index.html"
 
-_SCRIPTS = ("dom.js", "chart.js", "timeline.js", "queues.js", "detail.js", "scenario.js", "main.js")
+_SCRIPTS = [
+    f"{name}.js" for name in ("dom", "chart", "timeline", "queues", "detail", "history", "list", "scenario", "main")
+]
+_AGAIN = re.compile(r"\n  again: (.*)\Z")
 _PNG = b"\x89PNG\r\n\x1a\n"
 
 
-def write_page(runs: Sequence[SavedRun], folder: Path, missing: Sequence[str] = ()) -> Path:
+def write_page(
+    runs: Sequence[SavedRun], folder: Path, missing: Sequence[str] = (), baseline: SavedRun | None = None
+) -> Path:
     """Write the page into `folder`. `missing` says what the runs lack, which makes it inconclusive at best.
 
+    `baseline` is the report that a gate was given.
     A history that cannot be read costs its scenario the timeline, and no more.
     """
     if folder.is_file():
         raise InputError(f"{folder}: not a folder")
     path = folder / NAME
     try:
-        page = _render(runs, missing)
+        page = _render(runs, missing, baseline)
         with writing(path) as file:
             file.write(page)
     except OSError as error:
@@ -52,20 +58,26 @@ def write_page(runs: Sequence[SavedRun], folder: Path, missing: Sequence[str] = 
     return path
 
 
-def run_names(runs: Sequence[SavedRun]) -> list[str]:
-    """What tells the runs' folders apart, and no more of their paths."""
-    folders = [each.folder.resolve() for each in runs]
-    common = os.path.commonpath([each.parent for each in folders])
-    return [str(each.relative_to(common)) for each in folders]
-
-
-def _render(runs: Sequence[SavedRun], missing: Sequence[str]) -> str:
-    answer = _answer(runs, missing)
+def _render(runs: Sequence[SavedRun], missing: Sequence[str], baseline: SavedRun | None) -> str:
+    answer, columns = overall(runs, missing), columns_of(runs, baseline)
+    screenshots = {id(run): _screenshots(run) for column in columns for run in column.runs}
     data = {
         "answer": {"status": answer.status, "word": answer.word},
         "missing": missing,
-        "runs": [_run(run, name) for run, name in zip(runs, run_names(runs), strict=True)],
-        "scenarios": [scenario | {"run": number} for number, run in enumerate(runs) for scenario in _scenarios(run)],
+        "columns": [
+            {"name": each.name, "baseline": each.baseline, "runs": list(map(_run, each.runs))} for each in columns
+        ],
+        "scenarios": [
+            {
+                "change": row.change,
+                "reason": row.reason,
+                "sides": [
+                    _side(run, result) | {"column": n, "screenshots": screenshots[id(run)][Path(result.history).stem]}
+                    for n, (run, result) in row.sides.items()
+                ],
+            }
+            for row in rows_of(columns)
+        ],
     }
     script, style = "\n".join(map(_asset, _SCRIPTS)), _asset("page.css")
     return Template(_asset("page.html")).substitute(
@@ -78,41 +90,38 @@ def _render(runs: Sequence[SavedRun], missing: Sequence[str]) -> str:
     )
 
 
-def _answer(runs: Sequence[SavedRun], missing: Sequence[str]) -> Conclusion:
-    answers = [each.answer for each in runs]
-    totals = answers[0].totals if len(runs) == 1 else tally(result.verdict for run in runs for result in run.results)
-    return Conclusion(worst([*(each.status for each in answers), 3 if missing else 0]), totals, [])
-
-
-def _run(run: SavedRun, name: str) -> dict[str, Any]:
+def _run(run: SavedRun) -> dict[str, Any]:
     versions = sorted({version for result in run.results for version in _versions(result)})
-    fields = {key: getattr(run, key) for key in ("command", "backend", "date", "complete")}
-    return fields | {"name": name, "versions": versions, "problems": run.answer.problems}
+    shown = {key: getattr(run, key) for key in ("command", "backend", "date", "complete")}
+    answer = {key: getattr(run.answer, key) for key in ("status", "line", "problems")}
+    return shown | answer | {"versions": versions}
 
 
 def _versions(result: Result) -> Iterator[str]:
-    for cluster in result.clusters.values():
+    for place, cluster in result.clusters.items():
         yield f"Kubernetes {dig(cluster, 'kubernetes', default='')}"
-        for name, component in dig(cluster, "components", default={}).items():
-            yield f"{name} {dig(component, 'version', default='(a supplied build)')}"
+        for name, before in dig(cluster, "components", default={}).items():
+            after = dig(result.upgraded, place, "components", name, default=before)
+            builds = [before] if after == before else [before, after]
+            yield f"{name} " + " to ".join(dig(each, "version", default="(a supplied build)") for each in builds)
 
 
-def _scenarios(run: SavedRun) -> Iterator[dict[str, Any]]:
-    screenshots = _screenshots(run)
-    for result in run.results:
-        keys = ("id", "suite", "profile", "verdict", "headline", "text", "notices", "account", "judged")
-        shown = {key: getattr(result, key) for key in keys} | {"screenshots": screenshots[Path(result.history).stem]}
-        try:
-            shown["packed"] = _packed(run.folder, result)
-        except InputError as error:
-            shown["missing"] = str(error).replace(str(run.folder / result.history), result.history)
-        except Exception as error:  # An extension's job kinds run here, and may raise anything.
-            shown["missing"] = f"{result.history} holds a record that cannot be shown: {error!r}"
-        yield shown
+def _side(run: SavedRun, result: Result) -> dict[str, Any]:
+    keys = ("id", "suite", "profile", "verdict", "headline", "notices", "account", "judged")
+    shown = {key: getattr(result, key) for key in keys}
+    again = match[1] if (match := _AGAIN.search(result.text)) else ""
+    try:
+        history, judgement = _opened(run.folder, result)
+        again = printable(history.header.again)  # A cluster's words can end the text, and are no command.
+        shown["packed"] = _packed(history, judgement)
+    except InputError as error:
+        shown["missing"] = str(error).replace(str(run.folder / result.history), result.history)
+    except Exception as error:  # An extension's job kinds run here, and may raise anything.
+        shown["missing"] = f"{result.history} holds a record that cannot be shown: {error!r}"
+    return shown | {"text": result.text.removesuffix(f"\n  again: {again}"), "again": again}
 
 
-def _packed(folder: Path, result: Result) -> str:
-    """JSON Lines: the timeline, then each event's object, which the page parses only when that event is opened."""
+def _opened(folder: Path, result: Result) -> tuple[History, Judgement]:
     path = folder / result.history
     if not result.history:
         raise InputError("no history was kept")
@@ -123,6 +132,11 @@ def _packed(folder: Path, result: Result) -> str:
     if not history.header.options.get("hidden"):  # Its writer hid only what had a suspicious name.
         history = History(history.header, list(map(redactor().record, history.records)))
         judgement = judge(history)
+    return history, judgement
+
+
+def _packed(history: History, judgement: Judgement) -> str:
+    """JSON Lines: the timeline, then each event's object, which the page parses only when that event is opened."""
     records = in_order(history, judgement)
     queues = [queue for system in systems() for queue in system.queues(records)]
     view = timeline(records, judgement) | {"queues": queues, "clusters": list(history.header.clusters)}

@@ -32,7 +32,11 @@ class Scale {
   }
 
   centre(at) {
-    this.start = Math.min(1 - 1 / this.zoom, Math.max(0, this.whole(at) - 0.5 / this.zoom));
+    this.moveTo(this.whole(at) - 0.5 / this.zoom);
+  }
+
+  moveTo(start) {
+    this.start = Math.min(1 - 1 / this.zoom, Math.max(0, start));
   }
 
   magnify(factor, at) {
@@ -40,16 +44,16 @@ class Scale {
     this.centre(at);
   }
 
-  /** Pairs of a fraction and a label. */
-  ticks() {
+  /** Pairs of a fraction and a label, with at most `room` steps between them. */
+  ticks(room) {
     if (!this.byTime) {
-      const places = [0, 1, 2, 3, 4, 5].map((n) => Math.round((this.start + n / 5 / this.zoom) * this.last));
+      const places = [...Array(room + 1).keys()].map((n) => Math.round((this.start + n / room / this.zoom) * this.last));
       return [...new Set(places)].filter((at) => this.inSight(at)).map((at) => [this.x(at), seconds(this.events[at].t)]);
     }
     const length = this.events[this.last].t - this.events[0].t || 1;
     const [from, width] = [this.events[0].t + this.start * length, length / this.zoom];
-    const power = 10 ** Math.floor(Math.log10(width / 8));
-    const step = power * [1, 2, 5, 10].find((each) => width / (each * power) <= 8);
+    const power = 10 ** Math.floor(Math.log10(width / room));
+    const step = power * [1, 2, 5, 10].find((each) => width / (each * power) <= room);
     const ticks = [];
     for (let n = Math.ceil(from / step); n * step <= from + width; n++) {
       ticks.push([(n * step - from) / width, `${+(n * step).toFixed(6)} s`]);
@@ -83,12 +87,38 @@ class Chart {
     this.across = el("div.track");
     this.node = el(`div.chart.${name.toLowerCase()}`, {},
       el("div.axis", {}, this.axis), this.list.node, el("div.across", {}, this.across));
+    this.followDrags();
+  }
+
+  followDrags() {
+    const { node, view } = this;
+    const pan = (pixels) => {
+      view.scale.moveTo(view.scale.start + pixels / this.axis.clientWidth / view.scale.zoom);
+      view.draw();
+    };
+    let last = null;
+    node.onpointerdown = (event) => { last = view.scale.zoom > 1 ? event.clientX : null; };
+    node.onpointerup = node.onpointercancel = () => { last = null; };
+    node.onpointermove = ({ clientX, pointerId, buttons }) => {
+      // A hand that shakes a little is still clicking.
+      if (last === null || !buttons || (!node.hasPointerCapture(pointerId) && Math.abs(clientX - last) < 4)) return;
+      node.setPointerCapture(pointerId);
+      pan(last - clientX);
+      last = clientX;
+    };
+    node.onwheel = (event) => {
+      if (view.scale.zoom === 1 || Math.abs(event.deltaX) <= Math.abs(event.deltaY)) return;
+      event.preventDefault();
+      pan(event.deltaX);
+    };
   }
 
   draw() {
     const { scale, events, spans, violations, chosen } = this.view;
     const rule = (selector, at) => scale.inSight(at) && el(selector, { style: { left: percent(scale.x(at)) } });
-    fill(this.axis, scale.ticks().map(([x, text]) => el("span", { style: { left: percent(x) } }, text)));
+    this.node.classList.toggle("zoomed", scale.zoom > 1);
+    const room = Math.min(8, Math.max(3, Math.floor(this.axis.clientWidth / 55)));
+    fill(this.axis, scale.ticks(room).map(([x, text]) => el("span", { style: { left: percent(x) } }, text)));
     fill(this.across,
       spans.map((span) => stretch(scale, `div.band.${events[span.from].what}`, span.from, span.to)),
       thinned(scale, violations).map((at) => rule(`div.rule.${tone(events[at])}`, at)),

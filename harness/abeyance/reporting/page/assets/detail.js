@@ -22,7 +22,7 @@ function evidence(view, violation) {
   return el("ol.evidence", {}, violation.evidence.map((at) => {
     const { t, lane, text, what } = view.events[at];
     return el("li", {}, el("button", { onclick: () => view.choose(at) },
-      `${seconds(t)}  ${subject(view.lanes[lane])}: ${text || what}`));
+      `${seconds(t)}  ${view.lanes[lane].label}: ${text || what}`));
   }));
 }
 

@@ -38,6 +38,32 @@ function matches(query, text) {
   return query.toLowerCase().split(/\s+/).every((word) => lower.includes(word));
 }
 
+/**
+ * Give each item a `label` that no other has. `qualifiers` are tried in turn, each only where it tells items apart;
+ * those that are alike even then are numbered. `tail` is the label's end, which must stay in sight when it is cut.
+ */
+function distinguish(items, name, ...qualifiers) {
+  const split = (group, [qualify, ...rest], notes) => {
+    if (group.length > 1 && qualify) {
+      const parts = Map.groupBy(group, qualify);
+      for (const [note, part] of parts) split(part, rest, parts.size > 1 && note ? [...notes, note] : notes);
+      return;
+    }
+    group.forEach((item, n) => {
+      const base = name(item);
+      const note = (notes.length ? ` (${notes.join(", ")})` : "") + (group.length > 1 ? ` #${n + 1}` : "");
+      Object.assign(item, { label: base + note, tail: (base.match(/-[^- ]{1,8}$/)?.[0] ?? "") + note });
+    });
+  };
+  for (const group of Map.groupBy(items, name).values()) split(group, qualifiers, []);
+}
+
+/** A label that loses its middle, and not its end, where there is too little room. */
+function clipped({ label, tail }, kind = "") {
+  return [el("span.head", {}, el("span.kind", {}, kind), label.slice(kind.length, label.length - tail.length)),
+    el("span.tail", {}, tail)];
+}
+
 /** A scrolling list that draws only the rows in sight. A row is `{height, draw()}`. */
 class Rows {
   constructor(selector, properties) {

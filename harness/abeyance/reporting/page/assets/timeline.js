@@ -8,7 +8,10 @@ function timelineRows(view) {
   const { lanes, events, spans, clusters, shown } = view;
   const byLane = lanes.map(() => []);
   for (const at of shown) byLane[events[at].lane].push(at);
-  const rows = [laneRow(view, 0, byLane[0]), ...alike(events, spans).map((group) => spanRow(view, group))];
+  const groups = alike(events, spans);
+  distinguish(groups, (group) => spanName(events, group), (group) => events[group[0].from].cluster,
+    (group) => events[group[0].from].data.component);
+  const rows = [laneRow(view, 0, byLane[0]), ...groups.map((group) => spanRow(view, group))];
   for (const cluster of new Set([...clusters, ...lanes.slice(1).map((lane) => lane.cluster)])) {
     const own = [...lanes.keys()].filter((n) => n > 0 && lanes[n].cluster === cluster && byLane[n].length);
     if (own.length) rows.push(headingRow("cluster ", el("b", {}, cluster)));
@@ -22,7 +25,7 @@ function laneRow(view, number, places) {
   const weight = (at) => (at === view.chosen ? 3 : view.blame.has(at) ? 2 : view.events[at].text ? 1 : 0);
   const draw = () => trackRow(
     `div.row.lane.${view.events[view.chosen].lane === number ? "current" : ""}`,
-    [el("span.kind", {}, lane.kind), " ", brief(lane.name)],
+    clipped(lane, lane.kind),
     `${lane.kind} ${lane.name}${lane.namespace && ` in ${lane.namespace}`}`,
     phases(view, lane.events).map(([state, from, to]) => stretch(view.scale, `div.bar.${state}`, from, to)),
     thinned(view.scale, places, weight).map((at) => dot(view, at)));
@@ -46,11 +49,15 @@ function alike(events, spans) {
   return [...groups.values()];
 }
 
+function spanName(events, spans) {
+  const { what, data, text: first } = events[spans[0].from];
+  const text = spans.every(({ from }) => events[from].text === first) ? first : `${data.kind}, ${spans.length} times`;
+  return `${what} ${text.replace(/^hold /, "")}`;
+}
+
 function spanRow(view, spans) {
-  const { what, cluster, data, text: first } = view.events[spans[0].from];
-  const text = spans.every(({ from }) => view.events[from].text === first) ? first : `${data.kind}, ${spans.length} times`;
-  const draw = () => trackRow("div.row.span", [el("span.kind", {}, what), " ", text.replace(/^hold /, "")],
-    `${text} (cluster ${cluster})`,
+  const { what, cluster } = view.events[spans[0].from];
+  const draw = () => trackRow("div.row.span", clipped(spans, what), `${spans.label}, on cluster ${cluster}`,
     spans.map(({ from, to }) =>
       stretch(view.scale, `div.bar.${what}`, from, to, { title: view.events[from].text, onclick: () => view.choose(from) })));
   return { height: ROW, draw };
@@ -75,7 +82,7 @@ function eventRows(view) {
       return el(`div.row.event.${view.blame.get(at) ?? ""}.${at === view.chosen ? "current" : ""}`,
         { onclick: () => view.choose(at) },
         el("span.time", {}, event.t.toFixed(3)),
-        el("span.subject", {}, event.lane ? subject(view.lanes[event.lane]) : el("span.kind", {}, event.what)),
+        el("span.subject", {}, event.lane ? clipped(view.lanes[event.lane]) : el("span.kind", {}, event.what)),
         el(`span.${event.text ? "" : "kind"}`, { title: event.text }, event.text || event.what));
     },
   }));
