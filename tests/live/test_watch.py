@@ -3,6 +3,7 @@
 import sys
 
 import pytest
+from browsing import settled, texts
 
 pytestmark = pytest.mark.live
 
@@ -44,11 +45,25 @@ def test_lawful_program_passes(keeper):
     assert keeper.abeyance("check", ran.out).status == 0
 
 
-def test_program_that_passes_by_itself_fails_an_invariant(keeper):
-    ran = keeper.abeyance("watch", "--", sys.executable, "-c", SCRIPT, "rogue")
-    assert ran.status == 1, ran.output
-    assert "FAILED  unsuspended-only-after-admission" in ran.output
-    assert "by user" in ran.output
+@pytest.fixture(scope="module")
+def rogue(keeper):
+    return keeper.abeyance("watch", "--", sys.executable, "-c", SCRIPT, "rogue")
+
+
+def test_program_that_passes_by_itself_fails_an_invariant(rogue):
+    assert rogue.status == 1, rogue.output
+    assert "FAILED  unsuspended-only-after-admission" in rogue.output
+    assert "by user" in rogue.output
+
+
+def test_page_leads_from_the_violation_to_the_write(rogue, visit):
+    page = visit(rogue.out / "index.html")
+    assert texts(page, "#outcome") == ["Failed"]
+    page.click(".evidence button:has-text('Job rogue') >> nth=-1")
+    page.wait_for_url("**/*event=*")
+    page.reload()
+    assert texts(settled(page), ".detail h4") == ["Job rogue changed"]
+    assert page.inner_text(".again code").startswith("abeyance watch")
 
 
 def test_failing_program_fails(keeper):
