@@ -171,6 +171,7 @@ def test_damaged_history_costs_only_its_timeline(show, save, good, bad):
 
 def test_every_recorded_history_opens(show):
     page = show(paths.FIXTURES / "histories/trustyai")
+    assert "suspended evaluation starts no pod (v1.28.0-suspended.jsonl)" in texts(page, "#scenarios .name")
     for _ in (paths.FIXTURES / "histories/trustyai").glob("*.jsonl"):
         marked = settled(page).locator(".timeline .rule.known-defect").count() > 0
         assert marked == (page.inner_text(".verdict") == "known defect")

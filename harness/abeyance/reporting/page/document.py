@@ -107,7 +107,7 @@ def _versions(result: Result) -> Iterator[str]:
 
 
 def _side(run: SavedRun, result: Result) -> dict[str, Any]:
-    keys = ("id", "suite", "profile", "verdict", "headline", "notices", "account", "judged")
+    keys = ("id", "suite", "profile", "verdict", "headline", "notices", "account", "judged", "history")
     shown = {key: getattr(result, key) for key in keys}
     again = match[1] if (match := _AGAIN.search(result.text)) else ""
     try:

@@ -57,7 +57,7 @@ function listScenarios() {
   distinguish(scenarios, (each) => each.id);
   for (const scenario of scenarios) scenario.key = scenario.label.toWellFormed();
   distinguish(scenarios, (each) => nameOf(each).replace(/^test_/, "").replaceAll("_", " "),
-    (each) => each.worst.suite, (each) => fileOf(each).split("/").at(-1), fileOf);
+    (each) => each.worst.suite, (each) => fileOf(each).split("/").at(-1), fileOf, (each) => each.worst.history);
   scenarios.sort((a, b) => urgency(a) - urgency(b) || gravity(a) - gravity(b) || compare(a.id, b.id));
   for (const scenario of scenarios) {
     const { id, label, change, reason, verdict, sides, worst } = scenario;
