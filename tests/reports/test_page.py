@@ -19,7 +19,7 @@ def test_failure_comes_first_with_its_violation_marked(show, save, good, bad):
     assert texts(page, "h1") == ["Failed 1 passed, 1 failed"]
     assert texts(page, "#scenarios .name") == ["b bad", "a good"]
     assert "FAILED  suspended-starts-no-pod" in page.inner_text(".explanation")
-    assert texts(page, ".timeline .label") == ["Scenario", "Job job", "Pod pod"]
+    assert texts(page, ".lane .label") == ["Scenario", "Job job", "Pod pod"]
     assert page.locator(".dot.blamed.is-created").count() == 2
     pod = middle(page, ".lane:has-text('Pod pod') .dot")
     assert middle(page, ".timeline .rule.failed") == pytest.approx(pod, abs=1)

@@ -1,6 +1,7 @@
 """A history as lanes of events. Everything refers to an event by its place in `in_order`."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from abeyance.environments.system import systems
@@ -22,7 +23,7 @@ def in_order(history: History, judgement: Judgement) -> list[Record]:
 
 
 def timeline(records: Sequence[Record], judgement: Judgement) -> dict[str, Any]:
-    """`lanes`, `events`, and `spans`: the holds and faults, whose `to` is null if they never ended."""
+    """`lanes`, `events`, `spans` (the holds and faults) and `obligations`. A `to` is null for what never ended."""
     lanes: list[dict[str, str]] = [_SCENARIO]
     events: list[dict[str, Any]] = []
     spans: dict[str, dict[str, Any]] = {}
@@ -54,7 +55,21 @@ def timeline(records: Sequence[Record], judgement: Judgement) -> dict[str, Any]:
         elif isinstance(record, End):
             event |= {"what": "end", "text": "the record ends"}
         events.append(event)
-    return {"lanes": lanes, "events": events, "spans": list(spans.values())}
+    obligations = sorted(_obligations(records, judgement), key=lambda each: each["from"])
+    return {"lanes": lanes, "events": events, "spans": list(spans.values()), "obligations": obligations}
+
+
+def _obligations(records: Sequence[Record], judgement: Judgement) -> Iterator[dict[str, Any]]:
+    """Those that were broken, each with the place of its `violation`, and those that were left open."""
+    violations = {each: at for at, each in enumerate(records) if isinstance(each, Violation)}
+
+    def place(t: float) -> int:
+        return bisect_left(records, t, hi=len(records) - 1, key=lambda each: each.t)
+
+    for each in judgement.obligations:
+        shown = {key: getattr(each, key) for key in ("id", "cluster", "subject", "broken")}
+        shown |= {"summary": each.violation.summary, "violation": violations.get(each.violation)}
+        yield shown | {"from": place(each.opened), "to": None if each.closed is None else place(each.closed)}
 
 
 def _state(change: Change) -> str:

@@ -48,7 +48,8 @@ class HistoryView {
         button("−", "Zoom out", () => this.magnify(1 / 2)), button("+", "Zoom in", () => this.magnify(2))),
       this.timeline.node,
       legend({ held: "held or waiting", starting: "starting", running: "running or admitted", finished: "finished",
-        hold: "hold", fault: "fault", failed: "violation", "known-defect": "known defect" }),
+        hold: "hold", fault: "fault", failed: "violation", "known-defect": "known defect",
+        ...(this.obligations.some((each) => !each.broken) && { inconclusive: "open obligation" }) }),
       el("div.inspect", {}, this.list.node, this.detail),
       this.queues.length > 0 && [
         el("div.tools", {}, el("h3", {}, "Queues")),

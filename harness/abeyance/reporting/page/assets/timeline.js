@@ -1,4 +1,4 @@
-// The timeline's rows: the scenario's own doings, each hold and fault, and a lane for each object of each cluster.
+// The timeline's rows: the scenario's own doings, each hold, fault and unmet obligation, and a lane for each object of each cluster.
 
 /** A name without the tag that makes it its scenario's own. */
 const brief = (name) => name.replace(/^ab-[0-9a-f]{6}-/, "");
@@ -12,6 +12,10 @@ function timelineRows(view) {
   distinguish(groups, (group) => spanName(events, group), (group) => events[group[0].from].cluster,
     (group) => events[group[0].from].data.component);
   const rows = [laneRow(view, 0, byLane[0]), ...groups.map((group) => spanRow(view, group))];
+  if (view.obligations.length) rows.push(headingRow("obligations"));
+  distinguish(view.obligations, (each) => `${standing(each)} ${each.subject.split(" ").map(brief).join(" ")}`,
+    (each) => each.cluster, (each) => each.id);
+  for (const each of view.obligations) rows.push(obligationRow(view, each));
   for (const cluster of new Set([...clusters, ...lanes.slice(1).map((lane) => lane.cluster)])) {
     const own = [...lanes.keys()].filter((n) => n > 0 && lanes[n].cluster === cluster && byLane[n].length);
     if (own.length) rows.push(headingRow("cluster ", el("b", {}, cluster)));
@@ -60,6 +64,17 @@ function spanRow(view, spans) {
   const draw = () => trackRow("div.row.span", clipped(spans, what), `${spans.label}, on cluster ${cluster}`,
     spans.map(({ from, to }) =>
       stretch(view.scale, `div.bar.${what}`, from, to, { title: view.events[from].text, onclick: () => view.choose(from) })));
+  return { height: ROW, draw };
+}
+
+const standing = (obligation) => (obligation.broken ? "broken" : "open");
+
+function obligationRow(view, obligation) {
+  const { id, summary, broken, violation, from, to } = obligation;
+  const colour = broken ? tone(view.events[violation] ?? { what: "violation" }) : "inconclusive";
+  const title = `${id}: ${summary.replace(/:$/, "")}`;
+  const draw = () => trackRow("div.row.obligation", clipped(obligation, standing(obligation)), title,
+    stretch(view.scale, `div.bar.${colour}`, from, to, { title, onclick: () => view.choose(violation ?? from) }));
   return { height: ROW, draw };
 }
 
