@@ -31,11 +31,12 @@ TOPOLOGY = "name: single\nclusters:\n- name: main\n  nodes:\n  - {name: tpu, cou
         (["up", "--topology", "absent.yaml"], "absent.yaml: No such file"),
         (["watch", "--", "no-such-program"], "no-such-program: no such command"),
         (["check", "absent.jsonl"], "absent.jsonl: No such file"),
-        (["check", "."], "holds no history"),
+        (["check", "empty"], "holds no history"),
         (["watch", "--allow-install", "--", "true"], "No such option"),
     ],
 )
 def test_bad_usage(user, words, message):
+    (user.folder / "empty").mkdir()
     ran = user.abeyance(*words)
     assert (ran.status, message in ran.output, "Traceback" in ran.output) == (2, True, False), ran.output
 
