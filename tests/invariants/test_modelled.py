@@ -17,7 +17,7 @@ RECLAIM = {"reclaimWithinCohort": "Any"}
 CASES = {"breaks": [], "lawful": []}
 
 
-class Backend(Story):
+class Setup(Story):
     """A story with all that admission needs: the flavor f, and active queues that select every namespace."""
 
     def __init__(self):
@@ -167,7 +167,9 @@ def gets_a_flavor(s, how):
     s.run("wl", pod=pod_spec(**more.get(how, {})))
 
 
-@case(NODES, breaks="cpu slots squatted shared tainted unready gone racks short", lawful="fits new-pod new-taint")
+@case(
+    NODES, breaks="cpu slots squatted shared tainted unready gone racks short", lawful="fits new-pod new-taint uneven"
+)
 def gets_nodes(s, how):
     s.topology(a="r1", b="r2" if how == "racks" else "r1")
     if how in ("squatted", "new-pod"):
@@ -183,10 +185,13 @@ def gets_nodes(s, how):
         s.delete("a")
     s.wait(0 if how.startswith("new") else 6)
     s.gang("wl", 3, {"cpu": "2", "slots": "100m"}.get(how, "1"))
+    if how == "uneven":
+        (pods,) = s.objects["wl"]["spec"]["podSets"]
+        s.edit("wl", podSets=[pods | {"topologyRequest": {"podSetSliceRequiredTopology": HOST, "podSetSliceSize": 2}}])
     s.place(
         "wl",
         {"cpu": "6", "slots": "300m"}.get(how, "3"),
-        **{"slots": {"a": 3}, "short": {"a": 2}}.get(how, {"a": 2, "b": 1}),
+        **{"slots": {"a": 3}, "short": {"a": 2}, "uneven": {"a": 2}}.get(how, {"a": 2, "b": 1}),
     )
 
 
@@ -256,7 +261,7 @@ def quota_is_freed(s, how):
 
 
 def failed(tell, variant):
-    story = Backend()
+    story = Setup()
     tell(story, variant)
     return [each.check for each in story.judge().violations]
 
@@ -272,7 +277,7 @@ def test_a_lawful_neighbour_passes(check, tell, variant):
 
 
 def test_the_model_says_why_work_waits():
-    s = Backend()
+    s = Setup()
     s.queue()
     s.workload("large", cpu="2")
     s.workload("lost", "nowhere")
@@ -285,7 +290,7 @@ def test_the_model_says_why_work_waits():
 @pytest.mark.parametrize("seed", range(15))
 def test_a_workload_must_be_admitted_exactly_when_that_overdraws_no_quota(seed):
     """Against the invariants of quota, whose arithmetic is separate, in random trees of cohorts."""
-    dice, s = random.Random(seed), Backend()
+    dice, s = random.Random(seed), Setup()
 
     def limits(most):
         return {key: str(dice.randint(0, most)) for key in ("borrowingLimit", "lendingLimit") if dice.random() < 0.4}

@@ -110,7 +110,10 @@ class TopologyAssignmentFits(ModelChecker):
             name, size = assignment["name"], workload.pods_assigned(wl.object, assignment)
             expected = assignment.get("topologyAssignment") or asks_for_topology(workload.pod_set(wl.object, name))
             placed = sum(each.pods for each in holder.placements if each.pod_set == name)
-            if expected and placed != size and not assignment.get("delayedTopologyRequest") and not elastic(wl):
+            # Where the slice size does not divide the pods, only whole slices are promised a place.
+            each_slice = dig(workload.pod_set(wl.object, name), "topologyRequest", "podSetSliceSize") or 1
+            whole = placed in (size, size - size % each_slice)
+            if expected and not whole and not assignment.get("delayedTopologyRequest") and not elastic(wl):
                 self.count(wl)
                 yield self.violation(
                     f"{named(wl)} has a topology assignment of the wrong size:",
