@@ -261,6 +261,35 @@ def failed(tell, variant):
     return [each.check for each in story.judge().violations]
 
 
+@case(
+    "sound-node-is-kept",
+    breaks="untainted by-check by-flavor",
+    lawful="untolerated timed other-pod-set not-ready just-recovered deleted flavor-just-edited",
+)
+def node_is_called_unhealthy(s, how):
+    s.topology(n1="a")
+    s.gang("wl", 1)
+    s.place("wl", "1", n1=1)
+    toleration = TAINT | ({"tolerationSeconds": 1} if how == "timed" else {})
+    if how in ("by-check", "timed", "other-pod-set"):
+        update = {"name": "other" if how == "other-pod-set" else "main", "tolerations": [toleration]}
+        s.status("wl", admissionChecks=[{"name": "c", "state": "Ready", "podSetUpdates": [update]}])
+    if how == "by-flavor":
+        s.edit("f", tolerations=[toleration])
+    if how in ("not-ready", "just-recovered"):
+        s.status("n1", Ready=False)
+    elif how == "deleted":
+        s.delete("n1")
+    elif how != "untainted":
+        s.edit("n1", taints=[TAINT])
+    s.wait()
+    if how == "just-recovered":
+        s.status("n1", Ready=True)
+    if how == "flavor-just-edited":
+        s.edit("f", tolerations=[toleration])
+    s.status("wl", unhealthyNodes=[{"name": "n1"}])
+
+
 @pytest.mark.parametrize(("check", "tell", "variant"), CASES["breaks"])
 def test_a_history_that_breaks_it_fails(check, tell, variant):
     assert failed(tell, variant) == [check]

@@ -20,6 +20,7 @@ from abeyance.systems.kueue.invariants import (
     pods,
     preemption,
     progress,
+    replacement,
     suspension,
     usage,
     victim_choice,
@@ -39,6 +40,7 @@ register(pods.PodsFitReservation, pods.PodsCarryFlavor, lifecycle.FinishedStaysF
 register(progress.WhatFitsIsAdmitted, assignments.FlavorSuitsPods, assignments.TopologyAssignmentFits)
 register(victim_choice.NoNeedlessVictim, victim_choice.VictimsInOrder, victim_choice.PreemptionEnds)
 register(cohort_order.CohortOrder)
+register(replacement.SoundNodeIsKept)
 register(starting.QueuedJobGetsWorkload, starting.AdmittedWorkStarts)
 register(stopping.EvictedWorkStops, stopping.StoppedJobIsRestored)
 register(release.QuotaComesBack, release.QuotaKeptWhileNeeded, fit.RequestsFitReservation)
