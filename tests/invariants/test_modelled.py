@@ -290,6 +290,21 @@ def node_is_called_unhealthy(s, how):
     s.status("wl", unhealthyNodes=[{"name": "n1"}])
 
 
+@case("bound-pod-keeps-its-place", breaks="moved", lawful="kept unbound group job gate-off")
+def node_of_a_pod_is_replaced(s, how):
+    s.config["featureGates"] = {"SkipReassignmentForPodOwnedWorkloads": False} if how == "gate-off" else {}
+    s.topology(n1="a", n2="a")
+    labels = {"kueue.x-k8s.io/pod-group-name": "wl"} if how == "group" else {}
+    if how == "job":
+        s.job("owner")
+    else:
+        s.create("Pod", "owner", pod_spec(nodeName="" if how == "unbound" else "n1"), labels=labels)
+    s.workload("wl", owner="owner")
+    s.place("wl", "1", n1=1)
+    s.delete("n1")
+    s.place("wl", "1", **{"n1" if how == "kept" else "n2": 1})
+
+
 @pytest.mark.parametrize(("check", "tell", "variant"), CASES["breaks"])
 def test_a_history_that_breaks_it_fails(check, tell, variant):
     assert failed(tell, variant) == [check]

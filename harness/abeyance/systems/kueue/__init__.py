@@ -40,7 +40,7 @@ register(pods.PodsFitReservation, pods.PodsCarryFlavor, lifecycle.FinishedStaysF
 register(progress.WhatFitsIsAdmitted, assignments.FlavorSuitsPods, assignments.TopologyAssignmentFits)
 register(victim_choice.NoNeedlessVictim, victim_choice.VictimsInOrder, victim_choice.PreemptionEnds)
 register(cohort_order.CohortOrder)
-register(replacement.SoundNodeIsKept)
+register(replacement.SoundNodeIsKept, replacement.BoundPodKeepsItsPlace)
 register(starting.QueuedJobGetsWorkload, starting.AdmittedWorkStarts)
 register(stopping.EvictedWorkStops, stopping.StoppedJobIsRestored)
 register(release.QuotaComesBack, release.QuotaKeptWhileNeeded, fit.RequestsFitReservation)

@@ -1,10 +1,11 @@
-"""Kueue replaces a node of a topology assignment only where that is needed."""
+"""Kueue replaces a node of a topology assignment only where that is needed, and can help."""
 
 from collections.abc import Iterator
 
-from abeyance.history import Change, Header, Obj, Violation, World, dig, is_true
+from abeyance.history import Change, Header, Obj, Violation, World, dig, is_true, owner_uids
 from abeyance.judge.grace import Versions
 from abeyance.systems.kueue.invariants.checker import DOCS, Checker, named
+from abeyance.systems.kueue.invariants.jobs import POD_GROUP, mark
 from abeyance.systems.kueue.invariants.model.answer import Undecided
 from abeyance.systems.kueue.invariants.model.matching import node_objection
 from abeyance.systems.kueue.invariants.model.placements import Placement, placements
@@ -70,6 +71,33 @@ class SoundNodeIsKept(Checker):
                 raise Undecided("its flavor has just changed, or is outside the history")
             givers.append(flavors[0].object.get("spec") or {})
         return [each for giver in givers for each in giver.get("tolerations") or ()]
+
+
+class BoundPodKeepsItsPlace(Checker):
+    id = "bound-pod-keeps-its-place"
+    claim = "the Workload of a single pod, which cannot leave its node, is assigned no other"
+    source = f"{DOCS}/concepts/topology_aware_scheduling/#skip-reassignment-for-workloads-owned-by-a-single-pod"
+    watches = frozenset({"Workload"})
+
+    def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
+        if change.op != "changed" or not before or len(owners := list(owner_uids(change.object))) != 1:
+            return
+        pod = self.world.by_uid(change.cluster, owners[0])
+        # A group may get a new pod, which can follow the new assignment.
+        if not pod or pod.kind != "Pod" or mark(pod, POD_GROUP):
+            return
+        if dig(self.config(change.cluster), "featureGates", "SkipReassignmentForPodOwnedWorkloads") is False:
+            return
+        if not (now := placements(change.object)):
+            return
+        self.count(change)
+        had, node = placements(before.object), dig(pod.object, "spec", "nodeName")
+        if node and had and had[0].domain != now[0].domain and self.first(change):
+            yield self.violation(
+                f"{named(change)} was reassigned, though its only pod cannot move:",
+                pod.line(f"is bound to node {node}"),
+                change.line(f"moved from {had[0].domain} to {now[0].domain}"),
+            )
 
 
 def _unhealthy(wl: Change) -> set[str]:
