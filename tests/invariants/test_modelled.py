@@ -305,6 +305,21 @@ def node_of_a_pod_is_replaced(s, how):
     s.place("wl", "1", **{"n1" if how == "kept" else "n2": 1})
 
 
+@case("idle-workload-gets-no-quota", breaks="podless inactive", lawful="replaced reactivated in-flight")
+def evicted_workload_returns(s, how):
+    s.queue()
+    s.run("wl")
+    if how in ("inactive", "reactivated"):
+        s.edit("wl", active=False)
+    s.status("wl", Evicted=True, WaitingForReplacementPods=how in ("podless", "replaced"))
+    s.release("wl")
+    if how in ("replaced", "in-flight"):
+        s.status("wl", WaitingForReplacementPods=how == "in-flight")
+    if how == "reactivated":
+        s.edit("wl", active=True)
+    s.resume("wl")
+
+
 @pytest.mark.parametrize(("check", "tell", "variant"), CASES["breaks"])
 def test_a_history_that_breaks_it_fails(check, tell, variant):
     assert failed(tell, variant) == [check]

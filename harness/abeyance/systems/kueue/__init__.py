@@ -15,6 +15,7 @@ from abeyance.systems.kueue.invariants import (
     assignments,
     capacity,
     cohort_order,
+    eligibility,
     lifecycle,
     order,
     pods,
@@ -39,7 +40,7 @@ register(lifecycle.OneWorkloadPerJob, usage.UsageEqualsRequests)
 register(pods.PodsFitReservation, pods.PodsCarryFlavor, lifecycle.FinishedStaysFinished)
 register(progress.WhatFitsIsAdmitted, assignments.FlavorSuitsPods, assignments.TopologyAssignmentFits)
 register(victim_choice.NoNeedlessVictim, victim_choice.VictimsInOrder, victim_choice.PreemptionEnds)
-register(cohort_order.CohortOrder)
+register(cohort_order.CohortOrder, eligibility.IdleWorkloadGetsNoQuota)
 register(replacement.SoundNodeIsKept, replacement.BoundPodKeepsItsPlace)
 register(starting.QueuedJobGetsWorkload, starting.AdmittedWorkStarts)
 register(stopping.EvictedWorkStops, stopping.StoppedJobIsRestored)
