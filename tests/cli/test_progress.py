@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 from rich.console import Console
 
-from abeyance.plugin.progress import Counting
+from abeyance.plugin.progress import _CONSOLE, Counting
 
 NAME = "test_x[bold]:smile:\x1b[2J"
 
@@ -26,7 +26,8 @@ class Screen(io.StringIO):
 @pytest.mark.parametrize("terminal", [True, False])
 def test_a_name_stays_text(terminal):
     screen = Screen()
-    counting = Counting(Console(file=screen, force_terminal=terminal, highlight=False, _environ={}))
+    console = Console(file=screen, force_terminal=terminal, highlight=False, _environ={})
+    counting = Counting(SimpleNamespace(stash={_CONSOLE: console}))
     loop = counting.pytest_runtestloop(SimpleNamespace(testscollected=2))
     next(loop)
     counting.pytest_runtest_logstart(f"a.py::{NAME}")

@@ -140,7 +140,7 @@ def test_changed_harness_is_qualified_afresh(user):
     )
     user.env["PYTHONPATH"] = "copy/harness"
     digests = [user.execute([sys.executable, "-c", script], None).output for _ in range(2)]
-    Path("copy/harness/abeyance/invariants/new_rule.py").write_text("")
+    Path("copy/harness/abeyance/judge/new_rule.py").write_text("")
     assert digests[0] == digests[1] != user.execute([sys.executable, "-c", script], None).output
 
 

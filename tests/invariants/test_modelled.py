@@ -266,6 +266,65 @@ def failed(tell, variant):
     return [each.check for each in story.judge().violations]
 
 
+@case(
+    "sound-node-is-kept",
+    breaks="untainted by-check by-flavor",
+    lawful="untolerated timed other-pod-set not-ready just-recovered deleted flavor-just-edited",
+)
+def node_is_called_unhealthy(s, how):
+    s.topology(n1="a")
+    s.gang("wl", 1)
+    s.place("wl", "1", n1=1)
+    toleration = TAINT | ({"tolerationSeconds": 1} if how == "timed" else {})
+    if how in ("by-check", "timed", "other-pod-set"):
+        update = {"name": "other" if how == "other-pod-set" else "main", "tolerations": [toleration]}
+        s.status("wl", admissionChecks=[{"name": "c", "state": "Ready", "podSetUpdates": [update]}])
+    if how == "by-flavor":
+        s.edit("f", tolerations=[toleration])
+    if how in ("not-ready", "just-recovered"):
+        s.status("n1", Ready=False)
+    elif how == "deleted":
+        s.delete("n1")
+    elif how != "untainted":
+        s.edit("n1", taints=[TAINT])
+    s.wait()
+    if how == "just-recovered":
+        s.status("n1", Ready=True)
+    if how == "flavor-just-edited":
+        s.edit("f", tolerations=[toleration])
+    s.status("wl", unhealthyNodes=[{"name": "n1"}])
+
+
+@case("bound-pod-keeps-its-place", breaks="moved", lawful="kept unbound group job gate-off")
+def node_of_a_pod_is_replaced(s, how):
+    s.config["featureGates"] = {"SkipReassignmentForPodOwnedWorkloads": False} if how == "gate-off" else {}
+    s.topology(n1="a", n2="a")
+    labels = {"kueue.x-k8s.io/pod-group-name": "wl"} if how == "group" else {}
+    if how == "job":
+        s.job("owner")
+    else:
+        s.create("Pod", "owner", pod_spec(nodeName="" if how == "unbound" else "n1"), labels=labels)
+    s.workload("wl", owner="owner")
+    s.place("wl", "1", n1=1)
+    s.delete("n1")
+    s.place("wl", "1", **{"n1" if how == "kept" else "n2": 1})
+
+
+@case("idle-workload-gets-no-quota", breaks="podless inactive", lawful="replaced reactivated in-flight")
+def evicted_workload_returns(s, how):
+    s.queue()
+    s.run("wl")
+    if how in ("inactive", "reactivated"):
+        s.edit("wl", active=False)
+    s.status("wl", Evicted=True, WaitingForReplacementPods=how in ("podless", "replaced"))
+    s.release("wl")
+    if how in ("replaced", "in-flight"):
+        s.status("wl", WaitingForReplacementPods=how == "in-flight")
+    if how == "reactivated":
+        s.edit("wl", active=True)
+    s.resume("wl")
+
+
 @pytest.mark.parametrize(("check", "tell", "variant"), CASES["breaks"])
 def test_a_history_that_breaks_it_fails(check, tell, variant):
     assert failed(tell, variant) == [check]

@@ -66,7 +66,8 @@ def test_terminal_has_one_line_that_is_redrawn_and_then_erased(user):
                     (user.folder / "seen").touch()
     os.close(ours)
     assert b" [0/1] " in shown
-    assert shown.endswith(b"running test_waits\r\x1b[K")
+    assert shown.count(b"\n") == 1  # rich ends the line, and goes back up to erase it.
+    assert shown.endswith(b"\x1b[1A\x1b[2K")
 
 
 def test_runs_are_found_below_a_folder_and_merged_into_another(user, save, good, bad):

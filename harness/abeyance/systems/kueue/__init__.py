@@ -15,11 +15,13 @@ from abeyance.systems.kueue.invariants import (
     assignments,
     capacity,
     cohort_order,
+    eligibility,
     lifecycle,
     order,
     pods,
     preemption,
     progress,
+    replacement,
     suspension,
     usage,
     victim_choice,
@@ -38,7 +40,8 @@ register(lifecycle.OneWorkloadPerJob, usage.UsageEqualsRequests)
 register(pods.PodsFitReservation, pods.PodsCarryFlavor, lifecycle.FinishedStaysFinished)
 register(progress.WhatFitsIsAdmitted, assignments.FlavorSuitsPods, assignments.TopologyAssignmentFits)
 register(victim_choice.NoNeedlessVictim, victim_choice.VictimsInOrder, victim_choice.PreemptionEnds)
-register(cohort_order.CohortOrder)
+register(cohort_order.CohortOrder, eligibility.IdleWorkloadGetsNoQuota)
+register(replacement.SoundNodeIsKept, replacement.BoundPodKeepsItsPlace)
 register(starting.QueuedJobGetsWorkload, starting.AdmittedWorkStarts)
 register(stopping.EvictedWorkStops, stopping.StoppedJobIsRestored)
 register(release.QuotaComesBack, release.QuotaKeptWhileNeeded, fit.RequestsFitReservation)
