@@ -131,7 +131,7 @@ def _opened(folder: Path, result: Result) -> tuple[History, Judgement]:
     history, judgement = (read(path), Judgement()) if result.verdict == Verdict.PASSED else judge_file(path)
     if not history.header.options.get("hidden"):  # Its writer hid only what had a suspicious name.
         history = History(history.header, list(map(redactor().record, history.records)))
-        judgement = judge(history)
+        judgement = judgement if result.verdict == Verdict.PASSED else judge(history)
     return history, judgement
 
 
