@@ -2,11 +2,11 @@
 
 import pytest
 from browsing import middle, texts
-from invariants.test_modelled import Backend
+from invariants.test_modelled import Setup
 
 
 def test_broken_and_open_obligations_run_from_their_cause(show, save):
-    story = Backend()
+    story = Setup()
     story.header.options["at_rest"] = True
     story.queue(cpu="3")
     story.workload("prompt")
