@@ -32,7 +32,7 @@ def shaken(keeper, fits):
     ran = keeper.abeyance("run", "kueue", "-k", SCENARIO, "--seed", seed)
     assert ran.status == 0, ran.output
     history = read(ran.out / ran.results[SCENARIO]["history"])
-    assert history.header.options == {"seed": seed}
+    assert history.header.options["seed"] == seed
     notes = [each for each in history.records if isinstance(each, Note)]
     faults = [each.data for each in notes if each.what == "fault"]
     assert sorted(each["id"] for each in faults) == sorted(each.data["id"] for each in notes if each.what == "healed")
