@@ -32,9 +32,9 @@ class _TooLarge(Exception):
 class _JsonLike(SafeConstructor):
     """Leaves timestamps as text."""
 
-    def construct_document(self, node: Node) -> Any:
+    def construct_document(self, node: Node) -> tuple[Any, Node]:
         _measure(node, 1, {})
-        return super().construct_document(node)
+        return super().construct_document(node), node
 
 
 _JsonLike.add_constructor(f"{_TAG}timestamp", SafeConstructor.construct_yaml_str)
@@ -55,10 +55,15 @@ class _Kubectl(_JsonLike):
 
 def parse_yaml(text: str, origin: object, *, as_kubectl: bool = False) -> list[Any]:
     """The documents in `text` that are not empty. Errors name `origin`."""
+    return [document for document, _ in parse_with_nodes(text, origin, as_kubectl=as_kubectl)]
+
+
+def parse_with_nodes(text: str, origin: object, *, as_kubectl: bool = False) -> list[tuple[Any, Node]]:
+    """As `parse_yaml`, each with the node that knows its lines."""
     yaml = YAML(typ="safe", pure=True)  # The C parser would overflow its stack where this one raises an error.
     yaml.Constructor = _Kubectl if as_kubectl else _JsonLike
     try:
-        return [document for document in yaml.load_all(text) if document is not None]
+        return [(document, node) for document, node in yaml.load_all(text) if document is not None]
     except MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"{origin}{line}: not valid YAML: {error.problem}") from None
