@@ -8,6 +8,7 @@ from .backends.host_pod import HostPod as HostPod
 from .environments import Environment as Environment
 from .environments.extension import register as register
 from .environments.operator import Operator as Operator
+from .environments.references import Reference as Reference
 from .environments.system import System as System
 from .environments.upgrade import BeforeUpgrade as BeforeUpgrade
 from .history import Change as Change
@@ -23,6 +24,7 @@ from .kube import ApiError as ApiError
 from .kube import Kube as Kube
 from .kube import Ref as Ref
 from .recorder import Watched as Watched
+from .scenario.applied import Applied as Applied
 from .scenario.cluster import Cluster as Cluster
 from .scenario.condition import Condition as Condition
 from .scenario.condition import Witness as Witness

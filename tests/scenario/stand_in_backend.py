@@ -18,7 +18,7 @@ from abeyance.history import ComponentInfo, owner_uids
 from abeyance.kube import ApiError, Ref
 from abeyance.recorder import Watched
 
-_CLUSTER_WIDE = {"Namespace", "Node"}
+_CLUSTER_WIDE = {"Namespace", "Node", "PriorityClass", "ResourceFlavor", "ClusterQueue", "Cohort", "AdmissionCheck"}
 
 
 class Api:

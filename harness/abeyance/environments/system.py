@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from abeyance import paths, registry
 from abeyance.backends.base import Diagnosis
 from abeyance.environments.environment import Environment
+from abeyance.environments.references import Reference
 from abeyance.errors import InputError, unknown
 from abeyance.history import Change, ClusterInfo, Header, History, Obj, Record, World
 from abeyance.judge.defects import DefectList
@@ -38,6 +39,8 @@ class System(DefectList):
     fixtures: ClassVar[str] = ""
     #: The component for which it has a `witness`.
     witnesses: ClassVar[str] = ""
+    #: Where its objects name cluster-wide ones, which `cluster.apply` renames.
+    references: ClassVar[Sequence[Reference]] = ()
 
     @classmethod
     def witness(cls, errand: Errand) -> Iterator[Callable[[], object]]:

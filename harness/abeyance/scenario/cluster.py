@@ -8,9 +8,12 @@ from contextlib import contextmanager
 
 from abeyance import timeouts
 from abeyance.backends import SCENARIO_LABEL, NodeClaim
+from abeyance.errors import InputError
 from abeyance.history import Obj, dig
 from abeyance.kube import ApiError, Ref
-from abeyance.scenario import claims
+from abeyance.scenario import claims, names
+from abeyance.scenario.applied import Applied
+from abeyance.scenario.applying import Applier, Source
 from abeyance.scenario.condition import Condition, Witness
 from abeyance.scenario.faults import OperatorControl
 from abeyance.scenario.findings import Broken
@@ -29,7 +32,18 @@ class Cluster(Timeline):
         #: Other people's namespaces in which it has pods, whose names begin with its tag.
         self.visited: set[str] = set()
         self._counts: Counter[str] = Counter()
+        self.applier = Applier(self, self)
+        #: All that `apply` has made so far, by its original name.
+        self.applied = self.applier.applied
         self.add_namespace()
+
+    def apply(self, *sources: Source) -> Applied:
+        """Make the objects of files, folders, YAML text or dicts the scenario's own, and return them by name.
+
+        Namespaces and cluster-wide objects are renamed. References follow, also in later calls and in the handles'
+        patches. An object that was applied before is updated. Raises InputError, naming the file and line.
+        """
+        return self.applier.apply(*sources)
 
     def create(self, obj: Obj) -> Handle:
         """Create an object that is the scenario's own, and is removed after it.
@@ -54,7 +68,13 @@ class Cluster(Timeline):
         self.session.lease.backend.fit(self.name, obj, self.nodes)
         self.session.recording.redactor.object(obj)  # A refusal may repeat its values.
         with self.acting(f"create {Ref.of(obj)}"):
-            stored = self.kube.create(obj)
+            try:
+                stored = self.kube.create(obj)
+            except ApiError as error:
+                if error.code == 404 and error.message.startswith("namespaces "):
+                    cause = f"{Ref.of(obj)} names the namespace {metadata['namespace']}, which does not exist"
+                    raise InputError(f"{cause}; `cluster.apply` makes a manifest's namespaces") from None
+                raise
         self.created.append(Ref.of(stored))
         self.session.recording.adopt(stored["metadata"]["uid"])
         self.wrote(stored)
@@ -112,7 +132,7 @@ class Cluster(Timeline):
 
     def unique(self, name: str) -> str:
         """`name`, made this scenario's own."""
-        return name if name.startswith(self.session.tag) else f"{self.session.tag}-{name}"
+        return names.unique(self.session.tag, name)
 
     def add_namespace(self, name: str = "", *, labels: dict[str, str] | None = None) -> str:
         """Another namespace whose pods land on the scenario's nodes. Returns its full name."""

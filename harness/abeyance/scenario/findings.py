@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
-from abeyance.errors import AbeyanceError, Inconclusive, NotRun
+from abeyance.errors import AbeyanceError, Inconclusive, InputError, NotRun
 from abeyance.history import Line, Violation
 from abeyance.kube import ApiError
 from abeyance.recorder.recording import Recording
@@ -71,7 +71,7 @@ class Findings:
             self._errors.append(error)
             if isinstance(error, Broken):
                 recording.add(error.violation(recording.now()))
-            elif isinstance(error, ApiError) and error.refusal:
+            elif isinstance(error, ApiError) and error.refusal and not isinstance(error, InputError):
                 summary = f"{error.request} was refused: {error.message}"
                 recording.add(Violation(recording.now(), "accepted", "a valid write is accepted", summary))
             elif str(error) not in self._doubts:

@@ -52,7 +52,7 @@ def tear_down(cluster: Cluster) -> None:
     _release_orphans(cluster, remains.live)
     # Newest first, so that a waiting job goes before the one whose quota it would inherit.
     for ref in reversed(cluster.created):
-        if ref not in namespaces and ref.kind not in used_by:
+        if ref.kind not in _LEFT and ref.kind not in used_by:
             cluster.kube.delete(ref)
     postponed = [ref for ref in cluster.created if ref.kind in used_by]
     patience = timeouts.TEARDOWN * max(1, len(cluster.created) // _OBJECTS_PER_TIMEOUT)
@@ -80,6 +80,9 @@ def tear_down(cluster: Cluster) -> None:
         # Nobody lifts the finalizers of an operator that has crashed.
         if not fresh and any(each.crashed() for each in session.operators.values()):
             raise Inconclusive("an operator has crashed")
+    # A pod whose node has gone is slow to go.
+    for ref in (each for each in cluster.created if each.kind == "Node"):
+        cluster.kube.delete(ref)
     # Deleting a namespace keeps the controller manager busy for many seconds, so empty ones go with their cluster.
     if session.lease.kept or session.lease.backend.borrowed:
         for ref in namespaces:

@@ -30,6 +30,7 @@ from abeyance.systems.kueue.invariants.promises import deletion, fit, loops, rel
 from abeyance.systems.kueue.invariants.stranded import still_waiting
 from abeyance.systems.kueue.kinds.batch_job import BatchJob
 from abeyance.systems.kueue.kinds.plain_pod import PlainPod
+from abeyance.systems.kueue.references import REFERENCES
 
 register(Kueue, BatchJob, PlainPod)
 register(suspension.SuspendedStartsNoPod, suspension.UnsuspendedOnlyAfterAdmission)
@@ -56,6 +57,7 @@ class KueueSystem(System):
     fixtures = f"{__name__}.fixtures"
     known_defects = KNOWN_DEFECTS / "kueue.yaml"
     witnesses = "kueue"
+    references = REFERENCES
 
     @classmethod
     def witness(cls, errand: Errand) -> Iterator[Callable[[], object]]:
