@@ -28,6 +28,11 @@ _CONTRACTS: dict[type, tuple[str, ...]] = {
 }
 
 
+def add_contract(contract: type, noun: str, *required: str) -> None:
+    """For a layer above this one, so that `register` takes its classes too."""
+    _CONTRACTS[contract] = (noun, *required)
+
+
 def register(cls: Class, *more: type) -> Class:
     """Add an Operator, a JobKind, an Invariant or a System, or several. A component comes before what reads its kinds.
 

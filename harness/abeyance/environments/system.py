@@ -37,6 +37,8 @@ class System(DefectList):
     by_default: ClassVar[bool] = False
     #: The module of its pytest fixtures.
     fixtures: ClassVar[str] = ""
+    #: The module that registers its generator and verbs for `abeyance explore`.
+    exploring: ClassVar[str] = ""
     #: The component for which it has a `witness`.
     witnesses: ClassVar[str] = ""
     #: Where its objects name cluster-wide ones, which `cluster.apply` renames.
