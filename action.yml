@@ -14,6 +14,9 @@ inputs:
   baseline:
     description: An earlier run's report, or sources to compare with, one NAME=VALUE a line.
     default: ""
+  published:
+    description: Take releases as upstream publishes them. With false, the pinned ones are compiled from their Go modules.
+    default: "true"
   out:
     description: The folder for the results.
     default: abeyance-results
@@ -67,6 +70,7 @@ runs:
         PROFILE: ${{ inputs.profile }}
         USE: ${{ inputs.use }}
         BASELINE: ${{ inputs.baseline }}
+        PUBLISHED: ${{ inputs.published }}
         OUT: ${{ inputs.out }}
       run: |
         export LD_LIBRARY_PATH=${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
@@ -79,6 +83,7 @@ runs:
         each_line --profile "$PROFILE"
         each_line --use "$USE"
         each_line --baseline "$BASELINE"
+        if [[ $PUBLISHED != false ]]; then words+=(--published); fi
         status=0
         "$RUNNER_TEMP/abeyance/bin/abeyance" run "${words[@]}" --out "$OUT" || status=$?
         results=(passed failed "bad input")

@@ -21,31 +21,50 @@ published:
     archives: https://github.com/argoproj/argo-workflows/archive/refs/tags
 
 # Go programs. Each version is a module in tools/ whose go.sum fixes every byte; the first version is the default.
+# Any other release, and each under --published, is upstream's image and `assets`: the file that the release publishes
+# for a folder of its source, or for a program that is in no image. {release} is v1.2.3, and {number} is 1.2.3.
 go:
   etcd:
     module: go.etcd.io/etcd/server/v3
     versions: {v3.6.17: etcd-v3.6.17}
+    assets:
+      program: https://github.com/etcd-io/etcd/releases/download/{release}/etcd-{release}-{os}-{arch}.tar.gz
   kwok:
     module: sigs.k8s.io/kwok
     package: cmd/kwok
     versions: {v0.8.0: kwok-v0.8.0}
+    assets:
+      program: https://github.com/kubernetes-sigs/kwok/releases/download/{release}/kwok-{os}-{arch}
   kueue:
     module: sigs.k8s.io/kueue
     package: cmd/kueue
     versions: {v0.17.8: kueue-v0.17.8, v0.17.0: kueue-v0.17.0}
+    oldest: v0.15.0  # the first with v1beta2
+    assets:
+      config/default: https://github.com/kubernetes-sigs/kueue/releases/download/{release}/manifests.yaml
+      config/kueueviz: https://github.com/kubernetes-sigs/kueue/releases/download/{release}/kueueviz.yaml
+      charts/kueue: https://github.com/kubernetes-sigs/kueue/releases/download/{release}/kueue-{number}.tgz
   kueuectl:
     module: sigs.k8s.io/kueue
     package: cmd/kueuectl
     follows: kueue
     versions: {v0.17.8: kueue-v0.17.8, v0.17.0: kueue-v0.17.0}
+    assets:
+      program: https://github.com/kubernetes-sigs/kueue/releases/download/{release}/kubectl-kueue-{os}-{arch}
   jobset:
     module: sigs.k8s.io/jobset
     versions: {v0.11.1: jobset-v0.11.1}
+    assets:
+      config/default: https://github.com/kubernetes-sigs/jobset/releases/download/{release}/manifests.yaml
   training-operator:
     module: github.com/kubeflow/training-operator
     package: cmd/training-operator.v1
     versions: {v1.9.3: training-operator-v1.9.3}
+    assets:  # Its repository is now the Trainer's.
+      manifests/overlays/standalone: https://github.com/kubeflow/trainer/archive/refs/tags/{release}.tar.gz
   mpi-operator:
     module: github.com/kubeflow/mpi-operator
     package: cmd/mpi-operator
     versions: {v0.8.0: kueue-v0.17.8}
+    assets:
+      manifests/overlays/standalone: https://github.com/kubeflow/mpi-operator/archive/refs/tags/{release}.tar.gz

@@ -71,7 +71,13 @@ class Settings(Model):
         default=False, description="MultiKueue: let no status be copied onto a suspended job, whatever the release."
     )
     node_image: str | None = Field(default=None, description="kind: the node image, as a reference or an archive.")
+    published: bool = Field(
+        default=False, description="Compile nothing: take even the pinned releases as upstream publishes them."
+    )
     mirror: str | None = Field(default=None, description="A registry that stands in for every other one.")
+    file_mirror: str | None = Field(
+        default=None, description="A URL or a folder that stands in for github.com's files."
+    )
     preload: Path | None = Field(default=None, description="kind: an image archive, or a folder of them, to load.")
     pack_releases: bool = Field(
         default=False, description="kind: pack the pinned programs into images, and pull no published ones."

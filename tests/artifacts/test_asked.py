@@ -69,7 +69,8 @@ def test_dev_flags_are_a_source_like_any_other():
     ("use", "said"),
     [
         ("kueue.binary=manager kueue.version=v0.17.0", "v0.17.8's manifests; give --use kueue=v0.17.0, or"),
-        ("kueue.image=k:1 kueue.version=v0.16.2", "v0.17.8's manifests; give the build's own .* kueue.manifests="),
+        ("kueue.image=k:1 kueue.version=v0.14.2", "v0.17.8's manifests; give the build's own .* kueue.manifests="),
+        ("kueue.image=k:1 kueue.version=v0.19.2", "v0.17.8's manifests; give --use kueue=v0.19.2, or"),
         ("kueue.binary=manager kueue.version=main", "kueue.manifests=PLACE"),
         ("kueue=v0.17.0 kueue.binary=manager kueue.version=v0.17.8", "v0.17.0's manifests"),
         ("kueue.version=v0.17.0", "release v0.17.8 would run; give --use kueue=v0.17.0"),
@@ -88,6 +89,11 @@ def test_version_that_contradicts_what_would_run_is_refused(use, said):
 def test_refusal_names_the_option_that_was_given():
     with pytest.raises(InputError, match=r"^--upgrade-from kueue\.version.* give --upgrade-from kueue=v0\.17\.0"):
         check_settings(Settings(upgrade_from=pairs("kueue.binary=manager kueue.version=v0.17.0")))
+
+
+def test_refusal_repeats_the_users_words_unchanged():
+    with pytest.raises(InputError, match=r"^--upgrade-from kueue\.binary=a --use b: no such file"):
+        check_settings(Settings(upgrade_from={"kueue.binary": "a --use b"}))
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ TOPOLOGY = "name: single\nclusters:\n- name: main\n  nodes:\n  - {name: tpu, cou
         (["run", "kueu"], "unknown suite 'kueu'; did you mean 'kueue'?"),
         (["run", "--use", "keue=v0.17.0"], "unknown component 'keue'; did you mean 'kueue'?"),
         (["run", "--use", "kueue.binry=x"], "did you mean 'binary'?"),
-        (["run", "--use", "kueue=v0.99.0"], "unknown release of sigs.k8s.io/kueue 'v0.99.0'"),
+        (["run", "--use", "kueue=v0.19"], "kueue=v0.19: not the name of a release"),
         (["run", "--use", "kueue=nowhere"], "neither a release, such as v1.2.3, nor a directory"),
         (["run", "--use", "kueue=."], "not a checkout of kueue"),
         (["run", "--use", "kueue.binary=nothing"], "--use kueue.binary=nothing: no such file"),

@@ -214,7 +214,7 @@ def test_matrix_multiplies_out(encoding):
         ("suites: [kueu]", "did you mean 'kueue'"),
         ("suites: []", "nothing to qualify"),
         ("profiles: [gate]", "'core' or 'extended'"),
-        ("use: [{kueue: v0.99.0}]", "unknown release"),
+        ("use: [{kueue: v0.14.8}]", "the oldest release"),
         ("backends: [locl]", "did you mean 'local'"),
         ("upgrades: [{to: {kueue: v0.17.8}}]", "from: Field required"),
         ("upgrades: [{from: {kueue: nowhere}}]", "neither a release"),

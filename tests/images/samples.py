@@ -78,13 +78,13 @@ def oci_image(layer: bytes, architecture: str | None = None, packing: str = "gzi
     """A manifest, and the blobs that it names: the config, then the layer."""
     blobs = [
         config(layer, architecture=architecture),
-        zstd(layer) if packing == "zstd" else gzip.compress(layer, mtime=0),
+        zstd(layer) if packing == "zstd" else gzip.compress(layer, mtime=0) if packing else layer,
     ]
     manifest = {
         "schemaVersion": 2,
         "mediaType": "application/vnd.oci.image.manifest.v1+json",
         "config": descriptor(blobs[0], "config.v1+json"),
-        "layers": [descriptor(blobs[1], f"layer.v1.tar+{packing}")],
+        "layers": [descriptor(blobs[1], f"layer.v1.tar+{packing}".rstrip("+"))],
     }
     return json.dumps(manifest).encode(), blobs
 

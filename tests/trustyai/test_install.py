@@ -124,7 +124,7 @@ def test_a_moved_tag_is_noticed_and_a_release_needs_no_registry_again(tmp_path, 
 
     def program(content, *, fixed):
         served["answer"] = holding(*samples.oci_image(samples.tar(samples.file("manager", content))))
-        return program_of(f"{host}/operator:1", "/manager", samples.artifacts(), fixed=fixed).read_bytes()
+        return program_of(f"{host}/operator:1", "/manager", samples.artifacts(), fixed=fixed).path.read_bytes()
 
     with scripted(lambda path, _: served["answer"](path)) as host:
         assert [program(each, fixed=False) for each in (b"first", b"second")] == [b"first", b"second"]

@@ -10,7 +10,7 @@ from abeyance.network.web import fetch, serve_pages
 @pytest.mark.parametrize(
     ("key", "value", "cause"),
     [
-        ("kueueviz", "v0.1.0", "unknown release"),
+        ("kueueviz", "v0.1.0", "the oldest release that has it is v0.15.0"),
         ("kueueviz", ".", "a folder is not a backend"),
         ("kueueviz.url", "ws://127.0.0.1:1", "not an address"),
         ("kueueviz.url", "http://me:word@127.0.0.1", "not an address"),

@@ -4,16 +4,14 @@ import atexit
 import shutil
 import tarfile
 import tempfile
-import urllib.request
 import zlib
 from collections.abc import Callable
 from functools import cache
-from http.client import HTTPException
 from itertools import accumulate
 from pathlib import Path, PurePosixPath
 
-from abeyance import timeouts
 from abeyance.artifacts import commands
+from abeyance.artifacts.downloads import download
 from abeyance.errors import InputError, SetupError
 from abeyance.files import parse_yaml, read_pasted
 from abeyance.history import Obj, dig
@@ -51,15 +49,6 @@ def unpacked(place: str, remedy: str) -> Path:
 def _fetch(place: str, scratch: Path) -> Path:
     path = download(place, scratch / "download") if "://" in place else Path(place).expanduser().absolute()
     return unpack(path, scratch / "tree", place) if path.is_file() and tarfile.is_tarfile(path) else path
-
-
-def download(url: str, target: Path) -> Path:
-    try:
-        with urllib.request.urlopen(url, timeout=timeouts.REQUEST) as response, target.open("wb") as file:
-            shutil.copyfileobj(response, file)
-    except (OSError, ValueError, HTTPException) as error:
-        raise SetupError(f"could not download {url}: {getattr(error, 'reason', error)}") from None
-    return target
 
 
 def unpack(archive: Path, target: Path, origin: str) -> Path:

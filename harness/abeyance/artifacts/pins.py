@@ -1,13 +1,20 @@
 """The versions in clusters/pins.yaml."""
 
+import platform
+import re
 from functools import cache
 from pathlib import Path
 
+from packaging.version import Version
 from pydantic import Field
 
-from abeyance.errors import InputError
+from abeyance.artifacts.images.oci import host_architecture
+from abeyance.artifacts.sources import Source
+from abeyance.errors import SetupError
 from abeyance.files import Model, read_yaml
 from abeyance.paths import CLUSTERS
+
+_PUBLISHED = re.compile(r"v\d+\.\d+\.\d+(-(alpha|beta|rc)\.?\d+)?")
 
 
 class GoTool(Model):
@@ -16,20 +23,39 @@ class GoTool(Model):
     #: The component whose release it takes, if not its own.
     follows: str = ""
     versions: dict[str, str]
+    #: The address of what a release publishes for a folder of its source, or for its `program` if no image has that.
+    assets: dict[str, str] = Field(default={})
+    #: The first release that has the API which we drive.
+    oldest: str = ""
 
     @property
     def default(self) -> str:
         return next(iter(self.versions))
 
-    def nearest(self, *wanted: str | None) -> str:
-        """The first of these that is pinned, or else the default."""
-        return next((each for each in wanted if each and each in self.versions), self.default)
+    def chosen(self, *sources: Source) -> str:
+        """The first release that is named, or that is pinned and stated as a build's version; or else the default."""
+        named = (each.release or (each.version in self.versions and each.version) for each in sources)
+        return next(filter(None, named), self.default)
+
+    def refusal(self, version: str) -> str | None:
+        """Why no release of this name can be driven, if that can be told from the name."""
+        if version in self.versions:
+            return None
+        if not _PUBLISHED.fullmatch(version):
+            return f"not the name of a release, such as {self.default}"
+        if self.oldest and Version(version).release < Version(self.oldest).release:
+            return f"it lacks the API version that Abeyance drives; the oldest release that has it is {self.oldest}"
+        return None
+
+    def address(self, part: str, version: str) -> str:
+        """Raises SetupError."""
+        if part not in self.assets:
+            raise SetupError(f"no published {part} of {self.module} is known; supply your own with --use")
+        system, architecture = platform.system().lower(), host_architecture()
+        return self.assets[part].format(release=version, number=version[1:], os=system, arch=architecture)
 
     def directory(self, version: str) -> Path:
         """The Go module that pins `version`."""
-        if version not in self.versions:
-            choices = f"choose from {', '.join(self.versions)}, or supply a build of it"
-            raise InputError(f"unknown release of {self.module} {version!r}; {choices}")
         return CLUSTERS / "tools" / self.versions[version]
 
 

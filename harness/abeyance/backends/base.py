@@ -8,12 +8,12 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import ClassVar, NoReturn
 
-from abeyance.artifacts import Artifacts
+from abeyance.artifacts import Artifacts, Fetched
 from abeyance.artifacts.cache import fingerprint
 from abeyance.backends.host_pod import HostPod
 from abeyance.backends.topology import Node, Topology
@@ -92,6 +92,8 @@ class Package:
     stores: tuple[str, ...] = ()
     #: Whether the operator's program is the user's, and not a release.
     supplied: bool = False
+    #: Takes its program out of `image`. None where the program is compiled or supplied, and no image need be pulled.
+    unpack: Callable[[], Fetched] | None = None
 
     @classmethod
     def outline(
@@ -101,6 +103,13 @@ class Package:
         spec = {"template": {"spec": {"containers": [{"name": container}]}}}
         objects = [{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": deployment}, "spec": spec}]
         return cls(name, ComponentInfo(), objects, container, no_process, None, ready, no_process, read_config=read)
+
+    def having(self, digests: Mapping[str, str]) -> "Package":
+        """The package, known to come from these images or files. With other contents it is another package."""
+        if not digests:
+            return self
+        digest = fingerprint([self.info.digest, sorted(digests.values())])
+        return replace(self, info=replace(self.info, digest=digest, fetched={**self.info.fetched, **digests}))
 
     def is_supplied(self, program: str) -> bool:
         """Whether this one of its programs, as `Backend.programs` names them, is the user's."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from abeyance import registry
-from abeyance.artifacts import Artifacts, Source
+from abeyance.artifacts import Artifacts, Source, tally
 from abeyance.artifacts.pins import pins
 from abeyance.artifacts.sources import same_release
 from abeyance.backends import Need, Package, backend_named
@@ -45,7 +45,9 @@ class Component(ABC):
 
     def as_asked(self, artifacts: Artifacts) -> Package:
         """Its package. Unless both come from one release, its source names the program and the manifests."""
-        package, given, release = self.package(artifacts), self.given_manifests(artifacts), self.release(artifacts)
+        with tally() as files:
+            package = self.package(artifacts).having(files)
+        given, release = self.given_manifests(artifacts), self.release(artifacts)
         package = replace(package, supplied=self.is_supplied(artifacts.source(self.name)))
         replaced = any(choice.programs or choice.source != name for name, choice in package.images.items())
         # Where the manifests name every image, they say it all until one is replaced.
@@ -78,7 +80,7 @@ class Component(ABC):
     @classmethod
     def has_release(cls, version: str) -> bool:
         """Whether `--use NAME=VERSION` can be had."""
-        return version in pins().go[cls.name].versions if cls.name in pins().go else version != "main"
+        return not pins().go[cls.name].refusal(version) if cls.name in pins().go else version != "main"
 
     @classmethod
     def check_version(cls, artifacts: Artifacts) -> None:
@@ -86,17 +88,17 @@ class Component(ABC):
         name, source, release = cls.name, artifacts.source(cls.name), cls.release(artifacts)
         if not (source.version and release) or same_release(source.version, release):
             return
-        supplied = cls.is_supplied(source)
+        option, supplied = source.option, cls.is_supplied(source)
         if supplied and cls.given_manifests(artifacts):
             return
-        remedies = [f"--use {name}={source.version}"] * cls.has_release(source.version)
+        remedies = [f"{option} {name}={source.version}"] * cls.has_release(source.version)
         if supplied:
-            remedies.append(f"the build's own manifests with --use {name}.manifests=PLACE")
+            remedies.append(f"the build's own manifests with {option} {name}.manifests=PLACE")
             cause = f"the supplied build would run with {release}'s manifests"
         else:
-            remedies.append(f"a build and its manifests with --use {name}.binary=FILE and {name}.manifests=PLACE")
+            remedies.append(f"a build and its manifests with {option} {name}.binary=FILE and {name}.manifests=PLACE")
             cause = f"no build is supplied, so release {release} would run"
-        raise InputError(f"--use {name}.version={source.version}: {cause}; give {', or '.join(remedies)}")
+        raise InputError(f"{option} {name}.version={source.version}: {cause}; give {', or '.join(remedies)}")
 
 
 def runs_image(source: Source, artifacts: Artifacts) -> bool:

@@ -1,19 +1,21 @@
-"""Operators with one Deployment: a team's own, and ours whose releases are pinned Go modules with manifests."""
+"""Operators with one Deployment: a team's own, and ours whose releases are Go modules and published images."""
 
 import re
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import ClassVar
 
-from abeyance.artifacts import Artifacts, Source, cache
-from abeyance.artifacts.pins import pins
+from abeyance.artifacts import Artifacts, Fetched, Source, cache
+from abeyance.artifacts.images.contents import program_of
+from abeyance.artifacts.pins import GoTool, pins
 from abeyance.artifacts.sources import same_release
 from abeyance.backends import Package
 from abeyance.backends.host_pod import HostPod
 from abeyance.environments.component import Component, runs_image
-from abeyance.errors import InputError, SetupError
+from abeyance.errors import InputError
 from abeyance.history import ComponentInfo, Obj, dig
 from abeyance.kube import Kube
 from abeyance.kube.deployments import deployments_of
@@ -39,11 +41,6 @@ class _OneDeployment(Component):
                 return deployments[0], container
         raise InputError(f"{origin}: expected one Deployment, with a container named {self.container}")
 
-    def _as_process(self, program: Path | None) -> Path:
-        if not program:
-            raise SetupError(f"this backend runs {self.name} as a process: give --use {self.name}.binary=FILE")
-        return program.absolute()
-
 
 @dataclass(frozen=True)
 class Operator(_OneDeployment):
@@ -57,7 +54,9 @@ class Operator(_OneDeployment):
     @classmethod
     def check(cls, source: Source) -> None:
         if source.release or source.checkout:
-            raise InputError(f"--use {cls.name}: name a part: {cls.name}.binary, .image, .manifests or .version")
+            raise InputError(
+                f"{source.option} {cls.name}: name a part: {cls.name}.binary, .image, .manifests or .version"
+            )
 
     @classmethod
     def is_supplied(cls, source: Source) -> bool:
@@ -67,7 +66,8 @@ class Operator(_OneDeployment):
         source = artifacts.source(self.name)
         place = source.manifests or str(self.manifests)
         objects = artifacts.manifests(place, "config/default")
-        if not dig(self._deployment(objects, place)[0], "metadata", "namespace"):
+        deployment, container = self._deployment(objects, place)
+        if not dig(deployment, "metadata", "namespace"):
             raise InputError(f"{place}: the Deployment names no namespace")
         program = None if runs_image(source, artifacts) else source.binary or self.program
         if program and not program.is_file():
@@ -75,8 +75,9 @@ class Operator(_OneDeployment):
         identity = cache.digest(program) if program else source.image
         digest = cache.fingerprint([identity, source.version, objects, repr(self)])
         info = ComponentInfo(source.version, f"a supplied build ({identity})", digest)
-        binary = partial(self._as_process, program)
-        return Package(self.name, info, objects, self.container, binary, source.image, self.ready, self.on_host)
+        binary, unpack = runnable(program or str(source.image), container, artifacts, fixed=False)
+        ready, on_host = self.ready, self.on_host
+        return Package(self.name, info, objects, self.container, binary, source.image, ready, on_host, unpack=unpack)
 
 
 @dataclass(frozen=True)
@@ -91,16 +92,18 @@ class GoOperator(_OneDeployment):
         """Edit the manifests for every backend. Returns the configuration that results, and each change in words."""
         return {}, []
 
+    def tag(self, release: str, artifacts: Artifacts) -> str:
+        """That of a release's published image."""
+        return release
+
     @classmethod
     def check(cls, source: Source) -> None:
-        if source.release:
-            pins().go[cls.name].directory(source.release)
+        check_release(cls.name, source, pins().go[cls.name])
         if source.checkout and not source.manifests and not (source.checkout / cls.overlay).is_dir():
             raise InputError(f"{source.checkout}: not a checkout of {cls.name}: it has no {cls.overlay}")
         if source.checkout and not (source.binary or source.image or (source.checkout / cls.built_at).is_file()):
-            raise InputError(
-                f"{source.checkout}: no program at {cls.built_at}; build it, or add --use {cls.name}.binary=FILE"
-            )
+            remedy = f"build it, or add {source.option} {cls.name}.binary=FILE"
+            raise InputError(f"{source.checkout}: no program at {cls.built_at}; {remedy}")
 
     @classmethod
     def manifests(cls, artifacts: Artifacts) -> list[Obj]:
@@ -114,32 +117,67 @@ class GoOperator(_OneDeployment):
         source = artifacts.source(self.name)
         release = source.release or pins().go[self.name].default
         objects = self.manifests(artifacts)
-        _, container = self._deployment(objects, source.manifests or source.checkout or release)
+        origin = source.manifests or source.checkout or f"{self.name} {release}"
+        _, container = self._deployment(objects, origin)
+        self._check_served(objects, origin)
         self._check_named_release(container.get("image", ""), source)
         config, changes = self.configure(objects)
 
         built = source.checkout / self.built_at if source.checkout else None
         program = None if runs_image(source, artifacts) else source.binary or built
         identity = cache.digest(program) if program else source.image or release
+        image = source.image or (None if program else f"{self.repository}:{self.tag(release, artifacts)}")
+        published = artifacts.is_published(self.name, release)
+        shipped = str(image) if published else f"{pins().go[self.name].module} {release}"
         info = ComponentInfo(
             version=source.version if source.supplied else release,
-            source=f"a supplied build ({identity})" if source.supplied else f"{pins().go[self.name].module} {release}",
+            source=f"a supplied build ({identity})" if source.supplied else shipped,
             digest=cache.fingerprint([identity, source.version, objects]),
             config=config,
             changes=changes,
         )
+        binary: Callable[[], Path]
+        binary, unpack = partial(artifacts.tool, self.name, release), None
+        if source.supplied or published:
+            binary, unpack = runnable(program or str(image), container, artifacts, fixed=not source.image)
+        return Package(self.name, info, objects, self.container, binary, image, self.ready, self.on_host, unpack=unpack)
 
-        def binary() -> Path:
-            return self._as_process(program) if program or source.image else artifacts.tool(self.name, release)
-
-        image = source.image or (None if program else f"{self.repository}:{release}")
-        return Package(self.name, info, objects, self.container, binary, image, self.ready, self.on_host)
+    def _check_served(self, objects: list[Obj], origin: object) -> None:
+        """Without this, an API that is too old or too new would show only as a wait that runs out."""
+        served = {
+            (each["spec"]["group"], each["spec"]["names"]["kind"]): [
+                version["name"] for version in each["spec"].get("versions", ()) if version.get("served")
+            ]
+            for each in objects
+            if each["kind"] == "CustomResourceDefinition"
+        }
+        for each in self.watches:
+            group, _, version = each.api_version.rpartition("/")
+            if version not in (theirs := served.get((group, each.kind), [version])):
+                drives = f"Abeyance drives {each.api_version}"
+                raise InputError(f"{origin}: it serves {each.kind} only as {', '.join(theirs)}, and {drives}")
 
     def _check_named_release(self, image: str, source: Source) -> None:
         """A release's published manifests say which it is, in the tag of its image."""
         tag = re.fullmatch(rf"{re.escape(self.repository)}:(v\d+\.\d+\.\d+)", image)
         if source.manifests and source.version and tag and not same_release(source.version, tag[1]):
             raise InputError(
-                f"--use {self.name}.version={source.version}: {source.manifests} holds {tag[1]}'s manifests; "
-                f"give the build's own with --use {self.name}.manifests=PLACE"
+                f"{source.option} {self.name}.version={source.version}: {source.manifests} holds {tag[1]}'s manifests; "
+                f"give the build's own with {source.option} {self.name}.manifests=PLACE"
             )
+
+
+def check_release(name: str, source: Source, tool: GoTool) -> None:
+    """Raise InputError if the source names a release that there cannot be, or that we cannot drive."""
+    if source.release and (refusal := tool.refusal(source.release)):
+        raise InputError(f"{source.option} {name}={source.release}: {refusal}")
+
+
+def runnable(
+    program: Path | str, container: Obj, artifacts: Artifacts, *, fixed: bool
+) -> tuple[Callable[[], Path], Callable[[], Fetched] | None]:
+    """A package's `binary` and `unpack`, for a file or for the image that `container` runs. Fetches nothing."""
+    if isinstance(program, Path):
+        return program.absolute, None
+    unpack = lru_cache(partial(program_of, program, dig(container, "command", 0), artifacts, fixed=fixed))
+    return lambda: unpack().path, unpack

@@ -81,7 +81,10 @@ class Pool:
             names = [each.name for each in environment.components]
             clusters = {
                 plan.name: ClusterInfo(
-                    plan.role, state.kubernetes[plan.name], {name: state.components[plan.name][name] for name in names}
+                    plan.role,
+                    state.kubernetes[plan.name],
+                    {name: state.components[plan.name][name] for name in names},
+                    state.fetched,
                 )
                 for plan in backend.topology.clusters
             }
@@ -170,7 +173,7 @@ class Pool:
         if not isinstance(environment, BeforeUpgrade):
             return wanted
         before = self._settings.using(self._settings.upgrade_from)
-        earlier = of(Artifacts(before.use, self._artifacts.progress, before))
+        earlier = of(Artifacts(before.use, self._artifacts.progress, before, "--upgrade-from"))
         changed = tuple(new for old, new in zip(earlier, wanted, strict=True) if old.info.digest != new.info.digest)
         if not changed:
             raise InputError("--upgrade-from names the very build that is to be installed, so there is no upgrade")

@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Sequence
 from pathlib import Path
 
+from abeyance.artifacts import tally
 from abeyance.backends import Backend, Package
 from abeyance.environments.crashes import blame
 from abeyance.environments.inventory import disarm, intruders, make_way
@@ -93,7 +94,8 @@ class Provider:
         verb = "reaching" if backend.borrowed else "starting"
         backend.artifacts.progress(f"{verb} {', '.join(backend.clusters)} on {backend.settings.backend}")
         try:
-            backend.create()
+            with tally() as state.fetched:
+                backend.create()
         except SetupError as error:
             raise NoClusters(str(error)) from None
         for cluster in backend.clusters:

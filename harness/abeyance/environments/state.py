@@ -27,6 +27,8 @@ class BackendState:
     kubernetes: dict[str, str] = field(default_factory=dict)
     #: By cluster, then by name.
     components: dict[str, dict[str, ComponentInfo]] = field(default_factory=dict)
+    #: The digests of the published files that the clusters' own programs came from.
+    fetched: dict[str, str] = field(default_factory=dict)
     #: By cluster. Empty for clusters that were made with no such record, which are replaced.
     inventories: dict[str, Inventory] = field(default_factory=dict)
 

@@ -19,6 +19,8 @@ class ComponentInfo:
     config: dict[str, Any] = field(default_factory=dict)
     #: Each change that the harness made to upstream's manifests.
     changes: list[str] = field(default_factory=list)
+    #: The digest of each image and published file that it came from, by name.
+    fetched: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class ClusterInfo:
     role: Literal["standalone", "manager", "worker"] = "standalone"
     kubernetes: str = ""
     components: dict[str, ComponentInfo] = field(default_factory=dict)
+    #: As a component's, for the cluster's own programs.
+    fetched: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

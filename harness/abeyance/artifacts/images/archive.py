@@ -17,6 +17,7 @@ from abeyance.errors import InputError
 
 _REMEDY = "make one with `docker save` or `podman save`"
 _MAX_NESTING = 4
+SUFFIXES = (".tar", ".tar.gz", ".tgz")
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,12 @@ def opened(archive: Path) -> Iterator[Members]:
         except (tarfile.TarError, EOFError, OSError, zlib.error):
             raise InputError(f"{archive} is not an image archive: not a whole tar file; {_REMEDY}") from None
         yield members
+
+
+def as_archive(text: str) -> Path | None:
+    """The file that `text` names, unless it is an image reference."""
+    file = Path(text).expanduser()
+    return file.absolute() if file.is_file() or text.endswith(SUFFIXES) else None
 
 
 def read_archive(archive: Path) -> list[Image]:

@@ -1,4 +1,4 @@
-"""Taking one program out of an image. crane merges the layers into a tar file, whose paths are never written to."""
+"""Taking a program or a folder out of an image. crane merges the layers into one tar file."""
 
 import gzip
 import io
@@ -7,6 +7,8 @@ import posixpath
 import shutil
 import subprocess
 import tarfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from abeyance.artifacts.artifacts import Artifacts
@@ -19,20 +21,58 @@ from abeyance.errors import InputError
 SIZE_LIMIT = 4 * 2**30
 
 _MAX_LINKS = 40
+#: By absolute path, with no `..` in it.
+_Entries = dict[str, tarfile.TarInfo]
 
 
-def extract(image: Image, path: str, target: Path, artifacts: Artifacts, *, limit: int = SIZE_LIMIT) -> None:
-    """Copy the program at `path` in `image` to `target`, with no owner or set-id bit. Raises InputError."""
+def extract(
+    image: Image, path: str | Sequence[str], target: Path, artifacts: Artifacts, *, limit: int = SIZE_LIMIT
+) -> None:
+    """Copy the program at `path`, or at the first of several that has one, with no owner or set-id bit.
+
+    Raises InputError.
+    """
+    places = [path] if isinstance(path, str) else path
+    with _files(image, " or ".join(places), target, artifacts, limit) as (tar, entries):
+        found = (entries.get(_followed(entries, each)) for each in places)
+        if not (entry := next((each for each in found if each and each.isfile()), None)):
+            raise ValueError("the image has no such file")
+        _copy(tar, entry, target)
+    target.chmod(0o755)
+
+
+def extract_folder(image: Image, path: str, target: Path, artifacts: Artifacts) -> None:
+    """Copy the plain files under `path`. Raises InputError."""
+    with _files(image, path, target, artifacts, SIZE_LIMIT) as (tar, entries):
+        top = _followed(entries, path).rstrip("/") + "/"
+        if not (inside := [name for name, entry in entries.items() if name.startswith(top) and entry.isfile()]):
+            raise ValueError("the image has no such folder")
+        for name in inside:
+            _copy(tar, entries[name], target / name.removeprefix(top))
+
+
+@contextmanager
+def _files(
+    image: Image, what: str, target: Path, artifacts: Artifacts, limit: int
+) -> Iterator[tuple[tarfile.TarFile, _Entries]]:
     with scratch_beside(target) as scratch:
         try:
             with tarfile.open(_export(image, scratch, artifacts.conda("crane") / "crane", limit)) as tar:
-                content = tar.extractfile(_find(tar, path))
-                assert content
-                with target.open("wb") as file:
-                    shutil.copyfileobj(content, file)
+                yield (
+                    tar,
+                    {posixpath.normpath(f"/{each.name.lstrip('/')}"): each for each in reversed(tar.getmembers())},
+                )
         except (ValueError, tarfile.TarError) as error:
-            raise InputError(f"cannot take {path} out of {image.archive}: {error}") from None
-    target.chmod(0o755)
+            name = image.names[0] if image.names else image.archive
+            raise InputError(f"cannot take {what} out of {name}: {error}") from None
+
+
+def _copy(tar: tarfile.TarFile, entry: tarfile.TarInfo, target: Path) -> None:
+    content = tar.extractfile(entry)
+    assert content
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with target.open("wb") as file:
+        shutil.copyfileobj(content, file)
 
 
 def _export(image: Image, scratch: Path, crane: Path, limit: int) -> Path:
@@ -57,9 +97,8 @@ def _export(image: Image, scratch: Path, crane: Path, limit: int) -> Path:
     return scratch / "files.tar"
 
 
-def _find(tar: tarfile.TarFile, path: str) -> tarfile.TarInfo:
+def _followed(entries: _Entries, path: str) -> str:
     """Links mean what they would in a container: `/` is the image's root, and nothing is above it."""
-    entries = {posixpath.join("/", entry.name): entry for entry in reversed(tar.getmembers())}
     here, ahead, links = "/", path.split("/"), 0
     while ahead:
         step = posixpath.normpath(posixpath.join(here, ahead.pop(0)))
@@ -70,6 +109,4 @@ def _find(tar: tarfile.TarFile, path: str) -> tarfile.TarInfo:
             ahead = entry.linkname.split("/") + ahead
         else:
             here = step
-    if here not in entries or not entries[here].isfile():
-        raise ValueError("the image has no such file")
-    return entries[here]
+    return here

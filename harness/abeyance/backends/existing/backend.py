@@ -107,6 +107,9 @@ class ExistingBackend(InClusterBackend):
                     raise SetupError(f"the cluster's own {package.name} has no ready pod: {found.info.source}")
                 Placement.of(now[0], package.container).write(self.folder / cluster / package.name)
                 infos[package.name] = replace(found.info, digest=package.info.digest)
+            else:
+                info = infos[package.name]
+                infos[package.name] = replace(info, fetched=info.fetched | self._pulled(cluster, package))
         return infos
 
     def operator(self, cluster: str, component: str) -> SharedOperator:
@@ -142,6 +145,13 @@ class ExistingBackend(InClusterBackend):
 
     def _connect(self, cluster: str) -> Kube:
         return access.connect(access.choose(self.settings, cluster))
+
+    def _pulled(self, cluster: str, package: Package) -> dict[str, str]:
+        """The digest of the operator's image, as its node reports it."""
+        pods = self.operator(cluster, package.name).pods()
+        statuses = (each for pod in pods for each in dig(pod, "status", "containerStatuses", default=()))
+        ids = (each.get("imageID") for each in statuses if each["name"] == package.container)
+        return {str(package.image): each.rpartition("@")[2] for each in ids if each}
 
     def _assigns_users(self, cluster: str) -> bool:
         if cluster not in self._openshift:

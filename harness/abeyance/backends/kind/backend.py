@@ -12,15 +12,15 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from abeyance.artifacts.commands import tail
-from abeyance.artifacts.images.archive import read_image
-from abeyance.artifacts.images.reference import endpoint, parse_reference
+from abeyance.artifacts.images.archive import as_archive, read_image
+from abeyance.artifacts.images.reference import parse_reference
 from abeyance.backends.base import Diagnosis, Endpoint, NodeClaim, Package
 from abeyance.backends.in_cluster.backend import InClusterBackend, identified
 from abeyance.backends.in_cluster.nodes import NODES, NodePool
 from abeyance.backends.in_cluster.pods import rename_images
 from abeyance.backends.kind import config, machine
 from abeyance.backends.kind.engine import PROVIDER, Engine
-from abeyance.backends.kind.images import Images, Loadable, as_archive, preloads
+from abeyance.backends.kind.images import Images, Loadable, preloads
 from abeyance.backends.kind.manifests import ANCHORED, CONTROL_PLANE, adapt
 from abeyance.backends.kind.operator import KindOperator, signal
 from abeyance.backends.local.process import Process
@@ -45,10 +45,7 @@ class KindBackend(InClusterBackend):
     def check(cls, settings: Settings) -> None:
         super().check(settings)
         preloads(settings)
-        if settings.mirror:
-            endpoint(parse_reference("image"), settings.mirror)
-        images = [value for key, value in settings.use.items() if key.endswith(".image")]
-        for image in filter(None, [settings.node_image, *images]):
+        if image := settings.node_image:
             read_image(file) if (file := as_archive(image)) else parse_reference(image)
 
     @classmethod
@@ -77,7 +74,7 @@ class KindBackend(InClusterBackend):
         if not self.folder.exists() and (inotify := machine.inotify(_node_count(self.topology))).remedy:
             raise SetupError(f"too few inotify instances: {inotify.found}; {inotify.remedy}")
         self._images.pod()
-        return [identified(each, [image.digest for image, _ in self._images_of(each)]) for each in packages]
+        return [self._identified(each) for each in packages]
 
     def create(self) -> None:
         kind, image = self.artifacts.conda("kubernetes-kind") / "kind", self._images.node()
@@ -232,6 +229,13 @@ class KindBackend(InClusterBackend):
         rename_images(objects, {name: image.name for name, image in chosen.items()})
         origins = [f"image {name}: {image.origin}" for name, image in chosen.items()]
         return adapt(objects, package.container, self._images.operator(package).name) + origins
+
+    def _identified(self, package: Package) -> Package:
+        images = [image for image, _ in self._images_of(package)]
+        fetched = {name: digest for image in images for name, digest in image.fetched.items()}
+        # Only the ids count: the same image has another digest in a registry than in an archive.
+        known = replace(package, info=replace(package.info, fetched=package.info.fetched | fetched))
+        return identified(known, [image.digest for image in images])
 
     def _images_of(self, package: Package) -> list[tuple[Loadable, bool]]:
         """Each with whether every node needs it."""

@@ -1,30 +1,29 @@
 """Finding each image before any cluster starts: in an archive, in the engine, or in a registry or its mirror."""
 
-import hashlib
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 
 from abeyance import paths
 from abeyance.artifacts import Artifacts, cache
 from abeyance.artifacts.images import oci
-from abeyance.artifacts.images.archive import Image, read_archive, read_image
+from abeyance.artifacts.images.archive import SUFFIXES, Image, as_archive, read_archive, read_image
 from abeyance.artifacts.images.derive import derive
 from abeyance.artifacts.images.pack import pack_program
 from abeyance.artifacts.images.program import linkage
-from abeyance.artifacts.images.pull import pull
+from abeyance.artifacts.images.pull import pull, resolve
 from abeyance.artifacts.images.reference import parse_reference
 from abeyance.backends.base import POD_IMAGE, ImageChoice, Package
 from abeyance.backends.kind.engine import Engine
 from abeyance.errors import InputError, SetupError
+from abeyance.files import write_private
 from abeyance.history import dig
 from abeyance.kube.deployments import container_of, deployments_of
 from abeyance.settings import Settings
 
 #: One of the images of the pinned kind release.
 NODE_IMAGE = "docker.io/kindest/node:v1.34.3@sha256:08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48"
-_ARCHIVES = (".tar", ".tar.gz", ".tgz")
 _REMEDY = "check its name and the network, or give --mirror or --preload"
 
 
@@ -36,6 +35,8 @@ class Loadable:
     archive: Callable[[Path], Path]
     #: Where it comes from, in words.
     origin: str = ""
+    #: For the report: its digest in the registry that it was pulled from, or else its id. By the name that was given.
+    fetched: Mapping[str, str] = field(default_factory=dict)
 
 
 class Images:
@@ -53,7 +54,7 @@ class Images:
         if self.engine.image_id(wanted):
             return wanted
         if self._settings.mirror:
-            return self._into_engine(self._pull(wanted, pinned=True))
+            return self._into_engine(self._pull(wanted, pinned=True)[0])
         self._artifacts.progress(f"pulling {wanted}")
         self.engine.pull(str(parse_reference(wanted)), f"{_REMEDY} or --node-image")
         return str(parse_reference(wanted))
@@ -65,7 +66,7 @@ class Images:
         if package.image and package.images:
             return self.chosen(package.images[package.image])
         own = self._artifacts.source(package.name).image
-        if package.image and (own or not self._settings.pack_releases):
+        if package.image and (package.unpack or own or not self._settings.pack_releases):
             return self._find(package.image, pinned=not own)
         program = package.binary()
         linkage(program, oci.host_architecture())
@@ -96,7 +97,7 @@ class Images:
             return derive(image, file, name=name, programs=choice.programs)
 
         laid_over = "".join(f", with a supplied {each} ({programs[each]})" for each in programs)
-        return Loadable(name, digest, write, f"{base.name}, {base.origin}{laid_over}")
+        return Loadable(name, digest, write, f"{base.name}, {base.origin}{laid_over}", base.fetched)
 
     def on_every_node(self, image: Loadable) -> bool:
         loaded = self.for_every_node()
@@ -130,6 +131,7 @@ class Images:
 
     def _find(self, name: str, *, pinned: bool) -> Loadable:
         if name not in self._found:
+            pulled = None
             if file := as_archive(name):
                 found = _loadable(read_image(file), "from an archive")
             elif preloaded := self._preloaded(name):
@@ -138,8 +140,9 @@ class Images:
                 origin = f"from the engine ({digest})"
                 found = Loadable(self._full_name(name), digest, partial(self._save, name), origin)
             else:
-                found = _loadable(self._pull(name, pinned=pinned or "@" in name), "pulled")
-            self._found[name] = found
+                image, pulled = self._pull(name, pinned=pinned or "@" in name)
+                found = _loadable(image, "pulled")
+            self._found[name] = replace(found, fetched={name: pulled or found.digest})
         return self._found[name]
 
     def _full_name(self, name: str) -> str:
@@ -151,16 +154,20 @@ class Images:
         self.engine.save(self._full_name(name), archive)
         return archive
 
-    def _pull(self, name: str, *, pinned: bool) -> Image:
-        """A tag that the user gives may have moved, so it is pulled at each run."""
-        archive = paths.cache() / "images" / f"{hashlib.sha256(name.encode()).hexdigest()[:16]}.tar"
-        if pinned and archive.exists():
-            return read_image(archive)
+    def _pull(self, name: str, *, pinned: bool) -> tuple[Image, str]:
+        """With its digest in the registry. A tag that the user gives may have moved, so it is pulled at each run."""
+        # A mirror may hold another build under upstream's name.
+        archive = paths.cache() / "images" / f"{cache.fingerprint([name, self._settings.mirror])[:16]}.tar"
+        record = archive.with_suffix(".digest")
+        if pinned and archive.exists() and record.exists():
+            return read_image(archive), record.read_text()
         self._artifacts.progress(f"pulling {name}")
         try:
-            return pull(name, archive, self._artifacts)
+            digest, image = resolve(name, self._artifacts), pull(name, archive, self._artifacts)
         except SetupError as error:
             raise SetupError(f"{error}\n  An archive of it works too: see --preload and --mirror.") from None
+        write_private(record, digest)
+        return image, digest
 
     def _into_engine(self, image: Image) -> str:
         name = _loadable(image).name
@@ -170,18 +177,12 @@ class Images:
         return name
 
 
-def as_archive(text: str) -> Path | None:
-    """The file that `text` names, unless it is an image reference."""
-    file = Path(text).expanduser()
-    return file.absolute() if file.is_file() or text.endswith(_ARCHIVES) else None
-
-
 def preloads(settings: Settings) -> list[Image]:
     """Raises InputError."""
     if not settings.preload:
         return []
     place = settings.preload.expanduser().absolute()
-    files = sorted(each for each in place.iterdir() if each.name.endswith(_ARCHIVES)) if place.is_dir() else [place]
+    files = sorted(each for each in place.iterdir() if each.name.endswith(SUFFIXES)) if place.is_dir() else [place]
     if not files:
         raise InputError(f"--preload {settings.preload}: it holds no file named *.tar, *.tar.gz or *.tgz")
     return [image for file in files for image in read_archive(file)]

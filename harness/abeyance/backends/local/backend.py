@@ -30,18 +30,21 @@ class LocalBackend(Backend):
 
     @classmethod
     def diagnose(cls, settings: Settings) -> list[Diagnosis]:
-        return machine.diagnose(_kubernetes_version(settings), settings.use)
+        return machine.diagnose(_kubernetes_version(settings), settings)
 
     @classmethod
     def destroy(cls, folder: Path) -> None:
         side_by_side(Process.kill, Process.all_under(folder))
         ports.forget_released()
 
+    def recipe(self) -> list[object]:
+        return [*super().recipe(), self.settings.published and [self.settings.file_mirror]]
+
     def prepare(self, packages: Sequence[Package], without: Sequence[str]) -> list[Package]:
         """A first build takes minutes, in which a started cluster would only idle."""
         for package in packages:
             package.binary()
-        return list(packages)
+        return [each.having(each.unpack().digests) if each.unpack else each for each in packages]
 
     def create(self) -> None:
         programs = self._programs

@@ -3,16 +3,16 @@
 import os
 import platform
 import shutil
-from collections.abc import Mapping
 from pathlib import Path
 
 import psutil
 
 from abeyance import paths
-from abeyance.artifacts import Source, cache, go
+from abeyance.artifacts import Artifacts, cache, go
 from abeyance.artifacts.artifacts import conda_entry, tool_entry
 from abeyance.artifacts.pins import pins
 from abeyance.backends.base import Diagnosis
+from abeyance.settings import Settings
 
 _GIB = 1024**3
 #: Go's downloads and compiled packages make up most of it.
@@ -27,21 +27,25 @@ _DENIALS = {
 }
 
 
-def diagnose(kubernetes: str, use: Mapping[str, str]) -> list[Diagnosis]:
+def diagnose(kubernetes: str, settings: Settings) -> list[Diagnosis]:
     entries = {f"Kubernetes {kubernetes}": conda_entry("kubernetes-server", kubernetes)}
+    artifacts, published = Artifacts(settings.use, lambda _: None, settings), []
     for name, tool in pins().go.items():
-        source = Source.parse(tool.follows or name, use)
-        release = tool.nearest(source.release, source.version)
-        entries[f"{name} {release}"] = tool_entry(name, release)
+        release = tool.chosen(artifacts.source(tool.follows or name))
+        if artifacts.is_published(name, release):
+            published.append(Diagnosis(f"{name} {release}", "as upstream publishes it; it is downloaded once"))
+        else:
+            entries[f"{name} {release}"] = tool_entry(name, release)
     entries["crane, for an operator's image"] = conda_entry("crane", pins().conda["crane"])
     cached = {subject: cache.is_whole(entry) for subject, entry in entries.items()}
-    compiler = go.on_path()
+    compiler = go.on_path() or "none new enough on PATH; conda-forge's is fetched if needed"
     return [
         _platform(),
         _memory(),
         user_namespaces(Path("/proc/sys")),
-        _cache(cold=not all(list(cached.values())[:4])),
-        Diagnosis("Go", str(compiler) if compiler else "none new enough on PATH; conda-forge's is fetched if needed"),
+        _cache(cold=not settings.published and not all(list(cached.values())[:4])),
+        Diagnosis("Go", "not needed" if settings.published else str(compiler)),
+        *published,
         *(
             Diagnosis(name, "cached" if there else "not cached; the first run that needs it needs a network")
             for name, there in cached.items()

@@ -1,10 +1,9 @@
 """Kubeflow's training operator, for PyTorchJobs, and its MPI operator."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from abeyance.artifacts import Artifacts
 from abeyance.artifacts.images.reference import parse_reference
-from abeyance.backends import Package
 from abeyance.backends.host_pod import HostPod
 from abeyance.environments.operator import GoOperator
 from abeyance.history import Obj, dig
@@ -35,14 +34,9 @@ def _add_arguments(objects: list[Obj], arguments: list[str]) -> str:
 class _TaggedInManifests(GoOperator):
     """Its images are not tagged with its releases' names. A release's own manifests have the tag."""
 
-    def package(self, artifacts: Artifacts) -> Package:
-        package = super().package(artifacts)
-        if not package.image or artifacts.source(self.name).image:
-            return package
-        release = package.image.rpartition(":")[2]
+    def tag(self, release: str, artifacts: Artifacts) -> str:
         shipped = deployments_of(artifacts.tool_manifests(self.name, release, self.overlay))[0]
-        tag = parse_reference(container_of(shipped, self.container)["image"]).tag
-        return replace(package, image=f"{self.repository}:{tag}")
+        return str(parse_reference(container_of(shipped, self.container)["image"]).tag)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import allure
 import pytest
 
-from abeyance.artifacts import Source
+from abeyance.artifacts import Artifacts, Fetched, Source
 from abeyance.backends import Need, backend_named
 from abeyance.errors import NotRun
 from abeyance.network.relay import LOOPBACK
@@ -109,25 +109,37 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
             raise NotRun("; ".join(f"there is no KueueViz {each.container}: {each.how_to_supply}" for each in missing))
         if KueueVizFrontend() in halves:
             find_chromium()
-        external = [each for each in halves if each.external(Source.parse(each.name, settings.use))]
+        external = [each for each in halves if not _installed(type(each), settings)]
         installed = tuple(each for each in plan.environment.components if each not in external)
         item.stash[PLAN] = replace(plan, environment=replace(plan.environment, components=installed))
 
 
 def _obtainable(half: Half, settings: Settings) -> bool:
     source = Source.parse(half.name, settings.use)
-    runs_images = Need.CONTAINERS in backend_named(settings.backend).offers
+    wanted = half.wants_image(Artifacts(settings.use, lambda _: None, settings))
     return bool(
-        half.external(source) or source.binary or (runs_images and (source.image or not settings.pack_releases))
+        half.external(source) or source.binary or wanted or (_runs_images(settings) and not settings.pack_releases)
     )
+
+
+def _runs_images(settings: Settings) -> bool:
+    return Need.CONTAINERS in backend_named(settings.backend).offers
+
+
+def _installed(half: type[Half], settings: Settings) -> bool:
+    """With no containers, we serve the frontend's files ourselves."""
+    external = half.external(Source.parse(half.name, settings.use))
+    return not external and (half is not KueueVizFrontend or _runs_images(settings))
 
 
 def _address(cluster: Cluster, half: type[Half], held: ExitStack) -> str:
     backend = cluster.session.lease.backend
     source = backend.artifacts.source(half.name)
-    if not half.external(source):
+    if _installed(half, backend.settings):
         return f"http://{LOOPBACK}:{held.enter_context(backend.operator(cluster.name, half.name).reach(PORT))}"
-    cluster.info.components[half.name] = half.info(backend.artifacts)
-    if source.checkout:
-        return f"http://{LOOPBACK}:{held.enter_context(serve_pages(source.checkout))}"
-    return source.extra["url"]
+    cluster.info.components[half.name] = info = half.info(backend.artifacts)
+    if "url" in source.extra and not source.checkout:
+        return source.extra["url"]
+    pages = Fetched(source.checkout, {}) if source.checkout else KueueVizFrontend.pages(backend.artifacts)
+    info.fetched.update(pages.digests)
+    return f"http://{LOOPBACK}:{held.enter_context(serve_pages(pages.path))}"

@@ -38,7 +38,7 @@ def replacements(source: Source) -> dict[str, tuple[str | None, Path | None]]:
     found = {}
     for part in _IMAGES:
         image, given = source.extra.get(f"{part}-image"), source.extra.get(part)
-        program = executable(f"kfp.{part}", given) if given else None
+        program = executable(f"kfp.{part}", given, source.option) if given else None
         if part == "api-server":
             image, program = image or source.image, program or source.binary
         if image or program:
@@ -72,7 +72,7 @@ class Access:
         """Raises InputError. The token comes from a file, since reports repeat every option."""
         endpoint, file = source.extra.get("endpoint"), source.extra.get("token-file")
         if endpoint and (urlsplit(endpoint).scheme not in ("http", "https") or "@" in endpoint):
-            raise InputError("--use kfp.endpoint: expected http://HOST/PATH or https://HOST/PATH, with no login in it")
+            raise InputError(f"{source.option} kfp.endpoint: expected http(s)://HOST/PATH, with no login in it")
         token = read_text(Path(file).expanduser()).strip().removeprefix("Bearer ") if file else None
         if file and not (token and token.isascii() and len(token.split()) == 1):
             raise InputError(f"{file}: expected one token, such as `{TOKEN_COMMAND}` prints")

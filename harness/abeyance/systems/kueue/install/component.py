@@ -69,7 +69,7 @@ class Kueue(GoOperator):
     def check(cls, source: Source) -> None:
         super().check(source)
         if given := source.extra.get("kueuectl"):
-            executable("kueue.kueuectl", given)
+            executable("kueue.kueuectl", given, source.option)
 
     def package(self, artifacts: Artifacts) -> Package:
         """The visibility server costs a process a sandbox, so there it runs only if its gate is asked for by name."""

@@ -53,13 +53,15 @@ class Build:
         if checkout and not (source.manifests or pasted or (checkout / "config" / _SHIPPED).is_dir()):
             raise InputError(f"{checkout}: not a checkout of trustyai: it has no config/{_SHIPPED}")
         if binary and not binary.is_file():
-            raise InputError(f"{checkout}: no program at bin/manager; build it, or add --use trustyai.binary=FILE")
+            raise InputError(
+                f"{checkout}: no program at bin/manager; build it, or add {source.option} trustyai.binary=FILE"
+            )
         for image in filter(None, (source.image, extra.get("driver-image"), extra.get("job-image"))):
             if image != source.image or not Path(image).is_file():
                 parse_reference(image)
         driver = Path(extra["driver"]).expanduser().absolute() if "driver" in extra else None
         if driver and not driver.is_file():
-            raise InputError(f"--use trustyai.driver={extra['driver']}: no such file")
+            raise InputError(f"{source.option} trustyai.driver={extra['driver']}: no such file")
         if not driver and checkout and "driver-image" not in extra and (checkout / "bin/driver").is_file():
             driver = checkout / "bin/driver"
         place = source.manifests or (pasted.uri if pasted else checkout and str(checkout))

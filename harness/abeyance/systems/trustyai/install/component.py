@@ -1,10 +1,10 @@
 """The component: a build's manifests, configured, and how to tell that its operator is at work."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from abeyance.artifacts import Artifacts, Source
+from abeyance.artifacts import Artifacts, Fetched, Source
 from abeyance.artifacts.cache import digest, fingerprint
 from abeyance.backends import Package
 from abeyance.backends.host_pod import HostPod
@@ -75,16 +75,19 @@ class TrustyAI(Component):
         )
 
         @cache
-        def binary() -> Path:
+        def unpack() -> Fetched:
             path = dig(manifests.container, "command", 0, default="/manager")
-            fixed = bool(build.release) or "@" in str(image)
-            return build.binary or host.program_of(str(image), path, artifacts, fixed=fixed)
+            return host.program_of(str(image), path, artifacts, fixed=bool(build.release))
+
+        def binary() -> Path:
+            return build.binary or unpack().path
 
         def on_host(pod: HostPod) -> None:
             host.fit(pod, binary())
 
         objects = manifests.objects
-        return Package(self.name, info, objects, CONTAINER, binary, image, ready, on_host, made, found.read_config)
+        package = Package(self.name, info, objects, CONTAINER, binary, image, ready, on_host, made, found.read_config)
+        return replace(package, unpack=None if build.binary else unpack)
 
     def _configure(self, manifests: Manifests) -> None:
         manifests.leave_out_openshift()

@@ -1,12 +1,9 @@
 """Running the operator as a process: its program, out of an image if need be, and the file that it expects of a pod."""
 
-import hashlib
 from pathlib import Path
 
-from abeyance.artifacts import Artifacts, cache
-from abeyance.artifacts.images.archive import read_image
-from abeyance.artifacts.images.pull import pull, resolve
-from abeyance.artifacts.images.unpack import extract
+from abeyance.artifacts import Artifacts, Fetched
+from abeyance.artifacts.images import contents
 from abeyance.backends.host_pod import HostPod
 from abeyance.errors import SetupError
 from abeyance.files import write_private
@@ -17,22 +14,9 @@ _NAMESPACE_VARIABLE = "APPLICATIONS_NAMESPACE"
 _NAMESPACE_FILE = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
 
 
-def program_of(image: str, path: str, artifacts: Artifacts, *, fixed: bool) -> Path:
-    """The program at `path` in an image or its archive. A name that is not `fixed` is looked up again: tags move."""
-    saved = read_image(Path(image)) if Path(image).is_file() else None
-
-    def fill(folder: Path) -> None:
-        if not saved:
-            artifacts.progress(f"pulling {image}")
-        whole = saved or pull(image, folder / "image.tar", artifacts)
-        extract(whole, path, folder / "manager", artifacts)
-        (folder / "image.tar").unlink(missing_ok=True)
-
+def program_of(image: str, path: str, artifacts: Artifacts, *, fixed: bool) -> Fetched:
     try:
-        if not (saved or fixed):
-            image = f"{image}@{resolve(image, artifacts)}"
-        key = hashlib.sha256((saved.digest if saved else f"{image} {artifacts.settings.mirror}").encode()).hexdigest()
-        return cache.entry(f"tools/trustyai-{key[:16]}", fill, artifacts.progress) / "manager"
+        return contents.program_of(image, path, artifacts, fixed=fixed)
     except SetupError as error:
         raise SetupError(f"{error}\n  {HOW_TO_SUPPLY}") from None
 

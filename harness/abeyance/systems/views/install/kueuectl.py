@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from abeyance.artifacts import Artifacts, cache
+from abeyance.artifacts import Artifacts, cache, tally
 from abeyance.artifacts.pins import pins
 from abeyance.artifacts.sources import executable
 from abeyance.errors import NotRun
@@ -20,6 +20,9 @@ def program(artifacts: Artifacts) -> tuple[Path, ComponentInfo]:
         if not (file := source.checkout / _BUILT_AT).is_file():
             raise NotRun(f"Kueue's checkout has no {_BUILT_AT}: `make kueuectl`, or --use kueue.kueuectl=FILE")
     else:
-        release = tool.nearest(source.release, source.version)
-        return artifacts.tool("kueuectl", release), ComponentInfo(release, f"{tool.module} {release}")
+        release = tool.chosen(source)
+        with tally() as fetched:
+            file = artifacts.tool("kueuectl", release)
+        origin = "the published program of" if fetched else tool.module
+        return file, ComponentInfo(release, f"{origin} {release}", fetched=fetched)
     return file, ComponentInfo(source.version, f"a supplied build ({cache.digest(file)})")

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import ClassVar
 from urllib.parse import urlsplit
 
-from abeyance.artifacts import Artifacts, Source, cache
+from abeyance.artifacts import Artifacts, Fetched, Source, cache
+from abeyance.artifacts.images.contents import folder_of
 from abeyance.artifacts.pins import pins
 from abeyance.backends import Package
 from abeyance.backends.host_pod import HostPod
 from abeyance.environments.component import Component
-from abeyance.errors import InputError, SetupError
+from abeyance.environments.operator import check_release, runnable
+from abeyance.errors import InputError
 from abeyance.history import ComponentInfo, Obj
 from abeyance.kube import Kube
 from abeyance.kube.deployments import container_of
@@ -26,6 +28,8 @@ FRONTEND_ORIGIN = "http://kueueviz.test"
 
 _URL = r"https?://([\w.-]+|\[[\w:]+\])(:\d{1,5})?(/[^?#\s]*)?"
 _OVERLAY = "config/kueueviz"
+#: In the frontend's image.
+_PAGES = "/app/build"
 _SECURED = {"GIN_MODE": "release", "KUEUEVIZ_ALLOWED_ORIGINS": FRONTEND_ORIGIN, "KUEUEVIZ_AUTH_MODE": "TokenReview"}
 _REVIEW_TOKENS = {"apiGroups": ["authentication.k8s.io"], "resources": ["tokenreviews"], "verbs": ["create"]}
 
@@ -40,10 +44,9 @@ class Half(Component):
 
     @classmethod
     def check(cls, source: Source) -> None:
-        if source.release:
-            pins().go["kueue"].directory(source.release)
+        check_release(cls.name, source, pins().go["kueue"])
         if (url := source.extra.get("url")) and not re.fullmatch(_URL, url):
-            raise InputError(f"--use {cls.name}.url={url}: not an address such as http://127.0.0.1:8080")
+            raise InputError(f"{source.option} {cls.name}.url={url}: not an address such as http://127.0.0.1:8080")
 
     @classmethod
     def external(cls, source: Source) -> bool:
@@ -89,16 +92,22 @@ class Half(Component):
         changes = ["its Ingress is left out", *self.configure(objects)]
         info = self.info(artifacts)
         digest = cache.fingerprint([info.source, info.version, objects])
-
-        def binary() -> Path:
-            if not source.binary:
-                raise SetupError(f"this backend cannot run an image of {self.name}: {self.how_to_supply}")
-            return source.binary
-
         info = replace(info, digest=digest, changes=changes)
         image = None if source.binary else self._image(artifacts)
+        container = container_of(_the("Deployment", objects))
+        binary, unpack = runnable(source.binary or str(image), container, artifacts, fixed=not source.image)
         ready = partial(_answers, _the("Service", objects)["metadata"])
-        return Package(self.name, info, objects, self.container, binary, image, ready, _on_host)
+        return Package(
+            self.name,
+            info,
+            objects,
+            self.container,
+            binary,
+            image,
+            ready,
+            _on_host,
+            unpack=unpack if self.wants_image(artifacts) else None,
+        )
 
     def configure(self, objects: list[Obj]) -> list[str]:
         """Edit the manifests for every backend. Returns each change in words."""
@@ -107,7 +116,13 @@ class Half(Component):
     @classmethod
     def release(cls, artifacts: Artifacts) -> str:
         sources = [artifacts.source(name) for name in (cls.name, KueueViz.name, Kueue.name)]
-        return pins().go["kueue"].nearest(*(each.release or each.version for each in sources))
+        return pins().go["kueue"].chosen(*sources)
+
+    @classmethod
+    def wants_image(cls, artifacts: Artifacts) -> bool:
+        """Whether the user has asked for an image. No Go module has KueueViz, so a pinned release has no program."""
+        named = artifacts.source(cls.name)
+        return bool(named.image or named.release) or artifacts.is_published(Kueue.name, cls.release(artifacts))
 
     @classmethod
     def _image(cls, artifacts: Artifacts) -> str:
@@ -121,7 +136,7 @@ class KueueViz(Half):
 
     name = "kueueviz"
     container = "backend"
-    how_to_supply = "give --use kueueviz.binary=FILE or kueueviz.url=URL, or use its image with --backend kind"
+    how_to_supply = "give --use kueueviz.binary=FILE or kueueviz.url=URL, or use its image with --published"
 
     secured: bool = False
 
@@ -129,7 +144,9 @@ class KueueViz(Half):
     def check(cls, source: Source) -> None:
         super().check(source)
         if source.checkout:
-            raise InputError(f"--use {cls.name}={source.checkout}: a folder is not a backend; {cls.how_to_supply}")
+            raise InputError(
+                f"{source.option} {cls.name}={source.checkout}: a folder is not a backend; {cls.how_to_supply}"
+            )
 
     def configure(self, objects: list[Obj]) -> list[str]:
         if not self.secured:
@@ -145,15 +162,18 @@ class KueueViz(Half):
 class KueueVizFrontend(Half):
     name = "kueueviz-frontend"
     container = "frontend"
-    how_to_supply = (
-        "give --use kueueviz-frontend=DIR or kueueviz-frontend.url=URL, or use its image with --backend kind"
-    )
+    how_to_supply = "give --use kueueviz-frontend=DIR or kueueviz-frontend.url=URL, or use its image with --published"
+
+    @classmethod
+    def pages(cls, artifacts: Artifacts) -> Fetched:
+        """Its image's files, for a backend that has no containers."""
+        return folder_of(cls._image(artifacts), _PAGES, artifacts, fixed=not artifacts.source(cls.name).image)
 
     @classmethod
     def check(cls, source: Source) -> None:
         super().check(source)
         if source.binary:
-            raise InputError(f"--use {cls.name}.binary: a frontend is not a program; {cls.how_to_supply}")
+            raise InputError(f"{source.option} {cls.name}.binary: a frontend is not a program; {cls.how_to_supply}")
         folder = source.checkout
         if folder and ((folder / "package.json").exists() or not (folder / "index.html").is_file()):
             raise InputError(f"{folder}: not a built frontend; name the folder `build` that `npm run build` leaves")
