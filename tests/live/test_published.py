@@ -1,4 +1,4 @@
-"""`--published`, against a registry and a file server on loopback that hold the pinned programs under upstream's names."""
+"""`--published`, against a registry and a file server on loopback that hold the pinned programs."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-from abeyance import Kueue, environment, finished, job, running
+from abeyance import Kueue, environment, job, running, suspended
 from abeyance.systems.jobset.install import JobSetOperator
 from abeyance.systems.kubeflow.install import MPIOperator
 
@@ -7,6 +7,5 @@ from abeyance.systems.kubeflow.install import MPIOperator
 def test_job_runs(cluster, kueue, kueuectl):
     runs = cluster.create(job(kueue.queue(cpu="100m")))
     cluster.eventually(running(runs))
-    assert runs.workload().name in kueuectl.run("list", "workloads", "--all-namespaces")
-    runs.succeed()
-    cluster.eventually(finished(runs))
+    kueuectl.run("stop", runs.workload())
+    cluster.eventually(suspended(runs))

@@ -63,7 +63,7 @@ def _files(
                     {posixpath.normpath(f"/{each.name.lstrip('/')}"): each for each in reversed(tar.getmembers())},
                 )
         except (ValueError, tarfile.TarError) as error:
-            name = image.names[0] if image.names else image.archive
+            name = " in ".join([*image.names[:1], str(image.archive)])
             raise InputError(f"cannot take {what} out of {name}: {error}") from None
 
 
