@@ -96,7 +96,8 @@ class Measurement:
 
     def explore(self, seconds: float, seed: int, slices: int) -> None:
         """In slices, between which what has been caught is taken out. Replays are not charged to the time."""
-        done = self._state.setdefault("explored", {"slices": 0, "seconds": 0.0})
+        explored = self._state.setdefault("explored", {})  # Other names may share the file, and so the clean runs.
+        done = explored.setdefault(" ".join(self._names), {"slices": 0, "seconds": 0.0})
         while (on := self._open("explore")) and (left := seconds - done["seconds"]) >= 1:
             begun = time.monotonic()
             programs = self._lab.explore(on, min(left, seconds / slices), seed + done["slices"])
