@@ -34,7 +34,7 @@ class GoTool(Model):
 
     def chosen(self, *sources: Source) -> str:
         """The first release that is named, or that is pinned and stated as a build's version; or else the default."""
-        named = (each.release or (each.version in self.versions and each.version) for each in sources)
+        named = (each.release or (each.version if each.version in self.versions else "") for each in sources)
         return next(filter(None, named), self.default)
 
     def refusal(self, version: str) -> str | None:

@@ -1,0 +1,18 @@
+"""A fix reaches each branch in a release of its own."""
+
+import pytest
+
+from abeyance.judge.defects import known_defects
+from abeyance.judge.versions import within
+
+
+@pytest.mark.parametrize(
+    ("defect", "has", "lacks"),
+    [
+        ("kueue-12963", "v0.17.6 v0.18.0 v0.18.2", "v0.17.7 v0.18.3 v0.19.0"),
+        ("kueue-13676", "v0.17.8 v0.18.4 v0.19.0", "v0.18.5 v0.19.1"),
+    ],
+)
+def test_defect_has_a_range_on_each_branch(defect, has, lacks):
+    (versions,) = {each.versions for each in known_defects() if each.id == defect}
+    assert [each for each in f"{has} {lacks}".split() if within(each, versions)] == has.split()
