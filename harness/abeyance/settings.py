@@ -54,6 +54,9 @@ class Settings(Model):
     topology: Path | None = Field(
         default=None, description="A topology file, used in place of the built-in one of its name."
     )
+    queues: Path | None = Field(
+        default=None, description="For the queues suite: your own, as a folder, a kustomization or kubectl's output."
+    )
     extension: Path | None = Field(
         default=None, description="A Python file that registers your own operator, job kinds and invariants."
     )

@@ -7,7 +7,7 @@ from abeyance.cli.options import with_settings
 from abeyance.settings import Settings
 
 
-@with_settings(without=("profile", "out", "strict", "seed"))
+@with_settings(without=("queues", "profile", "out", "strict", "seed"))
 def doctor(settings: Settings) -> None:
     """Say what this machine lacks, and how to get it. Changes nothing; ends with 3 if anything is lacking.
 

@@ -36,6 +36,8 @@ def compare(summary: Summary, ending: Ending, baseline: Baseline, given: list[st
     if summary.folder.taken:
         store_answer(summary.out, answer, answer.facts["Command"])
         amend(summary.out, changes=[asdict(each) for each in _changes(answer, ending)])
+        if answer.table:
+            amend(summary.out, shifts=[asdict(each) for each in answer.shifts])
         summary.write_views(answer, baseline.run if isinstance(baseline, Saved) else None)
     say("")
     for caption, text in answer.facts.items():
@@ -43,6 +45,8 @@ def compare(summary: Summary, ending: Ending, baseline: Baseline, given: list[st
             say(f"{caption.lower() + ':':9} {text}")
     for group in answer.groups:
         say(f"{group.label}: {group.names}\n  {group.reason}")
+    for shift in answer.shifts:
+        say(str(shift))
     return answer
 
 

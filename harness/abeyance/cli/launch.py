@@ -9,7 +9,7 @@ import typer
 
 from abeyance import paths
 from abeyance.cli.console import complain, say
-from abeyance.environments.system import all_suites
+from abeyance.environments.system import all_suites, systems
 from abeyance.errors import InputError, unknown
 from abeyance.plugin.summary import SUMMARY, Summary
 from abeyance.reporting.answer import Conclusion
@@ -36,6 +36,11 @@ def run_scenarios(
 
     A `provisional` run does not store a pass, since a baseline has yet to decide.
     """
+    named = [each for each in systems() if each.name in targets]
+    for system in named:
+        system.check(settings)
+    if set(targets) == {each.name for each in named if each.serial}:
+        workers = 1
     arguments = [f"-n{workers if workers > 1 else 0}", "-rN", "--no-header", *settings.arguments("--abeyance-")]
     of_pytest = launch(targets, [*arguments, *options], observer := _Observer(provisional))
     if not observer.summary:

@@ -44,6 +44,13 @@ class System(DefectList):
     #: Where its objects name cluster-wide ones, which `cluster.apply` renames.
     references: ClassVar[Sequence[Reference]] = ()
 
+    #: Whether every scenario of its suite runs alone, so that workers would only cost.
+    serial: ClassVar[bool] = False
+
+    @classmethod
+    def check(cls, settings: Settings) -> None:
+        """Before its suite runs: raise InputError for settings with which it cannot."""
+
     @classmethod
     def witness(cls, errand: Errand) -> Iterator[Callable[[], object]]:
         """Give the operator work, and yield each test that must come true in turn. It must wake nothing else."""

@@ -20,6 +20,7 @@ from abeyance.reporting.exercise import unexercised
 from abeyance.reporting.hunt import RoundResult, findings
 from abeyance.reporting.markdown import write_summary
 from abeyance.reporting.page import write_page
+from abeyance.reporting.result import table_of
 from abeyance.reporting.runs import SavedRun, read_run
 from abeyance.reporting.sameness import located
 from abeyance.reporting.shards import Shard
@@ -215,6 +216,8 @@ class Summary:
                 write(f"{verdict}: {reason}\n  {', '.join(names[:_LISTED])}{more}")
         for notice in dict.fromkeys(notice for result in self.results for notice in result.notices):
             write(f"notice: {notice}")
+        if table := table_of(self.results):
+            write(f"\n{table.text()}\n")
         judged, undecided = Counter[str](), Counter[str]()
         for result in self.results:
             judged.update(result.judged)

@@ -28,8 +28,9 @@ from abeyance.plugin.options import SETTINGS
 from abeyance.plugin.rounds import round_of
 from abeyance.plugin.selection import PLAN, SHARD, TOTALS
 from abeyance.recorder.echoes import Echoes
-from abeyance.reporting import Result
+from abeyance.reporting import Result, printable
 from abeyance.reporting.output import history_path
+from abeyance.reporting.table import Cell
 from abeyance.scenario.findings import Broken, Recorded
 from abeyance.scenario.session import Session
 from abeyance.scrub import scrub
@@ -54,6 +55,9 @@ class Attempt:
     clusters: dict[str, ClusterInfo] = field(default_factory=dict)
     logs: dict[str, str] = field(default_factory=dict)
     seconds: float = 0
+    #: What the scenario adds to its result: its column of the run's table, and what is worth saying.
+    cells: list[Cell] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
 
     def conclude(self, error: BaseException | None) -> Judgement:
         if self.session and not self.judgement:
@@ -223,6 +227,7 @@ def _result(item: pytest.Item, attempt: Attempt) -> Result:
     header = session.recording.header if session else Header(item.nodeid, attempt.clusters, again=again(item))
     history = history_path(item.nodeid) if session else ""
     result = Result.of(attempt.conclude(None), header, suite=plan.suite, profile=plan.profile, history=history)
+    result = replace(result, cells=attempt.cells, notices=[*result.notices, *map(printable, attempt.notices)])
     # A round's header names its scenario.
     return replace(result, id=item.nodeid, seconds=round(attempt.seconds, 1))
 

@@ -10,7 +10,8 @@ from typing import Any, Literal
 from abeyance.judge import Verdict, exit_status
 from abeyance.reporting.comparison import Difference, Repeats, compare
 from abeyance.reporting.exercise import unexercised
-from abeyance.reporting.result import Result
+from abeyance.reporting.result import Result, table_of
+from abeyance.reporting.table import Shift, Table
 from abeyance.reporting.text import tally
 
 CUT_SHORT = "the run ended before every scenario had a verdict"
@@ -60,6 +61,9 @@ class Answer(Conclusion):
     items: list[Item]
     #: What ran, by caption.
     facts: dict[str, str]
+    table: Table = field(default_factory=lambda: Table(()))
+    #: What its rows gain and lose against a baseline.
+    shifts: list[Shift] = field(default_factory=list)
 
     @property
     def groups(self) -> list["Group"]:
@@ -135,9 +139,23 @@ class Ending:
                 totals = f"{changes or 'no change'} against the baseline ({totals})"
             same = _builds(baseline) and _builds(baseline) == _builds(self.results)
             facts["Baseline"] = describe(baseline) + (" (the very same builds)" if same else "")
+        table = table_of(self.results)
+        shifts = table.shifts(table_of(baseline)) if baseline and self.results else []
+        problems += self._weighed(shifts)
+        totals += f"; {table.totals}" if table else ""
         statuses |= {each.status for each in items} | {status for status, _ in problems}
         texts = [text for _, text in problems]
-        return Answer(worst(statuses), totals, texts, items, facts | {"Command": self.command})
+        return Answer(worst(statuses), totals, texts, items, facts | {"Command": self.command}, table, shifts)
+
+    def _weighed(self, shifts: Sequence[Shift]) -> Iterator[tuple[int, str]]:
+        """A loss may well be meant, so it fails only a strict run."""
+        for change, status, text in (
+            ("undecided", 3, "tried in the baseline, and not in full here"),
+            ("loses", 1 if self.strict else 0, "with --strict, nobody may lose anything"),
+        ):
+            if status and (rows := [each.row for each in shifts if each.change == change]):
+                more = f" and {len(rows) - _LISTED} more" if len(rows) > _LISTED else ""
+                yield status, f"{text}: {', '.join(rows[:_LISTED])}{more}"
 
     def _verdicts(self) -> Iterator[Item]:
         weights = _SHOWN | {Verdict.KNOWN_DEFECT: 1 if self.strict else 0, Verdict.NOT_RUN: 3 if self.required else 0}

@@ -10,6 +10,7 @@ from pathlib import Path
 from abeyance.reporting.answer import Answer, stories
 from abeyance.reporting.output import writing
 from abeyance.reporting.result import Result
+from abeyance.reporting.table import Table
 from abeyance.reporting.text import printable
 
 FILE = "summary.md"
@@ -32,13 +33,17 @@ def markdown(answer: Answer) -> str:
         parts.append(f"### {label.capitalize()}")
         for group in groups:
             parts.append(f"- {', '.join(code(each.result.name) for each in group.items)}: {code(group.reason)}")
+    if answer.shifts:
+        parts += ["### Gains and losses", *(f"- {code(str(each))}" for each in answer.shifts)]
     if told := stories(answer.items):
         parts += ["### Evidence", *map(_story, told)]
+    if answer.table:
+        parts += [f"### {answer.table.kind}s", *_table(answer.table)]
     text = ""
     for part in parts:
         if len(text) + len(part) > _ROOM:
             return f"{text}\nThe rest is in `conformance.json`.\n"
-        tight = part.startswith("- ") and text.rstrip("\n").rpartition("\n")[2].startswith("- ")
+        tight = part.startswith(("- ", "| ")) and text.rstrip("\n").rpartition("\n")[2].startswith(part[:2])
         text += ("\n" if text and not tight else "") + f"{part}\n"
     return text
 
@@ -49,6 +54,15 @@ def code(text: str) -> str:
     line = line if len(line) <= _LINE else f"{line[:_LINE]}..."
     ticks = _ticks(line, 1)
     return f"{ticks} {line} {ticks}" if "`" in line or not line else f"`{line}`"
+
+
+def _table(table: Table) -> list[str]:
+    """What is not well comes first, since a long table is cut."""
+    grid = sorted(table.grid(), key=lambda row: row[0][0] == "passed")
+    # A table's bars count even within a code span.
+    rows = [["<br>".join(code(line).replace("|", "\u00a6") for line in lines) for _, lines in row] for row in grid]
+    heads = [table.kind, *table.columns]
+    return [f"| {' | '.join(row)} |" for row in (heads, ["---"] * len(heads), *rows)]
 
 
 def _story(result: Result) -> str:

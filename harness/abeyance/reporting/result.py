@@ -1,10 +1,12 @@
 """One scenario's outcome, in a form that crosses from an xdist worker and goes into reports."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from abeyance.history import Header, Violation
 from abeyance.judge import Judgement, Verdict
+from abeyance.reporting.table import Cell, Table
 from abeyance.reporting.text import explain, headline, printable
 
 
@@ -57,10 +59,13 @@ class Result:
     seconds: float | None = None
     #: How often an invariant could not decide, by reason.
     undecided: dict[str, int] = field(default_factory=dict)
+    #: Its column of the run's table, if the run has one.
+    cells: list[Cell] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         # From an xdist worker they come as plain dicts.
         self.violations[:] = [Breach(**each) if isinstance(each, dict) else each for each in self.violations]
+        self.cells[:] = [Cell(**each) if isinstance(each, dict) else each for each in self.cells]
 
     @property
     def name(self) -> str:
@@ -92,6 +97,10 @@ class Result:
             + [Breach.of(each, judgement, defect.id) for defect, each in judgement.excused],
             doubts=[printable(each) for each in dict.fromkeys(judgement.doubts)],
         )
+
+
+def table_of(results: Iterable[Result]) -> Table:
+    return Table(cell for each in results for cell in each.cells)
 
 
 def notices(judgement: Judgement) -> list[str]:

@@ -26,6 +26,7 @@ _CHANCE = re.compile(
     | (?<=\[hidden:)[0-9a-f]+                               # a hidden value, whose key goes with its run
     | \b0x[0-9a-f]+ | \b\d+(?:\.\d+){3}(?::\d+)?            # addresses
     | (?<=\.go:)\d+ | (?<=,\ line\ )\d+                     # any edit moves lines
+    | ^.*?\.(?:ya?ml|json)(?::\d+)?(?=:\ )                  # and where a user's object is written
     """,
     re.VERBOSE,
 )

@@ -103,6 +103,14 @@ class Session(Supervisor):
             self.before_wait = shaker.before_wait
             shaker.start()
 
+    def record_everything(self) -> None:
+        """For a scenario that is alone on its clusters, and has yet to write: what is there is part of its history."""
+        for cluster in self.clusters:
+            self.fence(cluster)
+        self.recording.scope = None
+        self.recording.header.options["whole_cluster"] = True
+        self.recorder.find_existing()
+
     def report(self, error: BaseException) -> None:
         """Put into the history why the scenario stopped. An operator's crash explains whatever else went wrong."""
         self.findings.report(error)

@@ -24,6 +24,8 @@ class _Remains:
         self._cluster = cluster
         self.live: dict[str, Change] = {}
         self.seen = 0
+        #: What was there before the scenario.
+        self._found: set[str] = set()
 
     def has(self, kind: str) -> bool:
         return any(each.kind == kind for each in self.live.values())
@@ -32,8 +34,9 @@ class _Remains:
         """Catch up with the recording, and return the live objects that have changed."""
         records = self._cluster.session.recording.records[self.seen :]
         self.seen += len(records)
-        changes = (each for each in records if isinstance(each, Change) and each.cluster == self._cluster.name)
-        latest = {each.uid: each for each in changes if each.kind not in _LEFT}
+        changes = [each for each in records if isinstance(each, Change) and each.cluster == self._cluster.name]
+        self._found.update(each.uid for each in changes if each.op == "found")
+        latest = {each.uid: each for each in changes if each.kind not in _LEFT and each.uid not in self._found}
         for uid, change in latest.items():
             if change.op == "deleted":
                 self.live.pop(uid, None)

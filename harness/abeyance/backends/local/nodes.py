@@ -10,7 +10,7 @@ from abeyance.history import Obj, dig, is_true
 from abeyance.kube import ApiError, Kube, Ref, Unreachable
 from abeyance.waiting import poll, side_by_side
 
-_PLAIN = {"cpu": "32", "memory": "256Gi", "ephemeral-storage": "1Ti", "pods": "110"}
+PLAIN = {"cpu": "32", "memory": "256Gi", "ephemeral-storage": "1Ti", "pods": "110"}
 
 
 @contextmanager
@@ -27,6 +27,12 @@ def fresh_nodes(kube: Kube, tag: str, groups: Sequence[Node]) -> Iterator[NodeCl
 def standing_nodes(kube: Kube, cluster: str, groups: Sequence[Node]) -> None:
     """Nodes that belong to no scenario."""
     _add(kube, groups, NodeClaim({}, _names(cluster, groups)))
+
+
+def described(cluster: str, groups: Sequence[Node]) -> list[Obj]:
+    """The standing nodes, as objects."""
+    names = _names(cluster, groups)
+    return [_node(name, group, {}) for group in groups for name in names[group.name]]
 
 
 def _names(prefix: str, groups: Sequence[Node]) -> dict[str, list[str]]:
@@ -46,7 +52,7 @@ def _add(kube: Kube, groups: Sequence[Node], claim: NodeClaim) -> None:
     waiting = side_by_side(create, nodes)
 
     def all_usable() -> bool:
-        while waiting and _usable(kube.get(waiting[-1])):
+        while waiting and usable(kube.get(waiting[-1])):
             waiting.pop()
         return not waiting
 
@@ -55,7 +61,7 @@ def _add(kube: Kube, groups: Sequence[Node], claim: NodeClaim) -> None:
 
 def _node(name: str, group: Node, selector: dict[str, str]) -> Obj:
     labels = {"kubernetes.io/hostname": name, "kubernetes.io/os": "linux", **group.labels, **selector}
-    resources = _PLAIN | group.resources
+    resources = PLAIN | group.resources
     return {
         "apiVersion": "v1",
         "kind": "Node",
@@ -65,6 +71,6 @@ def _node(name: str, group: Node, selector: dict[str, str]) -> Obj:
     }
 
 
-def _usable(node: Obj) -> bool:
+def usable(node: Obj) -> bool:
     taints = [each["key"] for each in dig(node, "spec", "taints", default=())]
     return is_true(node, "Ready") and "node.kubernetes.io/not-ready" not in taints

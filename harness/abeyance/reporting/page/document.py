@@ -25,7 +25,7 @@ from abeyance.judge import Judgement, Verdict, judge
 from abeyance.reporting.output import writing
 from abeyance.reporting.page.rows import columns_of, rows_of
 from abeyance.reporting.page.timeline import in_order, timeline
-from abeyance.reporting.result import Result
+from abeyance.reporting.result import Result, table_of
 from abeyance.reporting.runs import SavedRun, judge_file, overall
 from abeyance.reporting.text import printable
 
@@ -64,6 +64,7 @@ def _render(runs: Sequence[SavedRun], missing: Sequence[str], baseline: SavedRun
     data = {
         "answer": {"status": answer.status, "word": answer.word},
         "missing": missing,
+        "table": _table(runs, baseline),
         "columns": [
             {"name": each.name, "baseline": each.baseline, "runs": list(map(_run, each.runs))} for each in columns
         ],
@@ -88,6 +89,17 @@ def _render(runs: Sequence[SavedRun], missing: Sequence[str], baseline: SavedRun
         style=style,
         style_digest=_digest(style),
     )
+
+
+def _table(runs: Sequence[SavedRun], baseline: SavedRun | None) -> dict[str, Any] | None:
+    """Of one run, or of its shards. Different runs have no table in common."""
+    tables = [run for run in runs if any(each.cells for each in run.results)]
+    if not tables or not (len(tables) == 1 or all(each.shard for each in tables)):
+        return None
+    table = table_of(result for run in tables for result in run.results)
+    shifts = table.shifts(table_of(baseline.results)) if baseline else []
+    heads = [table.kind, *table.columns]
+    return {"totals": table.totals, "heads": heads, "rows": table.grid(), "shifts": list(map(str, shifts))}
 
 
 def _run(run: SavedRun) -> dict[str, Any]:

@@ -6,7 +6,7 @@ const SIGNS = { failed: "✕", inconclusive: "?", "known defect": "!", "not run"
 const CHANGES = ["regressed", "fixed", "undecided", "not seen", "intermittent in the baseline", "differs"];
 
 const $ = (selector) => document.querySelector(selector);
-const { answer, missing, columns, scenarios } = JSON.parse($("#data").textContent);
+const { answer, missing, columns, scenarios, table } = JSON.parse($("#data").textContent);
 const several = columns.length > 1;
 const nameOf = (scenario) => scenario.id.replace(/^.*?::/s, "");
 const fileOf = (scenario) => scenario.id.split("::")[0];
@@ -41,6 +41,15 @@ function showOutcome() {
     },
   }, `${having(mark).length} ${mark}`)));
   $("#run-key").hidden = !several;
+  if (table) showTable();
+}
+
+function showTable() {
+  fill($("#table"), el("details", { open: "" }, el("summary", {}, table.totals), el("div", { tabindex: 0 },
+    table.shifts.map((text) => el("p", {}, text)),
+    el("table", {}, el("tr", {}, table.heads.map((text) => el("th", { scope: "col" }, text))),
+      table.rows.map((row) => el("tr", {}, row.map(([verdict, lines]) =>
+        el(`td.${verdict || "not run"}`, {}, lines.map((line) => el("div", {}, line))))))))));
 }
 
 function listScenarios() {
