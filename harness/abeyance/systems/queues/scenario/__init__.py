@@ -1,0 +1,1 @@
+"""What its scenarios call."""
