@@ -1,4 +1,4 @@
-"""Your own queues, from `--queues`. Each scenario asks one thing of every LocalQueue, and fills a column of the table."""
+"""The queues of `--queues`. Each scenario asks one thing of every LocalQueue, and fills a column of the table."""
 
 from abeyance import Node, alone, core, environment, gate, nodes
 from abeyance.systems.queues import THROWAWAY
@@ -7,7 +7,13 @@ from abeyance.systems.queues.scenario.quota import Borrowing, NominalQuota
 from abeyance.systems.queues.scenario.reclaiming import Reclaiming
 
 # Every scenario gets a node of its own. Here no pod may land on it.
-pytestmark = [core, gate, alone, environment(THROWAWAY), nodes(Node(name="unused", taints=["abeyance.dev/unused:NoSchedule"]))]
+pytestmark = [
+    core,
+    gate,
+    alone,
+    environment(THROWAWAY),
+    nodes(Node(name="unused", taints=["abeyance.dev/unused:NoSchedule"])),
+]
 
 
 def test_queues_are_active(own_queues):

@@ -58,7 +58,8 @@ def _values(settings: Settings) -> Iterator[tuple[str, str]]:
 
 
 def _named_files(settings: Settings) -> Iterator[Path]:
-    yield from (each.expanduser() for each in (settings.topology, settings.extension, settings.preload) if each)
+    named = (settings.topology, settings.queues, settings.extension, settings.preload)
+    yield from (each.expanduser() for each in named if each)
     for key, value in _values(settings):
         if _is_file(value) and not key.endswith("token-file"):
             yield Path(value).expanduser()

@@ -43,7 +43,6 @@ class System(DefectList):
     witnesses: ClassVar[str] = ""
     #: Where its objects name cluster-wide ones, which `cluster.apply` renames.
     references: ClassVar[Sequence[Reference]] = ()
-
     #: Whether every scenario of its suite runs alone, so that workers would only cost.
     serial: ClassVar[bool] = False
 

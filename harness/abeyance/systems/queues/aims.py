@@ -12,7 +12,6 @@ from abeyance.backends import POD_IMAGE
 from abeyance.history import Change, Obj, dig
 from abeyance.systems.kueue.invariants.charges import charged
 from abeyance.systems.kueue.invariants.model.matching import Labels, flavor_objection
-
 from abeyance.systems.queues.quotas import Declared, Units, declared, quantity
 
 #: Kueue counts in 64 bits, and adds up a cohort's quotas.
@@ -63,13 +62,19 @@ class Aim:
             if key not in self.labels and allowed.get(key) != value and value not in avoided[key]:
                 avoided[key].append(value)
         rules = [{"key": key, "operator": "NotIn", "values": values} for key, values in avoided.items()]
-        required = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [{"matchExpressions": rules}]}}
+        required = {
+            "requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [{"matchExpressions": rules}]}
+        }
         taints = [*dig(self.flavor.object, "spec", "nodeTaints", default=()), *dig(node, "spec", "taints", default=())]
         tolerations = [
             {"key": key, "operator": "Equal", "value": value, "effect": effect}
             for key, value, effect in dict.fromkeys((e["key"], e.get("value", ""), e["effect"]) for e in taints)
         ]
-        spec = {"nodeSelector": self.labels, "tolerations": tolerations, "affinity": rules and {"nodeAffinity": required}}
+        spec = {
+            "nodeSelector": self.labels,
+            "tolerations": tolerations,
+            "affinity": rules and {"nodeAffinity": required},
+        }
         return {key: value for key, value in spec.items() if value}
 
     def rivals(self, steering: Obj) -> list[str]:

@@ -122,7 +122,9 @@ class Bench:
         return self.create(row, body, f"{shown(amounts)} of {aim.name}")
 
     @contextmanager
-    def asking(self, row: Row, aim: Aim, amounts: Units, *, steering: Obj | None = None, priority: int = 0) -> Iterator[Obj]:
+    def asking(
+        self, row: Row, aim: Aim, amounts: Units, *, steering: Obj | None = None, priority: int = 0
+    ) -> Iterator[Obj]:
         submitted = self.submit(row, aim, amounts, steering=steering, priority=priority)
         try:
             yield submitted
@@ -130,13 +132,21 @@ class Bench:
             self.remove(submitted)
 
     def granted(self, submitted: Obj, flavor: str, amounts: Units) -> None:
-        """Wait until it has quota in the flavor. Raises Wrong if Kueue turns it down, and Untried for another flavor."""
+        """Wait until it has quota in the flavor. Raises Wrong if it is turned down, and Untried for another flavor."""
         self.wait(f"{Ref.of(submitted)} has quota", lambda: workload.reserved(self.latest(submitted)))
         require_flavor(reserved := self.require_reserved(submitted, amounts), flavor, amounts)
         if self.config.get("waitForPodsReady") is not None:  # As its job would, or Kueue admits nothing after it.
             now = reserved["metadata"]["creationTimestamp"]
-            ready = {"type": "PodsReady", "status": "True", "reason": "Started", "message": "", "lastTransitionTime": now}
-            self.kube.patch(Ref.of(reserved), [{"op": "add", "path": "/status/conditions/-", "value": ready}], status=True)
+            ready = {
+                "type": "PodsReady",
+                "status": "True",
+                "reason": "Started",
+                "message": "",
+                "lastTransitionTime": now,
+            }
+            self.kube.patch(
+                Ref.of(reserved), [{"op": "add", "path": "/status/conditions/-", "value": ready}], status=True
+            )
 
     def require_reserved(self, submitted: Obj, amounts: Units) -> Obj:
         """After a wait for it. A queue is wrong only if Kueue has said no."""

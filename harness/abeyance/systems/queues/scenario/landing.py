@@ -79,12 +79,16 @@ class Landing(Question):
             raise Untried("none of the given nodes is of this flavor")
         self._require_jobs(row)
         missing, has = set(wanted), {}
-        while (best := max(sites, key=lambda site: (len(site.resources & missing), not site.objection))).resources & missing:
+        while (
+            best := max(sites, key=lambda site: (len(site.resources & missing), not site.objection))
+        ).resources & missing:
             self._land(row, aim, next(best.nodes), dict.fromkeys(sorted(best.resources), 1))
             missing -= best.resources
             has = {f"nodes for its pods of {aim.name}": ""}
             if best.objection:
-                self.notices.append(f"pods of flavor {aim.name} need tolerations of their own: its node {best.objection}")
+                self.notices.append(
+                    f"pods of flavor {aim.name} need tolerations of their own: its node {best.objection}"
+                )
         if missing:
             why = f"not tried: no node of {aim.name} offers {', '.join(sorted(missing))}"
             return Outcome(Verdict.NOT_RUN, [why], has)
@@ -120,7 +124,9 @@ class Landing(Question):
         checks = dig(bench.require(f"{Ref.of(queued)} is admitted or checked", awaited), "status", "admissionChecks")
         paths = [f"/status/admissionChecks/{at}/state" for at in range(len(checks or ()))]
         if paths:
-            bench.kube.patch(Ref.of(queued), [{"op": "add", "path": each, "value": "Ready"} for each in paths], status=True)
+            bench.kube.patch(
+                Ref.of(queued), [{"op": "add", "path": each, "value": "Ready"} for each in paths], status=True
+            )
 
     def _await_pod(self, created: Obj, amounts: Units) -> None:
         def running() -> bool:
@@ -148,8 +154,14 @@ class Landing(Question):
 
     def _dispatched(self, aim: Aim) -> bool:
         saved = self.given.saved
-        rules = [rule for queue in filter(None, [saved.get("ClusterQueue", aim.queue)]) for _, rule in checks_named(queue)]
-        checks = (saved.get("AdmissionCheck", each["name"]) for each in rules if aim.name in (each.get("onFlavors") or [aim.name]))
+        rules = [
+            rule for queue in filter(None, [saved.get("ClusterQueue", aim.queue)]) for _, rule in checks_named(queue)
+        ]
+        checks = (
+            saved.get("AdmissionCheck", each["name"])
+            for each in rules
+            if aim.name in (each.get("onFlavors") or [aim.name])
+        )
         return any(dig(each and each.object, "spec", "controllerName") == _MULTIKUEUE for each in checks)
 
     def _require_jobs(self, row: Row) -> None:

@@ -69,7 +69,9 @@ class Question(ABC):
         with ExitStack() as held:
             for rival in (self.aims[aim.queue][name] for name in aim.rivals(steering)):
                 if amounts := self.reach(rival):
-                    filler = held.enter_context(self.bench.asking(row, rival, amounts, steering=steering, priority=priority))
+                    filler = held.enter_context(
+                        self.bench.asking(row, rival, amounts, steering=steering, priority=priority)
+                    )
                     try:
                         self.bench.granted(filler, rival.name, amounts)
                     except Wrong:

@@ -43,7 +43,9 @@ class Reclaiming(Question):
 
     def ask(self, row: Row, aim: Aim) -> Outcome:
         loans = self._loans[self.quotas.root(aim.queue)]
-        sure = {f"its quota of {aim.name} on demand, against {whom}": "" for whom in ("lower priorities", "any priority")}
+        sure = {
+            f"its quota of {aim.name} on demand, against {whom}": "" for whom in ("lower priorities", "any priority")
+        }
         for each in [each for each in loans if each[0].aim.queue == aim.queue or each[0].aim.name != aim.name]:
             self._end(each)
         if not aim.nominal:

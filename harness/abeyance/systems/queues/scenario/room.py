@@ -16,7 +16,9 @@ def make_room(bench: Bench, aims: Iterable[Aim]) -> None:
     total = Counter({"pods": 1_000_000})
     for holder in (*bench.all("ClusterQueue"), *bench.all("Cohort")) if flavors else ():
         for resources in declared(holder.object).values():
-            total.update({name: 2 * each.nominal + 1 for name, each in resources.items() if within_reach(name, each.nominal)})
+            total.update(
+                {name: 2 * each.nominal + 1 for name, each in resources.items() if within_reach(name, each.nominal)}
+            )
     room = {name: quantity(name, count) for name, count in total.items()}
     names = []
     for number, aim in enumerate(flavors.values()):
@@ -26,4 +28,6 @@ def make_room(bench: Bench, aims: Iterable[Aim]) -> None:
         node = {"metadata": {"name": name, "labels": labels}, "status": {"capacity": room, "allocatable": room}}
         names.append(bench.cluster.create({"apiVersion": "v1", "kind": "Node", **node}).name)
     if names:
-        bench.require("the nodes with room are ready", lambda: all(usable(bench.get("Node", each) or {}) for each in names))
+        bench.require(
+            "the nodes with room are ready", lambda: all(usable(bench.get("Node", each) or {}) for each in names)
+        )

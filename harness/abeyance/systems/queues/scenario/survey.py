@@ -7,6 +7,7 @@ quota are asked side by side.
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import PurePath
 
 from abeyance.errors import Inconclusive, NotRun
 from abeyance.history import Obj, condition, dig, is_true
@@ -104,7 +105,10 @@ class Survey:
         return mistakes, rows
 
     def _objects(self, row: Row) -> list[Obj | None]:
-        return [self._bench.get("ClusterQueue", row.queue), self._bench.get("LocalQueue", row.local.name, row.local.namespace)]
+        return [
+            self._bench.get("ClusterQueue", row.queue),
+            self._bench.get("LocalQueue", row.local.name, row.local.namespace),
+        ]
 
     def _settled(self, row: Row) -> bool:
         queue, local = self._objects(row)
@@ -123,7 +127,9 @@ class Survey:
 
     def _standing(self, row: Row) -> Outcome:
         if row.mistake:
-            return Outcome(Verdict.FAILED, [f"FAILED: see {row.mistake.place or row.mistake.item.subject}"])
+            return Outcome(
+                Verdict.FAILED, [f"FAILED: see {PurePath(row.mistake.place).name or row.mistake.item.subject}"]
+            )
         if row.unsaved:
             return self._doubt(f"the files lack {row.unsaved}, and all others of its kind: add them to --queues")
         if not all(condition(each, "Active") for each in self._objects(row)):
@@ -131,7 +137,9 @@ class Survey:
         why = self._inactivity(row)
         if bool(why) != bool(row.stop):
             cause = f"Kueue says: {why}" if why else f"it is active, though its {row.stop}"
-            self._break("active", f"{row.local.subject} is active unless it is stopped", f"{row.local.place()}: {cause}")
+            self._break(
+                "active", f"{row.local.subject} is active unless it is stopped", f"{row.local.place()}: {cause}"
+            )
             return Outcome(Verdict.FAILED, [f"FAILED: {cause}"])
         if row.stop:
             return Outcome("", [f"no: {row.stop}"])
@@ -156,7 +164,10 @@ class Survey:
             for row, aim in lane:
                 answers[row.name, aim.name] = self._ask(question, row, aim)
 
-        with self._session.step(f"ask {len(tasks)} times: {question.column}"), ThreadPoolExecutor(_SIDE_BY_SIDE) as pool:
+        with (
+            self._session.step(f"ask {len(tasks)} times: {question.column}"),
+            ThreadPoolExecutor(_SIDE_BY_SIDE) as pool,
+        ):
             try:
                 for lanes in (own, shared):
                     list(pool.map(in_turn, lanes.values()))
@@ -199,7 +210,9 @@ class Survey:
             has = {key: value for each in parts for key, value in each.has.items()}
             self._cells.append(Cell("LocalQueue", name, column, place, str(verdict), lines, has))
         parts = [each for parts in outcomes.values() for each in parts]
-        held = sum(each.verdict == Verdict.PASSED or (each.verdict == Verdict.NOT_RUN and bool(each.has)) for each in parts)
+        held = sum(
+            each.verdict == Verdict.PASSED or (each.verdict == Verdict.NOT_RUN and bool(each.has)) for each in parts
+        )
         # A violation is known to a baseline by how many claims held before it, which must not depend on other queues.
         if held and not self._broken:
             self._session.recording.note("claim", f"{column}: held in {held} of {len(parts)} trials")
