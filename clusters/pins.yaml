@@ -4,6 +4,7 @@ conda:
   kubernetes-client: 1.34.3
   kubernetes-kind: 0.31.0
   kustomize: 5.8.1
+  kubernetes-helm: 4.2.0  # only for Helm values
   crane: 0.21.6
   bubblewrap: 0.11.1  # only where PATH has no bwrap
   go-nocgo: 1.26.3  # only where PATH has no Go that is new enough

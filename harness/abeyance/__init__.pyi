@@ -55,6 +55,7 @@ from .scenario.marks import extended as extended
 from .scenario.marks import gate as gate
 from .scenario.marks import needs as needs
 from .scenario.marks import nodes as nodes
+from .scenario.marks import relies_on as relies_on
 from .scenario.upgrade import upgrade as upgrade
 from .systems.jobset.install import JobSetOperator as JobSetOperator
 from .systems.jobset.scenario import job_set as job_set

@@ -25,7 +25,11 @@ MAIN = "main"
 #: How many scenarios run side by side by default. They mostly wait on controllers, so more than there are cores pay.
 WORKERS = 4
 RELEASE = re.compile(r"v?\d+\.\d+(\.\d+)?(-[\w.]+)?")
+#: In place of a file of settings: those that the component ships with.
+SHIPPED = "default"
 
+#: The parts of `use` that give a component's settings. They hold for any build, and each replaces the other.
+CONFIGURATION = {"config", "values"}
 #: The parts of `use` that give a whole build: a release or a checkout, which has no part's name, and pasted text.
 _WHOLE = {"", "dev-flags"}
 #: Those that each give the component's main program. KFP has two names for it.
@@ -43,7 +47,7 @@ class Settings(Model):
     )
     use: dict[str, str] = Field(
         default={},
-        description="Replace a component or a part of it: kueue=v0.17.0, kueue=DIR, kueue.binary=FILE. Repeatable.",
+        description="Replace a component or a part of it: kueue=v0.17.0, kueue=DIR, kueue.values=FILE. Repeatable.",
     )
     upgrade_from: dict[str, str] = Field(
         default={}, description="What the upgrade suite starts on, written as for --use: kueue=v0.17.0. Repeatable."
@@ -134,9 +138,9 @@ class Settings(Model):
         return isinstance(cls.model_fields[name].default, dict)
 
     def using(self, sources: Mapping[str, str]) -> "Settings":
-        """These settings, with all that `use` says of the components in `sources` replaced."""
-        named = {key.partition(".")[0] for key in sources}
-        kept = {key: value for key, value in self.use.items() if key.partition(".")[0] not in named}
+        """These settings, with the build or the configuration of each component in `sources` replaced, or both."""
+        named = set(map(_aspect, sources))
+        kept = {key: value for key, value in self.use.items() if _aspect(key) not in named}
         return self.model_copy(update={"use": kept | dict(sources)})
 
     def arguments(self, prefix: str = "--", *, without: tuple[str, ...] = ()) -> list[str]:
@@ -153,6 +157,12 @@ class Settings(Model):
     def command(self, *words: str, after: tuple[str, ...] = ()) -> str:
         """An `abeyance` command with these settings, safe to paste into a shell."""
         return shlex.join(["abeyance", *words, *map(scrub, self.arguments(without=("out", "profile"))), *after])
+
+
+def _aspect(key: str) -> tuple[str, bool]:
+    """The component, and whether the key gives its configuration and not its build."""
+    name, _, part = key.partition(".")
+    return name, part in CONFIGURATION
 
 
 def _with_dev_flags(values: dict[str, Any]) -> dict[str, Any]:
@@ -178,6 +188,8 @@ def _standing(stored: Mapping[str, str], given: Mapping[str, str]) -> dict[str, 
 
 def _replaces(given: str, stored: str) -> bool:
     """Whether one part of a component, given as an option, replaces another in the file."""
+    if {given, stored} & CONFIGURATION:
+        return {given, stored} <= CONFIGURATION
     if given in _WHOLE:
         return stored not in _SURROUNDINGS
     return given in (stored, f"{stored}-image") or {given, stored} <= _PROGRAM

@@ -4,6 +4,7 @@ from abeyance import (
     GPU,
     GPU_NODE,
     QUEUED_PIPELINES,
+    Kueue,
     TaskState,
     admitted,
     core,
@@ -13,11 +14,16 @@ from abeyance import (
     has_pod,
     job,
     nodes,
+    relies_on,
     running,
     timeouts,
 )
 
-pytestmark = [environment(QUEUED_PIPELINES), nodes(GPU_NODE)]
+pytestmark = [
+    environment(QUEUED_PIPELINES),
+    nodes(GPU_NODE),
+    relies_on(Kueue, integrations={"frameworks": ["pod"]}, manageJobsWithoutQueueName=False),
+]
 
 
 @core

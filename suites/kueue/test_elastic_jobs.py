@@ -12,6 +12,7 @@ from abeyance import (
     job,
     kueue_object,
     pod_template,
+    relies_on,
     running,
     timeouts,
 )
@@ -37,6 +38,7 @@ def test_replaced_slice_is_deleted_after_its_retention(cluster, kueue):
     cluster.eventually(gone(first), within=timeouts.PROMPT)
 
 
+@relies_on(Kueue, featureGates={"ReclaimablePods": True})
 def test_job_scaled_below_its_finished_pods_frees_its_quota(cluster, kueue):
     """A job that is scaled down to fewer pods than have succeeded still finishes its Workload when it ends."""
     work = cluster.create(job(kueue.queue(cpu=1), pods=4, annotations=ELASTIC))

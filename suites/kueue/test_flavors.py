@@ -1,6 +1,19 @@
 """Which flavor a job gets, and what the flavor does to its pods."""
 
-from abeyance import admitted, core, extended, gate, has_condition, job, preempted, reserved, running, sentinel
+from abeyance import (
+    Kueue,
+    admitted,
+    core,
+    extended,
+    gate,
+    has_condition,
+    job,
+    preempted,
+    relies_on,
+    reserved,
+    running,
+    sentinel,
+)
 
 SMALL = {"cpu": "100m"}
 NONE = {"cpu": 0}
@@ -50,6 +63,7 @@ def test_queue_is_inactive_until_its_flavor_exists(cluster, kueue):
 
 
 @extended
+@relies_on(Kueue, featureGates={"FlavorFungibility": True})
 def test_when_can_borrow_decides_between_flavors(cluster, kueue):
     """A queue borrows in its first flavor by default, and with TryNextFlavor uses its own quota in the second."""
     cohort, first, second = kueue.cohort(), kueue.flavor("first"), kueue.flavor("second")
@@ -62,6 +76,7 @@ def test_when_can_borrow_decides_between_flavors(cluster, kueue):
 
 
 @extended
+@relies_on(Kueue, featureGates={"FlavorFungibility": True})
 def test_when_can_preempt_may_stop_at_a_full_flavor(cluster, kueue):
     """With whenCanPreempt MayStopSearch, a job preempts in the first flavor although the second is free."""
     first, second = kueue.flavor("first"), kueue.flavor("second")

@@ -1,6 +1,6 @@
 """Quota for GPUs, with and without nodes that have them."""
 
-from abeyance import GPU, admitted, core, declined, gate, has_pod, job, nodes, running, unschedulable
+from abeyance import GPU, Kueue, admitted, core, declined, gate, has_pod, job, nodes, relies_on, running, unschedulable
 
 pytestmark = core
 
@@ -30,6 +30,7 @@ def test_gpu_quota_with_no_gpu_node_strands_the_pod(cluster, kueue):
     cluster.eventually(admitted(work) & unschedulable(work, f"Insufficient {GPU}"))
 
 
+@relies_on(Kueue, resources={"quotaCheckStrategy": "BlockUndeclared"})
 def test_resource_that_the_queue_lacks_is_not_granted(cluster, kueue):
     """A job that asks for a GPU waits in a queue that covers only CPU."""
     work = cluster.create(job(kueue.queue(cpu=1), gpus=1))

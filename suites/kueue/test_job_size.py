@@ -1,6 +1,6 @@
 """How much quota a job of several pods takes."""
 
-from abeyance import admitted, core, declined, extended, has_pod, job, running
+from abeyance import Kueue, admitted, core, declined, extended, has_pod, job, relies_on, running
 
 
 @core
@@ -26,6 +26,7 @@ def test_partial_admission_shrinks_a_job_to_fit(cluster, kueue):
 
 
 @extended
+@relies_on(Kueue, featureGates={"ReclaimablePods": True})
 def test_succeeded_pod_returns_its_share_early(cluster, kueue):
     """The quota of a pod that has succeeded is reclaimed while the rest of its job runs on."""
     queue = kueue.queue(cpu="200m")

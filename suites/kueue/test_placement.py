@@ -23,6 +23,7 @@ from abeyance import (
     nodes,
     pod,
     pod_template,
+    relies_on,
     reserved,
     running,
     sentinel,
@@ -130,6 +131,7 @@ def test_tie_between_racks_goes_to_the_first(cluster, kueue):
 
 @awaiting_replacements
 @nodes(expendable())
+@relies_on(Kueue, featureGates={"TASFailedNodeReplacement": True})
 def test_job_that_has_lost_a_node_still_obeys_its_checks(cluster, kueue):
     """A job that waits for a node to be replaced is evicted when one of its admission checks says Retry."""
     check = kueue.check()
@@ -145,6 +147,7 @@ def test_job_that_has_lost_a_node_still_obeys_its_checks(cluster, kueue):
 
 @awaiting_replacements
 @nodes(expendable())
+@relies_on(Kueue, featureGates={"TASFailedNodeReplacement": True})
 def test_toleration_from_a_check_keeps_a_job_on_its_node(cluster, kueue):
     """A new taint does not cost a job its node, if an admission check gave its pods the toleration."""
     check, taint = kueue.check(), {"key": "abeyance.dev/drain", "effect": "NoExecute"}

@@ -1,6 +1,19 @@
 """Who may take quota from whom."""
 
-from abeyance import core, declined, evicted, extended, gate, has_pod, job, preempted, running, suspended
+from abeyance import (
+    Kueue,
+    core,
+    declined,
+    evicted,
+    extended,
+    gate,
+    has_pod,
+    job,
+    preempted,
+    relies_on,
+    running,
+    suspended,
+)
 
 LOWER = {"withinClusterQueue": "LowerPriority"}
 
@@ -44,6 +57,7 @@ def test_only_the_lowest_priority_is_preempted(cluster, kueue):
 
 
 @extended
+@relies_on(Kueue, featureGates={"SchedulerTimestampPreemptionBuffer": False})
 def test_older_job_may_preempt_a_newer_equal(cluster, kueue):
     """Under LowerOrNewerEqualPriority, a job preempts one of its own priority that came after it."""
     queue = kueue.queue(cpu="100m", preemption={"withinClusterQueue": "LowerOrNewerEqualPriority"})
@@ -58,6 +72,7 @@ def test_older_job_may_preempt_a_newer_equal(cluster, kueue):
 
 @core
 @gate
+@relies_on(Kueue, featureGates={"FairSharingPreemptWithinNominal": True})
 def test_owner_reclaims_lent_quota(cluster, kueue):
     """Under reclaimWithinCohort Any, a queue takes its quota back even from a borrower of higher priority."""
     cohort = kueue.cohort()
@@ -82,6 +97,7 @@ def test_reclaiming_from_lower_priority_spares_an_equal(cluster, kueue):
 
 
 @extended
+@relies_on(Kueue, fairSharing=None)
 def test_borrower_preempts_only_below_the_threshold(cluster, kueue):
     """Under borrowWithinCohort, one borrower preempts another, but none above maxPriorityThreshold."""
     cohort, top = kueue.cohort(cpu="200m"), kueue.priority(100)

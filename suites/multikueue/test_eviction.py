@@ -1,6 +1,7 @@
 """A dispatched job is deleted, deactivated or preempted, on the manager or on its worker."""
 
 from abeyance import (
+    Kueue,
     await_sync,
     blocked_by,
     core,
@@ -15,6 +16,7 @@ from abeyance import (
     on_impatient_multikueue,
     on_multikueue,
     preempted,
+    relies_on,
     reserved,
     running,
     started,
@@ -70,6 +72,7 @@ def test_deactivation_on_the_manager_stops_the_copy(cluster, multikueue):
 
 @extended
 @blocked_by("kueue-9338")
+@relies_on(Kueue, featureGates={"MultiKueueRedoAdmissionOnEvictionInWorker": True})
 def test_deactivation_on_the_worker_requeues_the_job(cluster, multikueue):
     """A job whose Workload is deactivated on the worker gives back the manager's quota, and is dispatched anew."""
     work, copy = multikueue.run(job(multikueue.queue()))
@@ -95,6 +98,7 @@ def test_preemption_on_the_manager_stops_the_copy(cluster, kueue, multikueue):
 
 @core
 @gate
+@relies_on(Kueue, featureGates={"MultiKueueRedoAdmissionOnEvictionInWorker": True})
 def test_preemption_on_the_worker_frees_the_managers_quota(cluster, multikueue):
     """When a worker preempts a dispatched job for one of its own, the manager evicts the job and requeues it."""
     worker = multikueue.workers[0]

@@ -3,6 +3,7 @@
 import pytest
 
 from abeyance import (
+    Kueue,
     condition,
     connected,
     core,
@@ -11,6 +12,7 @@ from abeyance import (
     gate,
     has_condition,
     on_multikueue,
+    relies_on,
     synced,
 )
 
@@ -30,6 +32,7 @@ PLUGIN = {"apiVersion": "client.authentication.k8s.io/v1", "command": "no-such-p
         pytest.param("cluster", {"certificate-authority": "no-such-ca"}, "file paths", id="ca-file"),
     ],
 )
+@relies_on(Kueue, featureGates={"MultiKueueAllowInsecureKubeconfigs": False})
 def test_unsafe_kubeconfig_is_refused(cluster, multikueue, part, entry, complaint):
     """A kubeconfig that reads the manager's files, runs a program or weakens the connection is refused, with why."""
     worker = multikueue.workers[0]

@@ -3,6 +3,7 @@
 import pytest
 
 from abeyance import (
+    Kueue,
     Quota,
     account_token,
     admitted,
@@ -15,6 +16,7 @@ from abeyance import (
     has_workload,
     job,
     pending,
+    relies_on,
     reserved,
     timeouts,
     with_views,
@@ -22,8 +24,16 @@ from abeyance import (
 
 pytestmark = with_views
 
+of_local_queues = relies_on(
+    Kueue,
+    featureGates={"LocalQueueMetrics": True},
+    metrics={"localQueueMetrics": {"enable": True, "localQueueSelector": None}},
+)
+of_cohorts = relies_on(Kueue, featureGates={"MetricsForCohorts": True})
+
 
 @core
+@of_local_queues
 def test_metrics_need_the_readers_role(cluster, kueue, metrics):
     """A scrape is refused without a token, and with that of an account that lacks the role for reading metrics."""
     kueue.queue(cpu=1)
@@ -34,6 +44,8 @@ def test_metrics_need_the_readers_role(cluster, kueue, metrics):
 
 @core
 @gate
+@of_local_queues
+@of_cohorts
 def test_gauges_follow_a_busy_system(busy, metrics):
     """Quota, usage and the numbers of pending, admitted and finished Workloads are right after every change."""
     for _ in busy.changes():
@@ -41,6 +53,7 @@ def test_gauges_follow_a_busy_system(busy, metrics):
 
 
 @core
+@of_local_queues
 def test_counters_follow_a_busy_system(busy, metrics):
     """Each reservation, admission, eviction, preemption and finish counts once, and for the right queue."""
     for _ in busy.changes():
@@ -48,6 +61,7 @@ def test_counters_follow_a_busy_system(busy, metrics):
 
 
 @extended
+@of_local_queues
 def test_wait_histograms_measure_the_wait(cluster, kueue, metrics):
     """A job that waits for quota, and then for a check, adds each wait to its histogram, in seconds."""
     check = kueue.check()
@@ -66,6 +80,7 @@ def test_wait_histograms_measure_the_wait(cluster, kueue, metrics):
 
 @extended
 @gate
+@of_cohorts
 def test_cohort_gauges_sum_the_subtree(cluster, kueue, metrics):
     """A cohort's quota and reservations include those of everything below it, in the resource's own unit."""
     root = kueue.cohort(cpu=4, name="root")
@@ -87,6 +102,7 @@ def test_limit_gauges_show_what_is_set(kueue, metrics):
 
 @extended
 @pytest.mark.parametrize("quota", [Quota(2, lend=1), Quota(2, borrow=1)], ids=["borrowing", "lending"])
+@of_local_queues
 def test_unset_limit_is_shown_as_infinite(kueue, metrics, quota):
     """A limit that is not set is shown as infinite, since zero would mean the opposite."""
     kueue.queue(cpu=quota, cohort=kueue.cohort())
@@ -95,6 +111,7 @@ def test_unset_limit_is_shown_as_infinite(kueue, metrics, quota):
 
 
 @extended
+@of_local_queues
 def test_status_gauge_shows_a_stopped_queue(cluster, kueue, metrics):
     """A ClusterQueue is shown as active only while it is not stopped, and its waiting job counts throughout."""
     queue = kueue.queue(cpu=0)
@@ -106,6 +123,7 @@ def test_status_gauge_shows_a_stopped_queue(cluster, kueue, metrics):
 
 
 @core
+@of_local_queues
 def test_series_go_with_their_queue(cluster, kueue, metrics):
     """A deleted queue leaves no series behind, and its neighbour keeps its own."""
     doomed, _ = kueue.queue(cpu=1, name="doomed"), kueue.queue(cpu=1, name="kept")

@@ -1,18 +1,15 @@
-"""Fitting pods, contexts and a found Kueue, with no cluster."""
+"""Fitting pods and contexts, with no cluster."""
 
 import base64
 import json
 
 import pytest
 
-from abeyance import job, pod
+from abeyance import job
 from abeyance.backends.existing.nodes import real_devices, usable
 from abeyance.backends.in_cluster.pods import confine, fit_pod, pod_specs, pull_secret
-from abeyance.errors import InputError, NotRun
+from abeyance.errors import InputError
 from abeyance.kube.kubeconfig import read_context
-from abeyance.systems.kueue.install import found as kueue_config
-
-SHIPPED = {"clientConnection": {"qps": 1000}, "integrations": {"frameworks": ["batch/job", "pod"]}}
 
 
 def fitted(**options):
@@ -67,80 +64,6 @@ def test_file_that_is_no_kubeconfig_is_named(tmp_path, text):
     (file := tmp_path / "config").write_text(text)
     with pytest.raises(InputError, match="config: not a kubeconfig"):
         read_context(file, "a")
-
-
-@pytest.mark.parametrize(
-    ("found", "differences"),
-    [
-        ({"clientConnection": {"qps": 50}, "manageJobsWithoutQueueName": False, "featureGates": {}}, []),
-        ({"integrations": {"frameworks": ["batch/job", "ray.io/rayjob"]}}, []),
-        ({"managedJobsNamespaceSelector": {"matchLabels": {"managed": "true"}}}, []),
-        ({"managedJobsNamespaceSelector": {"matchExpressions": [{"operator": "NotIn"}]}}, []),
-        (
-            {"managedJobsNamespaceSelector": {"matchExpressions": [{"operator": "In"}]}},
-            ["managedJobsNamespaceSelector"],
-        ),
-        ({"integrations": {"frameworks": ["deployment"]}}, ["integrations"]),
-        ({"waitForPodsReady": {"timeout": "1m"}, "fairSharing": {}}, ["fairSharing", "waitForPodsReady"]),
-        ({"featureGates": {"PartialAdmission": False}}, ["featureGates"]),
-    ],
-)
-def test_only_settings_that_decide_make_a_difference(found, differences):
-    assert kueue_config.differences(SHIPPED, SHIPPED | found) == differences
-
-
-RED_HAT = SHIPPED | {
-    "apiVersion": "config.kueue.x-k8s.io/v1beta2",
-    "metrics": {"bindAddress": ":8443", "enableClusterQueueResources": True},
-    "managedJobsNamespaceSelector": {"matchLabels": {"kueue.openshift.io/managed": "true"}},
-    "featureGates": {"ShortWorkloadNames": True},
-}
-OLD = {"apiVersion": "config.kueue.x-k8s.io/v1beta1"}
-
-
-@pytest.mark.parametrize(
-    ("version", "settings", "harmless"),
-    [
-        ({}, None, True),
-        ({}, {"timeout": "5m0s", "blockAdmission": False}, True),
-        ({}, {"timeout": "8760h0m0s", "blockAdmission": False}, True),
-        ({}, {"timeout": "0s", "requeuingStrategy": {"backoffLimitCount": 3}}, True),
-        ({}, {"timeout": "4m59s"}, False),
-        ({}, {"timeout": "500ms"}, False),
-        ({}, {"timeout": "1h", "recoveryTimeout": "3s"}, False),
-        ({}, {"timeout": "1h", "blockAdmission": True}, False),
-        (OLD, {"enable": False, "timeout": "1s"}, True),
-        (OLD, {"enable": True, "blockAdmission": False}, True),
-        (OLD, {"enable": True}, False),
-    ],
-)
-def test_red_hats_kueue_is_judged_unless_it_would_disturb_a_scenario(version, settings, harmless):
-    found = RED_HAT | version | {"waitForPodsReady": settings}
-    assert kueue_config.differences(SHIPPED, found) == ([] if harmless else ["waitForPodsReady"])
-
-
-def test_setting_that_a_scenario_asks_for_must_be_so():
-    found = RED_HAT | {"waitForPodsReady": {"timeout": "5m0s"}}
-    asked = {"waitForPodsReady": {"timeout": "2s"}, "metrics": {"enableClusterQueueResources": False}}
-    assert kueue_config.differences(SHIPPED | asked, found) == ["metrics", "waitForPodsReady"]
-    assert kueue_config.differences(RED_HAT, SHIPPED) == ["featureGates", "metrics"]
-
-
-def test_external_frameworks_matter_only_to_a_scenario_that_asks_for_one():
-    def listing(*names):
-        return SHIPPED | {"integrations": SHIPPED["integrations"] | {"externalFrameworks": list(names)}}
-
-    assert kueue_config.differences(SHIPPED, listing("a")) == []
-    assert kueue_config.differences(listing("a"), listing("b", "a")) == []
-    assert kueue_config.differences(listing("a"), listing("b")) == ["integrations"]
-
-
-def test_kind_that_the_found_kueue_ignores_is_not_run():
-    found = {"integrations": {"frameworks": ["batch/job"]}}
-    kueue_config.fit(job("queue"), found)
-    kueue_config.fit(pod(), found)
-    with pytest.raises(NotRun, match="no integration for Pod"):
-        kueue_config.fit(pod("queue"), found)
 
 
 def test_other_peoples_taints_and_devices_are_told_from_ours():

@@ -14,7 +14,7 @@ from abeyance.history import FOREIGN_POD, Change
 from abeyance.judge.requests import pod_requests
 from abeyance.kube import ApiError, Ref
 from abeyance.recorder import NODES, Watched
-from abeyance.systems.kueue.install.found import take_gates
+from abeyance.systems.kueue.install.configuration import take_gates
 from abeyance.systems.kueue.invariants.model import State
 
 
@@ -142,5 +142,5 @@ def test_kind_that_may_not_be_watched_is_not_recorded(begin, monkeypatch):
 @pytest.mark.parametrize("flag", [["--feature-gates=A=true,B=false"], ["--feature-gates", "A=true, B=false"]])
 def test_gates_are_taken_from_the_flag(flag):
     container = {"command": ["/manager"], "args": ["--config=c", *flag, "-v=2"]}
-    assert take_gates(container) == {"A": True, "B": False}
+    assert take_gates(container, "file") == {"A": True, "B": False}
     assert container == {"command": ["/manager"], "args": ["--config=c", "-v=2"]}

@@ -17,13 +17,13 @@ from abeyance.artifacts import Artifacts, Fetched
 from abeyance.artifacts.cache import fingerprint
 from abeyance.backends.host_pod import HostPod
 from abeyance.backends.topology import Node, Topology
-from abeyance.errors import NotRun, SetupError
+from abeyance.errors import AbeyanceError, NotRun, SetupError
 from abeyance.files import write_private
 from abeyance.history import ComponentInfo, Obj
 from abeyance.kube import ApiError, Kube, Ref, apply_all, delete_all
 from abeyance.kube.deployments import container_of
 from abeyance.kube.kubeconfig import authority, cluster_of
-from abeyance.settings import Settings
+from abeyance.settings import SHIPPED, Settings
 
 #: On everything that a scenario owns, with the scenario's tag as its value.
 SCENARIO_LABEL = "abeyance.dev/scenario"
@@ -82,7 +82,7 @@ class Package:
     read_config: Callable[[Kube, Obj, Obj], Obj] | None = None
     #: Names the settings in which that configuration will not do for the scenario.
     differences: Callable[[Obj], list[str]] = lambda _: []
-    #: Edits an object that a scenario is about to create, to suit the configuration that was found.
+    #: Edits an object that a scenario is about to create, to suit the configuration that runs. Raises NotRun.
     fit: Callable[[Obj, Obj], None] | None = None
     #: Whether it is started after the others, since it can be configured to hold their pods.
     last: bool = False
@@ -94,6 +94,12 @@ class Package:
     supplied: bool = False
     #: Takes its program out of `image`. None where the program is compiled or supplied, and no image need be pulled.
     unpack: Callable[[], Fetched] | None = None
+    #: Why it cannot be configured as is asked, if the user's settings contradict that.
+    obstacle: str = ""
+    #: Whether, as it is configured, scenarios would disturb each other.
+    exclusive: bool = False
+    #: Given the log of a start that failed: the error to raise, if the user's settings are the cause.
+    refusal: Callable[[str], AbeyanceError | None] = lambda _: None
 
     @classmethod
     def outline(
@@ -209,7 +215,9 @@ class Backend(ABC):
 
     def recipe(self) -> list[object]:
         """What the clusters are made from. Kept clusters with another recipe are replaced."""
-        return [self.topology.model_dump_json(), self.settings.use.get("kubernetes")]
+        # A chart's Deployment has other selectors than the manifests', and those cannot be changed.
+        charts = sorted(key for key, value in self.settings.use.items() if key.endswith(".values") and value != SHIPPED)
+        return [*charts, self.topology.model_dump_json(), self.settings.use.get("kubernetes")]
 
     def prepare(self, packages: Sequence[Package], without: Sequence[str]) -> list[Package]:
         """The packages as this backend will run them, before any cluster starts. Raises SetupError or NotRun."""

@@ -13,7 +13,7 @@ from abeyance.environments.checks import check_settings
 from abeyance.environments.system import all_suites, default_suites
 from abeyance.errors import InputError, unknown
 from abeyance.files import Model, read_yaml
-from abeyance.settings import Settings
+from abeyance.settings import CONFIGURATION, Settings
 
 UPGRADE_SUITE = "upgrade"
 _LONGEST_NAME = 100
@@ -36,6 +36,8 @@ class Matrix(Model):
     profiles: list[Literal["core", "extended"]] = Field(default=["core"], min_length=1)
     #: Each entry is what `--use` would say.
     use: list[dict[str, str]] = Field(default=[{}], min_length=1)
+    #: Each entry of `use`, and each upgrade, runs under each of these.
+    configurations: list[dict[str, str]] = Field(default=[{}], min_length=1)
     upgrades: list[Upgrade] = Field(default=[])
     kubernetes: list[Annotated[str, AfterValidator(_whole_version)]] = Field(default=[])
     backends: list[str] = Field(default=[])
@@ -87,13 +89,15 @@ def _multiply(matrix: Matrix, settings: Settings) -> list[Cell]:
             raise InputError(
                 "list upgrades under `upgrades`" if suite == UPGRADE_SUITE else unknown("suite", suite, suites)
             )
+    _check_configurations(matrix)
     rows = [
-        (suite, _words(use), settings.using(use).model_copy(update={"profile": profile}))
-        for suite, profile, use in product(matrix.suites, matrix.profiles, matrix.use)
+        (suite, _words(use | own), settings.using(use | own).model_copy(update={"profile": profile}))
+        for suite, profile, use, own in product(matrix.suites, matrix.profiles, matrix.use, matrix.configurations)
     ]
-    for each in matrix.upgrades:
-        upgrading = settings.using(each.to).model_copy(update={"profile": "core", "upgrade_from": each.from_})
-        rows.append((UPGRADE_SUITE, f"{_words(each.from_)} to {_words(each.to) or 'default'}", upgrading))
+    for each, own in product(matrix.upgrades, matrix.configurations):
+        upgrading = settings.using(each.to | own).model_copy(update={"profile": "core", "upgrade_from": each.from_})
+        words = f"{_words(each.from_)} to {_words(each.to) or 'default'} {_words(own)}"
+        rows.append((UPGRADE_SUITE, words.strip(), upgrading))
     if not rows:
         raise InputError("it has no suites and no upgrades, so there is nothing to qualify")
     if any("kubernetes" in each for each in [*matrix.use, *(upgrade.to for upgrade in matrix.upgrades)]):
@@ -104,6 +108,19 @@ def _multiply(matrix: Matrix, settings: Settings) -> list[Cell]:
         for backend, version, (suite, sources, own) in product(matrix.backends or [settings.backend], versions, rows)
     ]
     return list({cell.name: cell for cell in cells}.values())
+
+
+def _check_configurations(matrix: Matrix) -> None:
+    def configures(key: str) -> bool:
+        return key.partition(".")[2] in CONFIGURATION
+
+    keys = [key for each in matrix.configurations for key in each]
+    if wrong := [key for key in keys if not configures(key)]:
+        raise InputError(f"configurations: {wrong[0]} is neither NAME.config nor NAME.values; list builds under `use`")
+    builds = [*matrix.use, *(end for each in matrix.upgrades for end in (each.from_, each.to))]
+    names = {key.partition(".")[0] for key in keys}
+    if twice := [key for each in builds for key in each if configures(key) and key.partition(".")[0] in names]:
+        raise InputError(f"{twice[0]} is given beside `configurations`, which would replace it")
 
 
 def _words(use: dict[str, str]) -> str:

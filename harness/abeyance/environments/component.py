@@ -1,6 +1,7 @@
 """What a component is."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
@@ -42,6 +43,9 @@ class Component(ABC):
     @abstractmethod
     def package(self, artifacts: Artifacts) -> Package:
         """Fetch it and configure its manifests. Raises SetupError or InputError."""
+
+    def require(self, config: Obj, relied_on: Sequence[Obj]) -> None:  # noqa: B027
+        """Raise NotRun if a scenario with these `relies_on` marks cannot be judged under `config`."""
 
     def as_asked(self, artifacts: Artifacts) -> Package:
         """Its package. Unless both come from one release, its source names the program and the manifests."""

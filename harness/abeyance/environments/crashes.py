@@ -41,6 +41,8 @@ class CrashedAtStart(Failed):
 def blame(exited: Exited, backend: Backend, state: BackendState, packages: Sequence[Package]) -> AbeyanceError:
     """The error to raise for an operator that exited while it was being installed."""
     package = next(each for each in packages if each.name == exited.program.partition(".")[0])
+    if refusal := package.refusal(exited.log):
+        return refusal
     words = last_words(exited.log)
     if not package.is_supplied(exited.program) or _MACHINE.search(words) or not _healthy(backend):
         return exited

@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from abeyance.environments.crashes import CrashedAtStart
-from abeyance.errors import SetupError
+from abeyance.errors import InputError, SetupError
 from abeyance.files import write_private
 from abeyance.history import ClusterInfo
 
@@ -21,7 +21,9 @@ class Failures:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    def remember(self, key: object, error: SetupError | CrashedAtStart) -> None:
+    def remember(self, key: object, error: SetupError | CrashedAtStart | InputError) -> None:
+        if isinstance(error, InputError):  # The scenario that has met it shows it, and gives the run its status.
+            write_private(self._file(("shown", str(error))), "")
         stored: dict[str, object] = {"text": str(error)}
         if isinstance(error, CrashedAtStart):
             clusters = {name: asdict(each) for name, each in error.clusters.items()}

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from abeyance import paths
 from abeyance.artifacts import Artifacts
-from abeyance.backends import Backend, Package, Topology, backend_named
+from abeyance.backends import Backend, NodeClaim, Package, Topology, backend_named
 from abeyance.environments.component import redactor
 from abeyance.environments.crashes import CrashedAtStart
 from abeyance.environments.environment import Environment
@@ -22,7 +22,7 @@ from abeyance.environments.provider import NoClusters, Provider
 from abeyance.environments.state import BackendState, backends_under, remove_backend
 from abeyance.environments.upgrade import BeforeUpgrade
 from abeyance.errors import InputError, NotRun, SetupError
-from abeyance.history import ClusterInfo
+from abeyance.history import ClusterInfo, ComponentInfo, Obj
 from abeyance.locks import Progress, editing, locked
 from abeyance.recorder.recorder import Recorder
 from abeyance.recorder.redactor import Redactor
@@ -48,6 +48,19 @@ class Lease:
     redactor: Redactor
     #: What an upgrade installs. Empty but for a `BeforeUpgrade`.
     successors: tuple[Package, ...] = ()
+
+    def infos(self, component: str) -> list[ComponentInfo]:
+        """The component as it runs on each cluster, and as it will after an upgrade."""
+        later = [each.info for each in self.successors if each.name == component]
+        return [*(each.components[component] for each in self.clusters.values()), *later]
+
+    def fit(self, cluster: str, obj: Obj, nodes: NodeClaim) -> None:
+        """Edit an object that is about to be created, to suit the cluster and its components. Raises NotRun."""
+        self.backend.fit(cluster, obj, nodes)
+        running = [(self.packages[name], info) for name, info in self.clusters[cluster].components.items()]
+        for package, info in (*running, *((each, each.info) for each in self.successors)):
+            if package.fit:
+                package.fit(obj, info.config)
 
 
 class Pool:
@@ -152,12 +165,13 @@ class Pool:
                 if environment not in self._packages:
                     self._packages[environment] = self._prepare(environment, provider.backend)
                 packages = self._packages[environment]
+                alone |= any(each.exclusive for each in packages)
                 with _lock(folder, "use", self._progress, shared=not alone):
                     state = provider.serving(packages)
                 if not state:
                     with _lock(folder, "use", self._progress):
                         state = provider.provide(packages)
-            except (SetupError, CrashedAtStart) as error:
+            except (SetupError, CrashedAtStart, InputError) as error:
                 self._failures.remember(environment.layout if isinstance(error, NoClusters) else environment, error)
                 raise
             held.enter_context(_lock(folder, "use", self._progress, shared=not alone))
@@ -167,7 +181,10 @@ class Pool:
         """The packages that the environment starts with."""
 
         def of(artifacts: Artifacts) -> list[Package]:
-            return backend.prepare([each.as_asked(artifacts) for each in environment.components], environment.without)
+            packages = [each.as_asked(artifacts) for each in environment.components]
+            for obstacle in filter(None, (each.obstacle for each in packages)):
+                raise NotRun(obstacle)
+            return backend.prepare(packages, environment.without)
 
         wanted = of(self._artifacts)
         if not isinstance(environment, BeforeUpgrade):

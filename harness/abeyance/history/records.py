@@ -21,6 +21,9 @@ class ComponentInfo:
     changes: list[str] = field(default_factory=list)
     #: The digest of each image and published file that it came from, by name.
     fetched: dict[str, str] = field(default_factory=dict)
+    #: The user's file of settings, in words, and each way in which what ran departs from it.
+    settings: str = ""
+    departures: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from abeyance.errors import NotRun
 from abeyance.plugin.lifecycle import LIFECYCLE
 from abeyance.plugin.options import OUT, SETTINGS
 from abeyance.plugin.rounds import round_of
-from abeyance.plugin.selection import PLAN, runs_alone
+from abeyance.plugin.selection import PLAN, relied_on, runs_alone
 from abeyance.plugin.verdicts import ATTEMPT, again
 from abeyance.reporting.output import history_path
 from abeyance.scenario.cluster import Cluster
@@ -30,6 +30,9 @@ def abeyance_session(request: pytest.FixtureRequest) -> Iterator[Session]:
     lifecycle.await_turn(plan)
     with ExitStack() as held:
         lease = held.enter_context(lifecycle.pool.lease(plan.environment, alone=runs_alone(item)))
+        for component in plan.environment.components:
+            for info in lease.infos(component.name):
+                component.require(info.config, relied_on(item, component.name))
         path = config.stash[OUT] / history_path(item.nodeid)
         scenario, dice = round_of(item).scenario.nodeid, round_of(item).dice
         attempt.session = session = Session(lease, scenario, path, again=again(item), step=_step, dice=dice)

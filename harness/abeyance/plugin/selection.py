@@ -69,6 +69,12 @@ def _whole_folders(config: pytest.Config) -> set[Path]:
     return {Path(os.path.normpath(config.invocation_params.dir / each)) for each in config.args}
 
 
+def relied_on(item: pytest.Item, component: str) -> list[dict[str, Any]]:
+    """What each of the scenario's `relies_on` marks says of this component."""
+    marks = [mark.kwargs["relies_on"] for mark in item.iter_markers("abeyance") if "relies_on" in mark.kwargs]
+    return [settings for name, settings in marks if name == component]
+
+
 def runs_alone(item: pytest.Item) -> bool:
     """Because the scenario says so, or because its seed stops an operator."""
     dice = round_of(item).dice

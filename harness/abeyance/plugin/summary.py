@@ -14,7 +14,7 @@ from abeyance.judge import Verdict
 from abeyance.plugin.options import EXTENT, OUT, SETTINGS
 from abeyance.plugin.results import Results
 from abeyance.reporting import Result, printable, tally
-from abeyance.reporting.answer import CUT_SHORT, Answer, Ending
+from abeyance.reporting.answer import CUT_SHORT, Answer, Ending, own_settings
 from abeyance.reporting.conformance import FILE, write_conformance
 from abeyance.reporting.exercise import unexercised
 from abeyance.reporting.hunt import RoundResult, findings
@@ -216,6 +216,8 @@ class Summary:
                 write(f"{verdict}: {reason}\n  {', '.join(names[:_LISTED])}{more}")
         for notice in dict.fromkeys(notice for result in self.results for notice in result.notices):
             write(f"notice: {notice}")
+        for caption, text in own_settings(self.results).items():
+            write(printable(f"{caption.lower()}: {text}"))
         if table := table_of(self.results):
             write(f"\n{table.text()}\n")
         judged, undecided = Counter[str](), Counter[str]()

@@ -122,6 +122,7 @@ class Ending:
     def answer(self, baseline: Sequence[Result] | None = None, repeats: Repeats | None = None) -> Answer:
         verdicts = [Verdict(each.verdict) for each in self.results]
         facts, totals = {"Tested": describe(self.results)}, tally(verdicts)
+        facts |= own_settings(self.results)
         problems = [*self.problems, *((3, each) for each in unexercised(self.results))]
         problems += [
             (3, f"{place} was skipped, so nothing in it was judged: {why}") for place, why in self.skipped.items()
@@ -139,6 +140,8 @@ class Ending:
                 totals = f"{changes or 'no change'} against the baseline ({totals})"
             same = _builds(baseline) and _builds(baseline) == _builds(self.results)
             facts["Baseline"] = describe(baseline) + (" (the very same builds)" if same else "")
+            if (theirs := own_settings(baseline).get("Settings")) or "Settings" in facts:
+                facts["Baseline's settings"] = theirs or "as shipped"
         table = table_of(self.results)
         shifts = table.shifts(table_of(baseline)) if baseline and self.results else []
         problems += self._weighed(shifts)
@@ -190,6 +193,25 @@ def describe(results: Sequence[Result]) -> str:
                 later = result.upgraded.get(name, cluster)["components"][component]
                 components.append(f"{component} {_build(info)}" + (f" to {_build(later)}" if later != info else ""))
     return ", ".join(dict.fromkeys(components + kubernetes)) or "nothing"
+
+
+def own_settings(results: Sequence[Result]) -> dict[str, str]:
+    """By caption: the user's files of settings, and how what ran departs from them, and in how many scenarios."""
+    files: dict[str, None] = {}
+    counts, total = Counter[str](), 0
+    for result in results:
+        clusters = [*result.clusters.values(), *result.upgraded.values()]
+        own = [(name, info) for each in clusters for name, info in each["components"].items() if info.get("settings")]
+        files |= dict.fromkeys(f"{name}: {info['settings']}" for name, info in own)
+        counts.update(dict.fromkeys((each for _, info in own for each in info["departures"]), 1))
+        total += bool(own)
+    alike: dict[int, list[str]] = {}
+    for text, count in counts.most_common():
+        alike.setdefault(count, []).append(text)
+    facts = {"Settings": "; ".join(files)} if files else {}
+    for count, texts in alike.items():
+        facts["Changed" if count == total else f"Changed in {count} of {total} scenarios"] = "; ".join(texts)
+    return facts
 
 
 def _build(info: dict[str, Any]) -> str:

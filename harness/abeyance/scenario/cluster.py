@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from abeyance import timeouts
 from abeyance.backends import SCENARIO_LABEL, NodeClaim
-from abeyance.errors import InputError
+from abeyance.errors import InputError, NotRun
 from abeyance.history import Obj, dig
 from abeyance.kube import ApiError, Ref
 from abeyance.scenario import claims, names
@@ -65,7 +65,7 @@ class Cluster(Timeline):
         if scope and not metadata.get("namespace", self.namespace).startswith(self.session.tag):
             scope.visited.add(metadata["namespace"])
             _label_pod_templates(obj, self.session.tag)
-        self.session.lease.backend.fit(self.name, obj, self.nodes)
+        self.session.lease.fit(self.name, obj, self.nodes)
         self.session.recording.redactor.object(obj)  # A refusal may repeat its values.
         with self.acting(f"create {Ref.of(obj)}"):
             try:
@@ -134,6 +134,14 @@ class Cluster(Timeline):
         """`name`, made this scenario's own."""
         return names.unique(self.session.tag, name)
 
+    def allows(self, obj: Obj) -> bool:
+        """Whether the cluster's settings let a scenario use this object. Creating any other is "not run"."""
+        try:
+            self.session.lease.fit(self.name, {"metadata": {}} | copy.deepcopy(obj), self.nodes)
+        except NotRun:
+            return False
+        return True
+
     def add_namespace(self, name: str = "", *, labels: dict[str, str] | None = None) -> str:
         """Another namespace whose pods land on the scenario's nodes. Returns its full name."""
         full = self.unique(name) if name else self.session.tag
@@ -145,7 +153,7 @@ class Cluster(Timeline):
             "annotations": {"scheduler.alpha.kubernetes.io/node-selector": selector} if selector else {},
         }
         backend, wanted = self.session.lease.backend, {"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}
-        backend.fit(self.name, wanted, self.nodes)
+        self.session.lease.fit(self.name, wanted, self.nodes)
         namespace = self.kube.create(wanted)
         self.created.append(Ref.of(namespace))
         self.wrote(namespace)

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
+from typing import Any
 
 import pytest
 
@@ -16,7 +17,7 @@ MARKS = {
     "extended": "an optional feature or a corner",
     "gate": "also among the quick set for pull requests",
     "alone": "disturbs an operator or the whole cluster, so nothing runs beside it",
-    "abeyance": "what the scenario runs on; set by environment(), nodes() and needs()",
+    "abeyance": "what the scenario runs on; set by environment(), nodes(), needs() and relies_on()",
 }
 
 # Where the plugin is not loaded, they are unregistered.
@@ -44,6 +45,11 @@ def nodes(*groups: str | Node) -> pytest.MarkDecorator:
 def needs(*what: Need) -> pytest.MarkDecorator:
     """Be "not run" on a backend that lacks any of these."""
     return _declare(needs=what)
+
+
+def relies_on(component: type[Component], **settings: Any) -> pytest.MarkDecorator:
+    """Be "not run" where the component has other values for these, its defaults. None stands for "not set"."""
+    return _declare(relies_on=(component.name, settings))
 
 
 def blocked_by(*defects: str) -> pytest.MarkDecorator:

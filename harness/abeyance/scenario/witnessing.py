@@ -48,7 +48,7 @@ def _errand(session: Supervisor, cluster: str, cleanup: ExitStack) -> Errand:
         metadata.setdefault("labels", {})[SCENARIO_LABEL] = session.tag
         if kube.namespaced(Ref.of(obj)):
             metadata["namespace"] = name
-        backend.fit(cluster, obj, NodeClaim({}, {}))
+        session.lease.fit(cluster, obj, NodeClaim({}, {}))
         cleanup.callback(_remove, kube.delete, Ref.of(obj))
         return Ref.of(kube.create(obj))
 

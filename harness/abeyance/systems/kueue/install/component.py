@@ -1,43 +1,44 @@
 """Kueue."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
-from abeyance.artifacts import Artifacts, Source
+from abeyance.artifacts import Artifacts, Source, cache
 from abeyance.artifacts.sources import executable
 from abeyance.backends import Package
 from abeyance.backends.host_pod import HostPod
 from abeyance.environments.operator import GoOperator
-from abeyance.errors import InputError
-from abeyance.files import parse_yaml, write_private
+from abeyance.errors import NotRun
+from abeyance.files import write_private
 from abeyance.history import Obj, dig
 from abeyance.kube import Kube
-from abeyance.kube.deployments import container_of, deployments_of
 from abeyance.recorder import MARKER_NAME, NODES, Watched, inert_template
-from abeyance.systems.kueue.install import found, visibility
+from abeyance.scrub import scrub
+from abeyance.systems.kueue.install import chart, found, reliance, visibility
+from abeyance.systems.kueue.install.assembly import assemble
+from abeyance.systems.kueue.install.configuration import FILE, frameworks, merged
+from abeyance.systems.kueue.install.own import OwnFile, refusal
 
 API = "kueue.x-k8s.io/v1beta2"
 OLD_API = "kueue.x-k8s.io/v1beta1"
 METRICS_PORT = 8443
 
-_CONFIG_FILE = "controller_manager_config.yaml"
 _CERTIFICATES = "/tmp/k8s-webhook-server/serving-certs"
-#: The shipped limit of 50 requests a second would pace scenarios that run side by side.
-_ALWAYS = {"clientConnection": {"qps": 1000, "burst": 2000}}
 
 
 @dataclass(frozen=True, init=False)
 class Kueue(GoOperator):
-    """Kueue, with the keyword arguments merged into its shipped Configuration: `Kueue(fairSharing={...})`."""
+    """Kueue, with the keyword arguments merged into its Configuration: `Kueue(fairSharing={...})`."""
 
     name = "kueue"
     overlay = "config/default"
     built_at = "bin/manager"
     repository = "registry.k8s.io/kueue/kueue"
-    parts = ("kueuectl",)
+    parts = ("kueuectl", "config", "values")
     readable = (
         *("Workload", "LocalQueue", "ClusterQueue", "Cohort", "ResourceFlavor", "Topology", "WorkloadPriorityClass"),
         *("AdmissionCheck", "MultiKueueCluster", "kueue.x-k8s.io/"),
@@ -70,13 +71,57 @@ class Kueue(GoOperator):
         super().check(source)
         if given := source.extra.get("kueuectl"):
             executable("kueue.kueuectl", given, source.option)
+        if file := OwnFile.of(source):
+            file.read()
+
+    @classmethod
+    def manifests(cls, artifacts: Artifacts) -> list[Obj]:
+        file = OwnFile.of(artifacts.source(cls.name))
+        if not (file and file.part == "values"):
+            return super().manifests(artifacts)
+        folder = cls._chart(artifacts)
+        return chart.render(chart.fitted(file.read(), folder, file.given)[0], folder, file.given, artifacts)
+
+    @classmethod
+    def _chart(cls, artifacts: Artifacts) -> Path:
+        if checkout := artifacts.source(cls.name).checkout:
+            return checkout / chart.FOLDER
+        return artifacts.tool_folder(cls.name, str(cls.release(artifacts)), chart.FOLDER)
 
     def package(self, artifacts: Artifacts) -> Package:
         """The visibility server costs a process a sandbox, so there it runs only if its gate is asked for by name."""
-        shipped = super().package(artifacts)
-        differences = partial(found.differences, shipped.info.config)
-        package = replace(shipped, read_config=found.read, differences=differences, fit=found.fit, last=True)
-        if not dig(json.loads(self.overrides), "featureGates", visibility.GATE):
+        shipped, source, asked = super().package(artifacts), artifacts.source(self.name), json.loads(self.overrides)
+        file = OwnFile.of(source)
+        origin = (
+            file.given if file else scrub(source.manifests or "") or str(source.checkout or self.release(artifacts))
+        )
+        made = assemble(shipped.objects, self.container, asked, file, origin)
+        if file and file.part == "values":
+            made.departures[:0] = chart.fitted(file.read(), self._chart(artifacts), origin)[1]
+        label = file.label if file else ""
+        info = replace(
+            shipped.info,
+            digest=cache.fingerprint([shipped.info.digest, made.config, label, made.departures]),
+            config=made.config,
+            changes=made.changes,
+            settings=label,
+            departures=made.departures,
+        )
+        package = replace(
+            shipped,
+            info=info,
+            read_config=found.read,
+            differences=partial(found.differences, asked, made.given),
+            fit=partial(reliance.fit, asked),
+            last=True,
+            obstacle=reliance.reason(made.contradictions),
+            # One job that is not ready would hold up those of every other scenario.
+            exclusive=bool(dig(made.config, *reliance.BLOCKING) and not dig(asked, *reliance.BLOCKING)),
+        )
+        # A supplied build that cannot load the manifests that came with it has failed.
+        if file or (source.manifests and not source.supplied):
+            package = replace(package, refusal=partial(refusal, origin, made.added))
+        if not dig(asked, "featureGates", visibility.GATE):
             return package
         return replace(
             package,
@@ -84,20 +129,11 @@ class Kueue(GoOperator):
             on_host=lambda pod: self._on_loopback(pod, visibility.serve(pod)),
         )
 
-    def configure(self, objects: list[Obj]) -> tuple[Obj, list[str]]:
-        holder = next((each for each in objects if dig(each, "data", _CONFIG_FILE)), None)
-        if not holder:
-            raise InputError(f"Kueue's manifests have no ConfigMap with {_CONFIG_FILE}")
-        overrides = merged(_ALWAYS, json.loads(self.overrides))
-        changes = [f"Configuration: {key} is {json.dumps(value)}" for key, value in overrides.items()]
-        config = parse_yaml(holder["data"][_CONFIG_FILE], _CONFIG_FILE)[0]
-        # Judging reads gates from the Configuration, and Kueue will not start with some there and some in a flag.
-        if gates := found.take_gates(container_of(deployments_of(objects)[0], self.container)):
-            config = merged(config, {"featureGates": gates})
-            changes.append("the feature gates of its flag are in its Configuration")
-        config = merged(config, overrides)
-        holder["data"][_CONFIG_FILE] = json.dumps(config, indent=2)
-        return config, changes
+    def require(self, config: Obj, relied_on: Sequence[Obj]) -> None:
+        config = merged(config, {"integrations": {"frameworks": frameworks(config)}})
+        reasons = [each for wanted in relied_on for each in reliance.contradictions(wanted, config)]
+        if reason := reliance.reason([*reasons, *reliance.of_every_scenario(config, json.loads(self.overrides))]):
+            raise NotRun(reason)
 
     def ready(self, kube: Kube) -> bool:
         """`/readyz` passes too early. A finalizer in this answer shows that admission and conversion both work."""
@@ -113,13 +149,13 @@ class Kueue(GoOperator):
 
     def _on_loopback(self, pod: HostPod, settings: Obj) -> None:
         own = {"namespace": pod.namespace, "metrics": {"bindAddress": f"127.0.0.1:{pod.port(METRICS_PORT)}"}}
-        on_loopback(pod, "kueue-ca", own | settings)
+        on_loopback(pod, "kueue-ca", own | {"pprofBindAddress": ""} | settings)
         pod.changes.append("leader election is off, so that a restart does not wait out the lease")
 
 
 def on_loopback(pod: HostPod, ca_name: str, settings: Obj) -> None:
     """Move the servers in a Configuration of the shape that Kueue and JobSet share, and merge `settings` into it."""
-    file = Path(pod.flag("--config") or pod.path(_CONFIG_FILE))
+    file = Path(pod.flag("--config") or pod.path(FILE))
     config = pod.read_config(file)
     certificates = pod.serve_webhooks(_CERTIFICATES, ca_name=ca_name)
     webhook_port = pod.port(dig(config, "webhook", "port", default=9443))
@@ -129,12 +165,3 @@ def on_loopback(pod: HostPod, ca_name: str, settings: Obj) -> None:
         "leaderElection": {"leaderElect": False},
     }
     write_private(file, merged(config, loopback | settings))
-
-
-def merged(base: Obj, overrides: Obj) -> Obj:
-    """Mappings merge; anything else replaces."""
-    result = dict(base)
-    for key, value in overrides.items():
-        both = isinstance(value, dict) and isinstance(base.get(key), dict)
-        result[key] = merged(base[key], value) if both else value
-    return result
