@@ -39,6 +39,9 @@ class Tasks(Operator):
 class Task(JobKind):
     kind = "Task"
 
+    def build(self, template):
+        return {"apiVersion": API, "spec": {"template": template}}
+
     def reports_suspended(self, job):
         return phase(job) == "Suspended"
 

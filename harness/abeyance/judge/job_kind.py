@@ -43,6 +43,10 @@ class JobKind(ABC):
         """What the job asks for, by the names that its Workload uses, or None if that cannot be told."""
         return None
 
+    def build(self, template: Obj) -> Obj | None:
+        """The `apiVersion` and `spec` of a job whose pods are of this template. With it, `explore` submits the kind."""
+        return None
+
     @abstractmethod
     def started(self, job: Obj) -> bool:
         """Whether the job's status says that it has begun."""

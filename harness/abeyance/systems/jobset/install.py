@@ -7,9 +7,8 @@ from abeyance.environments.operator import GoOperator
 from abeyance.history import dig
 from abeyance.kube import Kube
 from abeyance.recorder import Watched, inert_template
+from abeyance.systems.jobset.kinds import API
 from abeyance.systems.kueue.install.component import on_loopback
-
-API = "jobset.x-k8s.io/v1alpha2"
 
 _INERT = {"suspend": True, "replicatedJobs": [{"name": "main", "template": {"spec": {"template": inert_template()}}}]}
 

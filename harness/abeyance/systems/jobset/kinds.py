@@ -4,6 +4,7 @@ from abeyance.history import Change, Obj, World, dig, is_true
 from abeyance.judge.job_kind import JobKind, PodSet, Result
 from abeyance.systems.kueue.kinds.batch_job import BatchJob
 
+API = "jobset.x-k8s.io/v1alpha2"
 _UID_LABEL = "jobset.sigs.k8s.io/jobset-uid"
 
 
@@ -18,6 +19,11 @@ class JobSet(JobKind):
         groups = dig(job, "spec", "replicatedJobs", default=())
         ones = ((each, BatchJob().pod_sets(each["template"])["main"]) for each in groups)
         return {each["name"]: PodSet(each.get("replicas", 1) * one.size, one.spec) for each, one in ones}
+
+    def build(self, template: Obj) -> Obj:
+        one = {"parallelism": 1, "completions": 1, "backoffLimit": 0, "template": template}
+        groups = [{"name": "main", "replicas": 2, "template": {"spec": one}}]
+        return {"apiVersion": API, "spec": {"replicatedJobs": groups}}
 
     def started(self, job: Obj) -> bool:
         groups = dig(job, "status", "replicatedJobsStatus", default=())

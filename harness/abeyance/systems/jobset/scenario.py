@@ -4,7 +4,7 @@ from typing import Any
 
 from abeyance.history import Obj
 from abeyance.scenario.handle import Handle
-from abeyance.systems.jobset.install import API
+from abeyance.systems.jobset.kinds import API
 from abeyance.systems.kueue.scenario.jobs import job, queued
 
 

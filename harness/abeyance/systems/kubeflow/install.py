@@ -10,9 +10,7 @@ from abeyance.history import Obj, dig
 from abeyance.kube import Kube, Ref
 from abeyance.kube.deployments import container_of, deployments_of
 from abeyance.recorder import Watched, inert_template
-
-TRAINING_API = "kubeflow.org/v1"
-MPI_API = "kubeflow.org/v2beta1"
+from abeyance.systems.kubeflow.kinds import MPI_API, TRAINING_API
 
 _CERTIFICATES = "/tmp/k8s-webhook-server/serving-certs"
 #: The shipped limits, 20 and 5 requests a second, would pace scenarios that run side by side.

@@ -6,6 +6,9 @@ from typing import ClassVar
 from abeyance.history import Change, Obj, World, dig, is_true
 from abeyance.judge.job_kind import JobKind, PodSet, Result
 
+TRAINING_API = "kubeflow.org/v1"
+MPI_API = "kubeflow.org/v2beta1"
+
 
 class _KubeflowJob(JobKind, ABC):
     suspend_path = ("spec", "runPolicy", "suspend")
@@ -37,6 +40,12 @@ class PyTorchJob(_KubeflowJob):
     framework = "kubeflow.org/pytorchjob"
     roles = "pytorchReplicaSpecs"
 
+    def build(self, template: Obj) -> Obj:
+        """A master alone: a worker would need the operator's own init image."""
+        first, *others = template["spec"]["containers"]
+        master = template | {"spec": template["spec"] | {"containers": [first | {"name": "pytorch"}, *others]}}
+        return {"apiVersion": TRAINING_API, "spec": {self.roles: {"Master": _role(master)}}}
+
     def pods(self, job: Change, world: World) -> list[Change]:
         return world.owned_by(job.cluster, job.uid, "Pod")
 
@@ -45,6 +54,10 @@ class MPIJob(_KubeflowJob):
     kind = "MPIJob"
     framework = "kubeflow.org/mpijob"
     roles = "mpiReplicaSpecs"
+
+    def build(self, template: Obj) -> Obj:
+        roles = {"Launcher": _role(template), "Worker": _role(template)}
+        return {"apiVersion": MPI_API, "spec": {"runPolicy": {"backoffLimit": 0}, self.roles: roles}}
 
     def pods(self, job: Change, world: World) -> list[Change]:
         # The launcher's pod belongs to a Job in between, so only labels tie it to the MPIJob.
@@ -55,3 +68,7 @@ class MPIJob(_KubeflowJob):
             if each.namespace == job.namespace
             and labels.items() <= dig(each.object, "metadata", "labels", default={}).items()
         ]
+
+
+def _role(template: Obj) -> Obj:
+    return {"replicas": 1, "restartPolicy": "Never", "template": template}

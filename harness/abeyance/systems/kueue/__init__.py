@@ -55,6 +55,7 @@ class KueueSystem(System):
     environment = Environment((Kueue(),))
     by_default = True
     fixtures = f"{__name__}.fixtures"
+    exploring = f"{__name__}.exploring"
     known_defects = KNOWN_DEFECTS / "kueue.yaml"
     witnesses = "kueue"
     references = REFERENCES

@@ -18,5 +18,7 @@ REFERENCES = (
     Reference("", "spec.parameters.name", ("AdmissionCheck",), implicit=True),
     Reference("WorkloadPriorityClass", "labels.kueue.x-k8s.io/priority-class"),
     Reference("WorkloadPriorityClass", "spec.priorityClassRef.name", _WORKLOAD, implicit=True),
+    # A scenario's nodes have this label, whose value is the name of its first namespace.
+    Reference("Namespace", "nodeLabels.abeyance.dev/scenario", ("ResourceFlavor",)),
     Reference("MultiKueueCluster", "spec.clusters", ("MultiKueueConfig",)),
 )

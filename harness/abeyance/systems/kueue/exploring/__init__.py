@@ -1,0 +1,170 @@
+"""Programs for Kueue: a plot or two, played with a few features, and then a few moves at random."""
+
+from collections.abc import Callable, Mapping
+
+from abeyance import registry
+from abeyance.environments.component import Component
+from abeyance.environments.extension import register
+from abeyance.explore.program import Draw, Generator, Part, Program, Setup, part, step
+from abeyance.judge.job_kind import JobKind, job_kinds
+from abeyance.systems.kueue.exploring import needs
+from abeyance.systems.kueue.exploring.moves import MOVES, stir
+from abeyance.systems.kueue.exploring.plots import cohorts, contention, flavors, lives, topology, waiting
+from abeyance.systems.kueue.exploring.site import SHAPES, Site
+from abeyance.systems.kueue.exploring.sketch import KNOWN, Plot
+from abeyance.systems.kueue.exploring.verbs import Answer, LoseNode
+from abeyance.systems.kueue.install.component import Kueue
+from abeyance.systems.kueue.scenario.jobs import pod_template
+
+_Plots = dict[Callable[[Site], Plot], int]
+
+_FAIR = {"preemptionStrategies": ["LessThanOrEqualToFinalShare", "LessThanInitialShare"]}
+#: All that is off by default and does not stand in the way of the rest.
+_OPTIONAL = {
+    "featureGates": {
+        "ElasticJobsViaWorkloadSlices": True,
+        "ElasticJobsViaWorkloadSlicesWithTAS": True,
+        "TASFailedNodeReplacementFailFast": False,
+        "TASReplaceNodeOnPodTermination": False,
+    },
+    "objectRetentionPolicies": {"workloads": {"afterFinished": "1s"}},
+    "waitForPodsReady": {
+        "timeout": f"{lives.READY_TIMEOUT}s",
+        "recoveryTimeout": f"{lives.READY_TIMEOUT}s",
+        "blockAdmission": False,
+        "requeuingStrategy": {"backoffBaseSeconds": 1, "backoffLimitCount": 1},
+    },
+    "resources": needs.RESOURCES,
+}
+
+
+def _wake_ups(site: Site) -> Plot:
+    cases = (*waiting.CASES, *[cohorts.widening] * 6, cohorts.release, cohorts.release)
+    site.play(*(each(site) for each in site.some(cases, 3, 4)))
+    yield 0
+
+
+def _narrowings(site: Site) -> Plot:
+    site.play(cohorts.narrowing(site), cohorts.narrowing(site))
+    yield 0
+
+
+_ON_NODES: _Plots = {
+    topology.filling: 5,
+    topology.unusable_node: 4,
+    topology.failing_node: 2,
+    topology.squatter: 1,
+    topology.crowded_sets: 1,
+}
+_PREEMPTION: _Plots = {contention.in_queue: 6, contention.reclaim: 5, contention.across_queues: 1}
+#: Each plot's weight, by setup.
+_PLOTS: dict[str, _Plots] = {
+    "shipped": {
+        **_ON_NODES,
+        **_PREEMPTION,
+        _wake_ups: 12,
+        _narrowings: 2,
+        cohorts.limits: 4,
+        waiting.limit_range_yields: 1,
+        contention.by_age: 1,
+        contention.while_borrowing: 2,
+        contention.in_line: 3,
+        flavors.matching: 4,
+        flavors.second_home: 2,
+        flavors.fungibility: 3,
+        flavors.flavor_yields: 1,
+        flavors.pod_sets: 2,
+        lives.completions: 3,
+        lives.partial: 2,
+        lives.pod_group: 4,
+        lives.checked: 3,
+    },
+    "fair": {**_PREEMPTION, contention.shares: 5, cohorts.limits: 2, flavors.fungibility: 1, _wake_ups: 1},
+    "optional": {lives.elastic: 4, lives.unready: 2, topology.failing_node: 4, topology.filling: 2, cohorts.limits: 1},
+}
+#: For other kinds of job.
+_ANY_KIND: _Plots = {contention.in_queue: 2, waiting.holder_ends: 2, flavors.second_home: 2, waiting.stop_ends: 1}
+
+_TRAITS = ("memory", "two-resources", "resource-groups", "pods-quota", "flavor-labels", "strict-fifo", "pod-priority")
+#: Those that plots bring with them.
+_OF_PLOTS = """
+    cohorts cohort-tree borrowing-limit lending-limit edit-cohort late-object namespace-selector change-queue order
+    preempt-in-queue reclaim preempt-while-borrowing fair-sharing weights flavors fungibility taints node-selector
+    node-affinity edit-flavor pod-sets topology slices cordon node-comes node-goes node-labels node-grows unqueued-pod
+    partial-admission checks pods-ready elastic finish fail delete
+"""
+
+
+def buildable() -> dict[str, list[JobKind]]:
+    """The kinds of job that have a builder, by setup. Ours share one, to spare restarts."""
+    found: dict[str, list[JobKind]] = {}
+    for kind in job_kinds().values():
+        if kind.build(pod_template()):
+            found.setdefault("operators" if registry.is_ours(type(kind)) else kind.kind, []).append(kind)
+    return found
+
+
+def operators_of(kinds: list[JobKind]) -> list[Part]:
+    names = {each.kind for each in kinds}
+    return [part(each) for each in registry.of(Component).values() if names & {it.kind for it in each.watches}]
+
+
+class _Features:
+    """Asked late, since an extension's kinds are among them."""
+
+    def __get__(self, *_: object) -> tuple[str, ...]:
+        kinds = (each.kind for kinds in buildable().values() for each in kinds)
+        return (*_OF_PLOTS.split(), *_TRAITS, *SHAPES, *needs.WAYS, *MOVES, *kinds)
+
+
+class KueuePrograms(Generator):
+    name = "kueue"
+    features = _Features()  # type: ignore[assignment]
+    restarts = ("kueue",)
+
+    def setups(self) -> Mapping[str, Setup]:
+        setups = {
+            "shipped": Setup([part(Kueue)], weight=14),
+            "fair": Setup([part(Kueue, fairSharing=_FAIR)], weight=2),
+            "optional": Setup([part(Kueue, **_OPTIONAL)], weight=3),
+        }
+        for name, kinds in buildable().items():
+            # Kueue's own integrations are named with a slash.
+            external = [each.framework for each in kinds if each.framework and "/" not in each.framework]
+            kueue = part(Kueue, **({"integrations": {"externalFrameworks": external}} if external else {}))
+            setups[name] = Setup([*operators_of(kinds), kueue], weight=1 if name == "operators" else 10)
+        return setups
+
+    def generate(self, draw: Draw) -> Program:
+        kinds = buildable().get(draw.setup, [])
+        site = Site(draw, _options(draw), [each for each in kinds if each.framework])
+        if draw.setup == "fair":
+            site.uses("fair-sharing")
+        if kinds and not site.kinds:
+            site.play(lives.unqueued(site, kinds[0]))
+        else:
+            plots = _PLOTS.get(draw.setup, _ANY_KIND)
+            plots = {plot: weight for plot, weight in plots.items() if draw.fake_nodes or plot not in _ON_NODES}
+            site.play(draw.random.choices(list(plots), list(plots.values()))[0](site))
+            stir(site, site.between(2, 4) if draw.alone else site.between(0, 3))
+        if any(each.args[0]["kind"] in ("LimitRange", "RuntimeClass") for each in site.world if each.verb == "create"):
+            site.steps.insert(0, step("sleep", KNOWN))
+        return site.program(self.setups()[draw.setup])
+
+
+def _options(draw: Draw) -> list[str]:
+    """A few of each sort, or none: features that are always there would hide each other's bugs."""
+    ways, traits = [each for each in needs.WAYS if each != "transformed"], list(_TRAITS)
+    if draw.setup == "optional":  # Memory is not charged there.
+        ways, traits = [*ways, "transformed", "transformed"], traits[3:]
+    moves = [each for each in MOVES if each != "restart"]
+    sorts = ((ways, [0, 1, 1, 1]), (SHAPES, [0, 0, 1, 1, 2]), (traits, [0, 1, 1, 2]), (moves, [1, 2, 3]))
+    options = [each for sort, counts in sorts for each in draw.random.sample(sort, draw.random.choice(counts))]
+    if "resource-groups" in options:
+        options.append("two-resources")
+    if draw.setup == "fair" and draw.random.random() < 0.5:
+        options.append("weights")
+    return [*options, *(["restart"] if draw.alone else [])]
+
+
+register(KueuePrograms, Answer, LoseNode)
