@@ -22,6 +22,7 @@ from abeyance.environments.system import systems
 from abeyance.errors import InputError
 from abeyance.history import Change, History, dig, read
 from abeyance.judge import Judgement, Verdict, judge
+from abeyance.reporting.answer import own_settings
 from abeyance.reporting.output import writing
 from abeyance.reporting.page.rows import columns_of, rows_of
 from abeyance.reporting.page.timeline import in_order, timeline
@@ -116,11 +117,14 @@ def _versions(result: Result) -> Iterator[str]:
             after = dig(result.upgraded, place, "components", name, default=before)
             builds = [before] if after == before else [before, after]
             yield f"{name} " + " to ".join(dig(each, "version", default="(a supplied build)") for each in builds)
+            yield from (f"{name} with {each['settings']}" for each in builds if dig(each, "settings"))
 
 
 def _side(run: SavedRun, result: Result) -> dict[str, Any]:
     keys = ("id", "suite", "profile", "verdict", "headline", "notices", "account", "judged", "history")
     shown = {key: getattr(result, key) for key in keys}
+    if changed := own_settings([result]).get("Changed"):
+        shown["notices"] = [*result.notices, f"changed in your settings: {changed}"]
     again = match[1] if (match := _AGAIN.search(result.text)) else ""
     try:
         history, judgement = _opened(run.folder, result)
