@@ -72,13 +72,14 @@ def case(check, **outcomes):
 
 @case(
     FITS,
-    breaks="stuck late tolerated borrows partial backed-off unadmitted",
+    breaks="stuck late tolerated borrows partial backed-off unadmitted whole-only",
     lawful="admitted full tainted selector stopped namespace gate field lent-little backs-off limit-range "
-    "blocked paused",
+    "blocked paused partial-off",
 )
 def one_waits(s, how):
     s.config |= {
         "gate": {"featureGates": {"New": True}},
+        **{key: {"featureGates": {"PartialAdmission": False}} for key in ("whole-only", "partial-off")},
         "blocked": {"waitForPodsReady": {"blockAdmission": True}},
     }.get(how, {})
     spec = {"stopped": {"stopPolicy": "Hold"}, "namespace": {"namespaceSelector": None}, "field": {"new": 1}}
@@ -92,7 +93,7 @@ def one_waits(s, how):
     if how == "paused":
         s.note("fault", id="1", kind="pause")
     pod = pod_spec("2" if how in ("full", "borrows", "lent-little") else "1", nodeSelector={"a": "c"})
-    s.workload("wl", pod=pod, **({"count": 3, "least": 1} if how == "partial" else {}))
+    s.workload("wl", pod=pod, **({"count": 3, "least": 1} if how.startswith("partial") else {}))
     if how.startswith("back"):
         s.status("wl", requeueState={"requeueAt": f"2026-01-01T00:00:{'03' if how == 'backed-off' else '08'}Z"})
     if how == "tolerated":

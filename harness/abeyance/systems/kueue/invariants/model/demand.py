@@ -35,6 +35,8 @@ def demands(state: State, wl: Change) -> list[Demand]:
     """Raises Undecided."""
     found = []
     for pod_set in wl.object["spec"]["podSets"]:
+        if "minCount" in pod_set and dig(state.config, "featureGates", "PartialAdmission") is False:
+            raise Undecided("it has a minCount from before PartialAdmission was switched off")
         pods = workload.pods_needed(wl.object, pod_set["name"])
         requests = pod_requests(_with_overhead(state, _pod(pod_set)), _limit_range(state, wl))
         cost = charged(requests, dig(state.config, "resources", default={}))

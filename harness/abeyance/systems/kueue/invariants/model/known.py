@@ -17,7 +17,7 @@ _SETTINGS = _words("""
 """)
 #: Gates that the model takes to be on, as they are by default.
 _GATES_ON = _words("""
-    PartialAdmission FlavorFungibility PrioritySortingWithinCohort TopologyAwareScheduling ReclaimablePods LendingLimit
+    FlavorFungibility PrioritySortingWithinCohort TopologyAwareScheduling ReclaimablePods LendingLimit
     HierarchicalCohorts FairSharingPreemptWithinNominal FairSharingPrioritizeNonBorrowing
     TASRecomputeAssignmentWithinSchedulingCycle
 """)
@@ -40,7 +40,7 @@ _GATES_EITHER = _words("""
     TASReplaceNodeDueToNotReadyOverFixedTime TASMultiLayerTopology TASHandleOverlappingFlavors TASCacheNodeMatchResults
     TASCachingRemainingResources MultiKueue MultiKueueBatchJobWithManagedBy MultiKueueAdaptersForCustomJobs
     MultiKueueAllowInsecureKubeconfigs MultiKueueClusterProfile MultiKueueWaitForWorkloadAdmitted
-    MultiKueueRedoAdmissionOnEvictionInWorker MultiKueueOrchestratedPreemption
+    MultiKueueRedoAdmissionOnEvictionInWorker MultiKueueOrchestratedPreemption PartialAdmission
 """)
 _SPECS = {
     "Workload": _words("podSets queueName priorityClassRef priority active maximumExecutionTimeSeconds"),
