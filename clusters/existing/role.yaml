@@ -19,3 +19,5 @@ rules:
   - {apiGroups: [""], resources: [nodes], verbs: [watch]}
   - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list, watch]}
   - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [list, watch]}
+  # Optional. Events are shown beside a failure.
+  - {apiGroups: [""], resources: [events], verbs: [list]}

@@ -5,6 +5,7 @@ from .backends import POD_IMAGE as POD_IMAGE
 from .backends import Need as Need
 from .backends import Node as Node
 from .backends.host_pod import HostPod as HostPod
+from .backends.topology import NodeWith as NodeWith
 from .environments import Environment as Environment
 from .environments.extension import register as register
 from .environments.operator import Operator as Operator

@@ -1,20 +1,31 @@
 """Quota for GPUs, with and without nodes that have them."""
 
-from abeyance import GPU, Kueue, admitted, core, declined, gate, has_pod, job, nodes, relies_on, running, unschedulable
+from abeyance import (
+    GPU,
+    Kueue,
+    NodeWith,
+    admitted,
+    core,
+    declined,
+    gate,
+    has_pod,
+    job,
+    nodes,
+    relies_on,
+    running,
+    unschedulable,
+)
 
 pytestmark = core
 
-GPU_NODES = {
-    "nodeLabels": {"abeyance.dev/accelerator": "gpu"},
-    "tolerations": [{"key": GPU, "operator": "Exists", "effect": "NoSchedule"}],
-}
-
 
 @gate
-@nodes("gpu")
+@nodes(NodeWith(name="gpu", resources={GPU: "3"}))
 def test_gpu_quota_binds_although_the_node_has_more(cluster, kueue):
     """A flavor takes a job to the tainted GPU node, and the next job waits for GPU quota, not for a free GPU."""
-    queue = kueue.queue({kueue.flavor("gpu", **GPU_NODES): {"cpu": 1, GPU: 2}})
+    node = cluster.groups["gpu"]
+    flavor = kueue.flavor("gpu", nodeLabels=node.labels, tolerations=node.tolerations())
+    queue = kueue.queue({flavor: {"cpu": 1, GPU: 2}})
     first = cluster.create(job(queue, gpus=2))
     cluster.eventually(running(first, on=cluster.nodes.names["gpu"]))
     second = cluster.create(job(queue, gpus=1))

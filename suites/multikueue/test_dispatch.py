@@ -2,6 +2,7 @@
 
 from abeyance import (
     GPU,
+    NodeWith,
     admitted,
     condition,
     core,
@@ -116,12 +117,12 @@ def test_dispatch_waits_for_the_managers_other_checks(cluster, kueue, multikueue
 
 
 @core
-@nodes("cpu", "gpu")
+@nodes(NodeWith(name="gpu", resources={GPU: "1"}))
 def test_gpu_job_goes_to_the_worker_with_gpus(cluster, multikueue):
     """A job that asks for a GPU runs on a GPU node of the one worker that has quota for it."""
     equipped = multikueue.worker_with("gpu")
     queue = multikueue.queue(gpus=1)
-    flavor = equipped.kueue.flavor(tolerations=[{"key": GPU, "operator": "Exists"}])
+    flavor = equipped.kueue.flavor(tolerations=equipped.cluster.groups["gpu"].tolerations())
     equipped.kueue.set_quota(queue.on[equipped], {flavor: {"cpu": 1, GPU: 1}})
 
     _, copy = multikueue.run(job(queue, gpus=1))

@@ -4,6 +4,7 @@ from abeyance import (
     GPU,
     WITH_JOB_MANAGER,
     Node,
+    NodeWith,
     admitted,
     blocked_by,
     core,
@@ -25,7 +26,7 @@ ACCELERATOR = Node(name="accelerator", resources={GPU: "4"}, labels={"abeyance.d
 
 
 @core
-@nodes("cpu", ACCELERATOR)
+@nodes(NodeWith(name="first"), ACCELERATOR)
 def test_evaluation_lands_on_the_nodes_of_its_flavor(cluster, kueue):
     """An evaluation's pod is confined to the nodes that its flavor names."""
     flavor = kueue.flavor(nodeLabels=ACCELERATOR.labels)

@@ -1,12 +1,13 @@
 """Topologies: which clusters there are, and the nodes that each can offer."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, StringConstraints, field_validator
 
-from abeyance.errors import InputError, unknown
+from abeyance.errors import InputError, NotRun, unknown
 from abeyance.files import Model, read_yaml
 from abeyance.history import Obj
 from abeyance.judge.quantity import parse_quantity
@@ -41,11 +42,39 @@ class Node(Model):
     def taint_objects(self) -> list[Obj]:
         return [match.groupdict("") for match in map(_TAINT.fullmatch, self.taints) if match]
 
+    def tolerations(self) -> list[Obj]:
+        """What a pod needs to run on these nodes."""
+        return [{"key": each["key"], "operator": "Exists", "effect": each["effect"]} for each in self.taint_objects()]
+
+
+class NodeWith(Model):
+    """The topology's first group whose nodes add at least these resources, under the scenario's own name for it."""
+
+    name: Name
+    resources: dict[str, Annotated[str, AfterValidator(_quantity)]] = Field(default={})
+
+    def among(self, groups: Sequence[Node]) -> Node | None:
+        def suits(group: Node) -> bool:
+            has = {name: parse_quantity(each) for name, each in group.resources.items()}
+            return all(has.get(name, 0) >= parse_quantity(least) for name, least in self.resources.items())
+
+        return next((each.model_copy(update={"name": self.name}) for each in groups if suits(each)), None)
+
+
+#: How a scenario asks for nodes: a group of the topology by its name or by what it has, or one of its own.
+Wanted = str | NodeWith | Node
+
 
 class ClusterPlan(Model):
     name: Name
     role: Literal["standalone", "manager", "worker"] = "standalone"
     nodes: list[Node] = Field(min_length=1)
+
+    def groups_for(self, wanted: Sequence[Wanted]) -> list[Node]:
+        """Those that it has; if none, its first."""
+        found = [each.among(self.nodes) for each in wanted if isinstance(each, NodeWith)]
+        named, own = [each for each in self.nodes if each.name in wanted], [e for e in wanted if isinstance(e, Node)]
+        return [*named, *filter(None, found), *own] or self.nodes[:1]
 
 
 class Topology(Model):
@@ -59,6 +88,16 @@ class Topology(Model):
             if repeated := {name for name in names if names.count(name) > 1}:
                 raise ValueError(f"the name {min(repeated)!r} is used twice")
         return clusters
+
+    def require(self, wanted: Sequence[Wanted]) -> None:
+        """Raises NotRun unless some cluster has each."""
+        groups = [group for plan in self.clusters for group in plan.nodes]
+        for each in wanted:
+            if isinstance(each, str) and each not in (known := {group.name for group in groups}):
+                raise NotRun(f"topology {self.name}: {unknown('node group', each, known)}")
+            if isinstance(each, NodeWith) and not each.among(groups):
+                needed = " and ".join(f"{amount} {name}" for name, amount in each.resources.items())
+                raise NotRun(f"topology {self.name} has no node with {needed}")
 
     @classmethod
     def read(cls, path: Path) -> "Topology":

@@ -8,6 +8,7 @@ import typer
 
 from abeyance.cli import check, clusters, doctor, hunt, listing, qualify, report, run, watch
 from abeyance.cli.console import complain, say
+from abeyance.cli.passing import PassingOn
 from abeyance.errors import AbeyanceError, Failed, InputError, bad_path, full_disk
 
 app = typer.Typer(
@@ -19,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(run.run)
+app.command(cls=PassingOn)(run.run)
 app.command()(qualify.qualify)
 app.command()(hunt.hunt)
 app.command()(check.check)

@@ -9,6 +9,7 @@ from abeyance.errors import InputError
 from abeyance.judge import Judgement, Verdict, exit_status
 from abeyance.reporting import Result, explain, tally
 from abeyance.reporting.answer import CUT_SHORT, Conclusion, worst
+from abeyance.reporting.comparison import named_changes
 from abeyance.reporting.finding import Find, survey
 from abeyance.reporting.qualified import read_qualified
 from abeyance.reporting.result import notices
@@ -54,9 +55,11 @@ class _Check:
         reported = {history_of(find.folder, each) for each in results}
         for path in (each for each in find.files if each not in reported):
             self.loose(path)
-        for answer in (find.report and find.report.answer, read_qualified(find.folder)):
-            if answer:
-                self._answered(find.folder, answer)
+        if find.report:
+            self._answered(find.folder, find.report.answer)
+            self._answers += [f"  {each}" for each in named_changes(find.report.changes)]
+        if qualified := read_qualified(find.folder):
+            self._answered(find.folder, qualified)
         if find.killed:
             self.lacks(f"{find.folder}: {CUT_SHORT}")
 

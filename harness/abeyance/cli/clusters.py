@@ -38,18 +38,20 @@ def up(
 
 
 def down() -> None:
-    """Remove the clusters that `up` or a killed run left."""
+    """Remove the clusters that `up`, `run --keep-failed` or a killed run left."""
     from abeyance.environments.pool import kept_folder, remove_kept
-    from abeyance.environments.run import remove_abandoned
+    from abeyance.environments.run import remove_abandoned, remove_kept_failures
     from abeyance.environments.state import backends_under
 
     remove_abandoned()
+    for folder in (failures := remove_kept_failures()):
+        say(f"removed the failure that {folder.name} kept")
     kept = backends_under(kept_folder())
     for folder in kept:
         complain(f"removing {folder.name}, once no run is using it")
         remove_kept(folder, complain)
         say(f"removed {folder.name}")
-    if not kept:
+    if not (kept or failures):
         say("no clusters were up")
 
 

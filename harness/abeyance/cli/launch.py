@@ -19,22 +19,29 @@ from abeyance.settings import Settings
 class _Observer:
     """Keeps hold of the verdicts."""
 
-    def __init__(self, provisional: bool) -> None:
+    def __init__(self, provisional: bool, typed: Sequence[str]) -> None:
         self.summary: Summary | None = None
-        self._provisional = provisional
+        self._provisional, self._typed = provisional, typed
 
     @pytest.hookimpl(trylast=True)
     def pytest_configure(self, config: pytest.Config) -> None:
-        self.summary = config.stash[SUMMARY]
-        self.summary.spoken_for, self.summary.provisional = True, self._provisional
+        if summary := config.stash.get(SUMMARY, None):  # There is none when pytest only lists or explains.
+            summary.spoken_for, summary.provisional, summary.typed = True, self._provisional, self._typed
+            self.summary = summary
 
 
 def run_scenarios(
-    settings: Settings, targets: Sequence[str], workers: int, options: Sequence[str], *, provisional: bool = False
+    settings: Settings,
+    targets: Sequence[str],
+    workers: int,
+    options: Sequence[str],
+    *,
+    provisional: bool = False,
+    typed: Sequence[str] = (),
 ) -> tuple[Summary, int]:
     """Returns the verdicts and pytest's exit status. Exits if pytest did not get as far as a session.
 
-    A `provisional` run does not store a pass, since a baseline has yet to decide.
+    A `provisional` run does not store a pass, since a baseline has yet to decide. `typed` ends the reports' command.
     """
     named = [each for each in systems() if each.name in targets]
     for system in named:
@@ -42,9 +49,9 @@ def run_scenarios(
     if set(targets) == {each.name for each in named if each.serial}:
         workers = 1
     arguments = [f"-n{workers if workers > 1 else 0}", "-rN", "--no-header", *settings.arguments("--abeyance-")]
-    of_pytest = launch(targets, [*arguments, *options], observer := _Observer(provisional))
+    of_pytest = launch(targets, [*arguments, *options], observer := _Observer(provisional, typed))
     if not observer.summary:
-        raise typer.Exit(3 if of_pytest == pytest.ExitCode.INTERNAL_ERROR else 2)
+        raise typer.Exit({pytest.ExitCode.OK.value: 0, pytest.ExitCode.INTERNAL_ERROR.value: 3}.get(of_pytest, 2))
     if of_pytest == pytest.ExitCode.NO_TESTS_COLLECTED:
         complain(f"no scenario of {', '.join(targets)} is selected; `abeyance list` shows them all")
     return observer.summary, of_pytest

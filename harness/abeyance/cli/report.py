@@ -26,6 +26,7 @@ def report(
     """Rebuild a run's page, or merge runs into one, and give their answer. Renders Allure where it is installed."""
     from abeyance.reporting import merging, output, tally
     from abeyance.reporting.answer import Conclusion, worst
+    from abeyance.reporting.comparison import named_changes
     from abeyance.reporting.conformance import FILE
     from abeyance.reporting.finding import survey
     from abeyance.reporting.page.document import write_page
@@ -51,7 +52,7 @@ def report(
     for run in runs:
         if lost := sum(not path.exists() for each in run.results if (path := history_of(run.folder, each))):
             say(f"notice: {run.folder} lacks {lost} of its histories, so the page has only their verdicts")
-        say("\n  ".join([f"{run.folder}: {run.answer.line}", *run.answer.problems]))
+        say("\n  ".join([f"{run.folder}: {run.answer.line}", *run.answer.problems, *named_changes(run.changes)]))
     causes = [cause for run in runs for cause in run.unreadable.values()]
     statuses = [*(run.answer.status for run in runs), 2 if causes else 3 if missing else 0]
     if missing:

@@ -6,12 +6,16 @@ import typer
 
 from abeyance.cli.console import complain, say
 from abeyance.cli.options import with_settings
+from abeyance.cli.passing import FOR_PYTEST, wants_terminal
+from abeyance.errors import InputError
+from abeyance.scrub import scrub
 from abeyance.settings import WORKERS, Settings
 
 
 @with_settings()
 def run(
     settings: Settings,
+    invoked: typer.Context,
     suites: Annotated[
         list[str] | None,
         typer.Argument(metavar="SUITE", help="A suite or a file of your own. Default: kueue, multikueue, views."),
@@ -35,23 +39,33 @@ def run(
     durations: Annotated[
         str | None, typer.Option(metavar="PATH", help="Balance the shares by these earlier runs, and not by ours.")
     ] = None,
+    keep_failed: Annotated[
+        bool, typer.Option("--keep-failed", help="Stop at the first failure, and leave its clusters and objects.")
+    ] = False,
+    pdb: Annotated[bool, typer.Option("--pdb", help="Open the debugger in a scenario that fails.")] = False,
 ) -> None:
-    """Run scenarios against real operators."""
+    """Run scenarios against real operators. Options after `--` go to pytest."""
     from abeyance.cli.baseline import choose_baseline
     from abeyance.cli.gate import compare
     from abeyance.cli.launch import announce, run_scenarios
     from abeyance.environments.system import all_suites, default_suites
     from abeyance.reporting import github
 
+    chosen, passed = suites or default_suites(), invoked.meta[FOR_PYTEST]
+    stops = ["--abeyance-keep-failed"] * keep_failed + ["--pdb"] * pdb
+    if baseline and (stops or passed):
+        raise InputError("--baseline goes without --keep-failed, --pdb and pytest's options; -k selects scenarios")
+    if stops and (workers or 0) > 1:
+        raise InputError(f"{'--pdb' if pdb else '--keep-failed'} runs one scenario at a time, so leave out -n")
+    typed = [*(["-n", str(workers)] if workers is not None else []), *(["--", *map(scrub, passed)] if passed else [])]
     if workers is None:
-        workers = 1 if keyword else WORKERS
-    chosen = suites or default_suites()
+        workers = 1 if keyword or stops or wants_terminal(chosen, passed) else WORKERS
     share = [f"{name}={value}" for name, value in (("shard", shard), ("durations", durations)) if value is not None]
     selection = [*chosen, "-k", keyword, f"-n{workers}", *(f"--{each}" for each in share)]
     other = choose_baseline(baseline, settings, selection) if baseline else None
-    options = ["-v" if verbose else "-q", "-k", keyword, *(f"--abeyance-{each}" for each in share)]
+    options = ["-v" if verbose else "-q", "-k", keyword, *(f"--abeyance-{each}" for each in share), *stops, *passed]
     with github.inert_log():
-        summary, of_pytest = run_scenarios(settings, chosen, workers, options, provisional=bool(other))
+        summary, of_pytest = run_scenarios(settings, chosen, workers, options, provisional=bool(other), typed=typed)
         if summary.results and not suites and (others := [name for name in all_suites() if name not in chosen]):
             say("not included: " + ", ".join(f"`abeyance run {name}`" for name in others))
         ending = summary.ending(of_pytest)

@@ -38,6 +38,7 @@ def watch(
     from abeyance.backends import backend_named
     from abeyance.environments.system import default_suites, suite_environment
     from abeyance.reporting import output
+    from abeyance.reporting.resemblance import resemblances
     from abeyance.scenario.session import Session
 
     environment = suite_environment(suite)
@@ -60,7 +61,7 @@ def watch(
             lease.recorder.find_existing()
             ended = _run(session, command)
             judgement = session.conclude(wait=ended)
-            judgement.notices += _stranded(session, judgement)
+            judgement.notices += [*resemblances(judgement, session.recording.header), *_stranded(session, judgement)]
         answer = _publish(session, judgement, suite or default_suites()[0], out)
     raise typer.Exit(answer.status)
 
@@ -118,7 +119,7 @@ def _publish(session: "Session", judgement: "Judgement", suite: str, out: Path) 
     for notice in result.notices:
         say(printable(f"notice: {notice}"))
     say(coverage(result.judged, result.undecided))
-    say(f"{answer.word}: {session.recording.path}")
+    say(f"history: {session.recording.path}")
     # The command may have written a file of either name. That stays, and the answer stands without ours.
     try:
         output.check(out, [FILE])
@@ -126,7 +127,10 @@ def _publish(session: "Session", judgement: "Judgement", suite: str, out: Path) 
     except InputError as error:
         complain(f"the answer was not stored: {error}")
     try:
-        write_page([SavedRun(out, [result], header.again, header.backend, header.started, stored=answer)], out)
+        run = SavedRun(out, [result], header.again, header.backend, header.started, stored=answer)
+        say(f"page: {write_page([run], out)}")
     except InputError as error:
         complain(f"no page was written: {error}")
+    excused = "known defect " if judgement.verdict is Verdict.KNOWN_DEFECT else ""
+    say(f"{answer.word}: {excused}{result.headline or 'no invariant was broken'}")
     return answer

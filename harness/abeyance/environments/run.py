@@ -20,6 +20,8 @@ from abeyance.locks import editing, locked, try_lock
 from abeyance.waiting import side_by_side
 
 _ALIVE = "alive.lock"
+#: What the lock is called once the run's clusters are to stay. The reaper then finds nothing to do.
+_KEPT = "kept.lock"
 #: Imports nothing of ours unless there is work, so that it costs a run nothing.
 _REAPER = """
 import fcntl, pathlib, sys
@@ -60,9 +62,14 @@ class RunFolder:
     def leave(self) -> None:
         self._held.close()
 
+    def keep(self) -> None:
+        """Leave the run's clusters for `abeyance down`. No later run uses them."""
+        (self.folder / _ALIVE).rename(self.folder / _KEPT)
+
     def end(self) -> None:
-        """Remove the run's clusters. Only the process that began the run calls this."""
-        remove(self.folder)
+        """Remove the run's clusters, unless they are kept. Only the process that began the run calls this."""
+        if not (self.folder / _KEPT).exists():
+            remove(self.folder)
         self.leave()
 
 
@@ -74,7 +81,19 @@ def remove(folder: Path) -> None:
 
 def remove_abandoned() -> None:
     """Clean up after runs that were killed together with their reaper."""
-    for lock in (paths.cache() / "runs").glob(f"*/{_ALIVE}"):
+    _remove_ended(_ALIVE)
+
+
+def remove_kept_failures() -> list[Path]:
+    """Remove what `--keep-failed` left, and return the runs' folders."""
+    return _remove_ended(_KEPT)
+
+
+def _remove_ended(name: str) -> list[Path]:
+    removed = []
+    for lock in (paths.cache() / "runs").glob(f"*/{name}"):
         with ExitStack() as held, suppress(FileNotFoundError):
             if try_lock(lock, held):
                 remove(lock.parent)
+                removed.append(lock.parent)
+    return removed

@@ -106,12 +106,13 @@ class Note:
     has ended. `witness`: the operators of `data["components"]` did work that was asked of them at `data["began"]`.
     `teardown`: the scenario's objects are removed from here on.
     `doubt`: why the scenario is inconclusive. `not-run`: why it stopped short of its claims.
+    `remarks`: `data["remarks"]` has the log lines and Events that bear on a failure.
     """
 
     t: float
     what: Literal[
         "step", "claim", "nudge", "seen", "fault", "healed", "hold", "released",
-        "look", "witness", "teardown", "doubt", "not-run",
+        "look", "witness", "teardown", "doubt", "not-run", "remarks",
     ]  # fmt: skip
     text: str
     cluster: str = ""
@@ -140,6 +141,9 @@ class Violation:
     summary: str
     evidence: tuple[Line, ...] = ()
     hint: str = ""
+    #: For a scenario's own claim: FILE:LINE, and the scenario's description.
+    place: str = ""
+    description: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from abeyance import registry
 from abeyance.history import Change, End, Gap, Header, History, Note, Record, Violation, World
+from abeyance.history.remarks import Remark
 from abeyance.judge.defects import Defect, defect_anywhere, defects_near
 from abeyance.judge.invariant import Invariant
 from abeyance.judge.obligations import AT_REST, Obligation
@@ -39,6 +40,7 @@ class Judge:
         self._defects = None if defects is None else list(defects)
         self._recorded: list[Violation] = []
         self._doubts: list[str] = []
+        self._remarks: list[Remark] = []
         self._claims, self._not_run, self._disorder = 0, "", ""
         self._whole, self._ended, self._moved = True, False, False
         self._latest: dict[str, int] = {}
@@ -57,6 +59,8 @@ class Judge:
             self._ended = isinstance(record, End)
             if isinstance(record, Change):
                 self._change(record)
+            elif isinstance(record, Note) and record.what == "remarks":
+                self._remarks += [Remark(**each) for each in record.data["remarks"]]
             elif isinstance(record, Note):
                 self._note(record)
             elif isinstance(record, Violation):
@@ -71,6 +75,7 @@ class Judge:
         """What it has read shows. `so_far` says that the records are in order, although their end is yet to come."""
         header, checkers, derived = self.header, self._panel.checkers, self._panel.violations
         result = Judgement(doubts=self._doubts[:], claims=self._claims, not_run=self._not_run)
+        result.remarks = self._remarks[:]
         result.judged = {checker.id: checker.judged for checker in checkers}
         result.undecided = dict(sum((checker.undecided for checker in checkers), Counter()))
         result.notices = list(dict.fromkeys(notice for checker in checkers for notice in checker.notices))

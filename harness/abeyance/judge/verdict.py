@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from abeyance.history import Violation
+from abeyance.history.remarks import Remark
 from abeyance.judge.defects import Defect
 from abeyance.judge.obligations import Obligation
 
@@ -38,6 +39,8 @@ class Judgement:
     undecided: dict[str, int] = field(default_factory=dict)
     #: Those that were broken, and those that were left open.
     obligations: list[Obligation] = field(default_factory=list)
+    #: The log lines and Events that were gathered after a violation.
+    remarks: list[Remark] = field(default_factory=list)
 
     @property
     def outline(self) -> object:

@@ -12,7 +12,7 @@ from abeyance.plugin.lifecycle import LIFECYCLE
 from abeyance.plugin.options import OUT, SETTINGS
 from abeyance.plugin.rounds import round_of
 from abeyance.plugin.selection import PLAN, relied_on, runs_alone
-from abeyance.plugin.verdicts import ATTEMPT, again
+from abeyance.plugin.verdicts import ATTEMPT, again, origin
 from abeyance.reporting.output import history_path
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.findings import Broken
@@ -36,6 +36,7 @@ def abeyance_session(request: pytest.FixtureRequest) -> Iterator[Session]:
         path = config.stash[OUT] / history_path(item.nodeid)
         scenario, dice = round_of(item).scenario.nodeid, round_of(item).dice
         attempt.session = session = Session(lease, scenario, path, again=again(item), step=_step, dice=dice)
+        session.findings.origin = origin(item)
         held.callback(attempt.close)
         session.open(plan.nodes)
         yield session

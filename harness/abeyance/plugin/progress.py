@@ -78,6 +78,8 @@ class Counting:
         self._done = 0
         self._running: list[str] = []
         self._reporting = False
+        #: Whether a debugger has the terminal.
+        self._debugging, self._drawing = False, threading.Lock()
         self._began = self._spoke = time.monotonic()
 
     @pytest.hookimpl(wrapper=True)
@@ -90,7 +92,17 @@ class Counting:
             self._line.stop()
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
-        self._running = [*self._running, nodeid]
+        self._running, self._debugging = [*self._running, nodeid], False
+
+    def pytest_enter_pdb(self) -> None:
+        with self._drawing:
+            self._debugging = True
+            self._line.stop()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_exception_interact(self, node: pytest.Item) -> None:
+        if node.config.getoption("usepdb", False):
+            self.pytest_enter_pdb()
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None, None, None]:
@@ -114,6 +126,11 @@ class Counting:
         return (status[0], "", "") if self._reporting else status
 
     def _tick(self) -> None:
+        with self._drawing:
+            if not self._debugging:
+                self._draw()
+
+    def _draw(self) -> None:
         if not (running := ", ".join(map(_name, self._running))):
             return
         minutes, seconds = divmod(int(time.monotonic() - self._began), 60)

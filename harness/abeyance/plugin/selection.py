@@ -9,7 +9,8 @@ from typing import Any
 
 import pytest
 
-from abeyance.backends import Need, Node
+from abeyance.backends import Need
+from abeyance.backends.topology import Wanted
 from abeyance.environments import Environment
 from abeyance.environments.system import suite_environment
 from abeyance.plugin.options import EXTENT, SETTINGS, SHARE
@@ -28,7 +29,7 @@ class Plan:
     profile: str
     environment: Environment
     alone: bool
-    nodes: tuple[str | Node, ...]
+    nodes: tuple[Wanted, ...]
     needs: tuple[Need, ...]
     #: Scenarios run group by group; those of one group may run side by side.
     group: int = 0

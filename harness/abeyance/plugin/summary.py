@@ -11,6 +11,7 @@ import pytest
 from abeyance import paths
 from abeyance.errors import InputError
 from abeyance.judge import Verdict
+from abeyance.plugin.debugging import KEPT
 from abeyance.plugin.options import EXTENT, OUT, SETTINGS
 from abeyance.plugin.results import Results
 from abeyance.reporting import Result, printable, tally
@@ -50,6 +51,8 @@ class Summary:
         self._command = ""
         #: Whether a command of ours says the answer afterwards, and whether it has yet to compare with a baseline.
         self.spoken_for = self.provisional = False
+        #: What the user typed that is no setting and no selection, for the command in the reports.
+        self.typed: Sequence[str] = ()
         self.out = config.stash[OUT]
         #: Whether every test that was selected has ended.
         self.complete = False
@@ -102,7 +105,7 @@ class Summary:
         }
         selection = [word for flag, value in choices.items() if value for word in (flag, value)]
         extent = self._config.stash.get(EXTENT, None)
-        ends = extent.arguments("--") if extent else []
+        ends = [*(extent.arguments("--") if extent else []), *self.typed]
         self._command = settings.command("hunt" if extent else "run", *self._targets(), after=(*selection, *ends))
         ended = exitstatus in (*_GREEN, pytest.ExitCode.TESTS_FAILED)
         # A hunt drops the rounds that it no longer wants.
@@ -199,6 +202,10 @@ class Summary:
                 terminalreporter.write_line(f"seed: {seed}; round N alone is replayed by seed {seed} + N - 1")
         if self.results:
             self._summarise(terminalreporter)
+        if kept := self._config.stash.get(KEPT, ""):
+            terminalreporter.write_line(printable(kept))
+        if self.provisional:
+            self._config.option.verbose = -2  # Or pytest's "5 passed" would follow, and look like the answer.
         if not self.spoken_for and (self.results or self._skipped):
             answer = self.ending(exitstatus).answer()
             terminalreporter.write_line(printable("\n".join([*answer.problems, answer.line])))
@@ -225,7 +232,10 @@ class Summary:
             judged.update(result.judged)
             undecided.update(result.undecided)
         write(coverage(judged, undecided))
-        write(f"scenarios: {tally(each.verdict for each in self.results)}")
+        if self.provisional:
+            write(f"scenarios: {len(self.results)} run; there is no answer until they are compared with the baseline")
+        else:
+            write(f"scenarios: {tally(each.verdict for each in self.results)}")
         write(f"results: {self._shown_out()}")
 
     def _shown_out(self) -> Path:

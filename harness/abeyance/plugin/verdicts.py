@@ -2,9 +2,9 @@
 
 Whatever a scenario raises goes into its history, and the history alone decides. pytest has an "error" only in set-up
 and teardown, so a scenario that turns out inconclusive in its body reports that at teardown, and its call is silent.
-Teardown joins the history, and pytest calls a failure there an error too, so the call's report waits for it.
 """
 
+import inspect
 import os
 import threading
 import traceback
@@ -16,7 +16,6 @@ from typing import Any
 
 import allure
 import pytest
-from _pytest.runner import runtestprotocol
 
 from abeyance import paths
 from abeyance.environments.crashes import CrashedAtStart
@@ -32,6 +31,7 @@ from abeyance.reporting import Result, printable
 from abeyance.reporting.output import history_path
 from abeyance.reporting.table import Cell
 from abeyance.scenario.findings import Broken, Recorded
+from abeyance.scenario.origin import Origin
 from abeyance.scenario.session import Session
 from abeyance.scrub import scrub
 
@@ -58,6 +58,10 @@ class Attempt:
     #: What the scenario adds to its result: its column of the run's table, and what is worth saying.
     cells: list[Cell] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    #: What stopped it, as it was raised. Kept for the debugger only.
+    error: BaseException | None = None
+    #: Whether its objects are to stay.
+    keep: bool = False
 
     def conclude(self, error: BaseException | None) -> Judgement:
         if self.session and not self.judgement:
@@ -74,7 +78,7 @@ class Attempt:
     def close(self) -> None:
         """Teardown. Without a verdict, as after Ctrl-C, the history stays cut off and the objects go with the run."""
         if self.session:
-            self.session.close()
+            self.session.close(keep=self.keep)
             self.reconsider()
 
     def reconsider(self) -> None:
@@ -96,6 +100,13 @@ def _found(judgement: Judgement) -> object:
 ATTEMPT = pytest.StashKey[Attempt]()
 
 
+def origin(item: pytest.Item) -> Origin:
+    here = item.config.invocation_params.dir
+    elsewhere = item.path.is_relative_to(paths.SUITES) and not item.path.is_relative_to(here)
+    shown = os.path.relpath(item.path, paths.SUITES.parent if elsewhere else here)
+    return Origin(item.path, shown, (inspect.getdoc(getattr(item, "function", None)) or "").partition("\n")[0])
+
+
 def again(item: pytest.Item) -> str:
     """The command that runs this scenario again, with every setting that is not a default."""
     settings, scenario = item.config.stash[SETTINGS], round_of(item).scenario
@@ -107,24 +118,6 @@ def again(item: pytest.Item) -> str:
     return settings.command("run", f"{file}::{scenario.nodeid.partition('::')[2]}")
 
 
-def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
-    """As pytest's own, but a violation that teardown shows is the outcome of the call."""
-    if PLAN not in item.stash:
-        return None
-    item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
-    reports = runtestprotocol(item, log=False, nextitem=nextitem)
-    call, teardown = vars(reports[-2]), vars(reports[-1])
-    if call["when"] == "call" and teardown.pop("abeyance_violation", False):
-        call.pop("wasxfail", None)
-        call |= {key: teardown.pop(key) for key in ("outcome", "longrepr", "wasxfail") if key in teardown}
-        call["abeyance_silent"] = False
-        teardown |= {"outcome": "passed", "longrepr": None}
-    for report in reports:
-        item.ihook.pytest_runtest_logreport(report=report)
-    item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
-    return True
-
-
 @pytest.hookimpl(wrapper=True, trylast=True)
 def pytest_runtest_setup(item: pytest.Item) -> Generator[None, None, None]:
     if PLAN not in item.stash:
@@ -133,8 +126,7 @@ def pytest_runtest_setup(item: pytest.Item) -> Generator[None, None, None]:
     try:
         return (yield)
     except _OUTCOMES as error:
-        cause = _in_our_terms(error, item)
-    attempt.bad_input = isinstance(cause, InputError)
+        cause = _stopped_by(error, item, attempt)
     judgement = attempt.conclude(cause)
     if not attempt.session and isinstance(cause, NotRun):
         judgement.not_run = str(cause)
@@ -156,7 +148,7 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
         with _hearing_threads(item, attempt):
             yield
     except _OUTCOMES as error:
-        cause = _in_our_terms(error, item)
+        cause = _stopped_by(error, item, attempt)
     if attempt.conclude(cause).verdict is Verdict.INCONCLUSIVE:
         attempt.untold = True
         return None
@@ -209,7 +201,7 @@ def pytest_runtest_makereport(
             extra["abeyance_violation"] = bool(call.excinfo and call.excinfo.errisinstance(pytest.fail.Exception))
             totals = [[*key, count] for key, count in item.config.stash[TOTALS].items()]
             extra["abeyance"] = {
-                "result": asdict(_result(item, attempt)),
+                "result": asdict(result_of(item, attempt)),
                 "bad_input": attempt.bad_input,
                 "totals": totals,
                 "shard": asdict(item.config.stash[SHARD]) if SHARD in item.config.stash else None,
@@ -222,7 +214,7 @@ def pytest_report_teststatus(report: pytest.TestReport) -> tuple[str, str, str] 
     return ("", "", "") if getattr(report, "abeyance_silent", False) else None
 
 
-def _result(item: pytest.Item, attempt: Attempt) -> Result:
+def result_of(item: pytest.Item, attempt: Attempt) -> Result:
     plan, session = item.stash[PLAN], attempt.session
     header = session.recording.header if session else Header(item.nodeid, attempt.clusters, again=again(item))
     history = history_path(item.nodeid) if session else ""
@@ -234,7 +226,7 @@ def _result(item: pytest.Item, attempt: Attempt) -> Result:
 
 def _tell(item: pytest.Item, attempt: Attempt) -> None:
     """Raise what pytest takes the verdict from."""
-    result = _result(item, attempt)
+    result = result_of(item, attempt)
     if result.verdict == Verdict.PASSED:
         return
     if result.verdict == Verdict.NOT_RUN:
@@ -277,6 +269,15 @@ def _each_of(error: BaseException) -> list[BaseException]:
     if isinstance(error, BaseExceptionGroup):
         return [each for part in error.exceptions for each in _each_of(part)]
     return [error]
+
+
+def _stopped_by(error: BaseException, item: pytest.Item, attempt: Attempt) -> BaseException:
+    attempt.error = error if item.config.getoption("usepdb", False) else None
+    attempt.bad_input = isinstance(error, InputError)
+    if isinstance(error, pytest.exit.Exception):
+        item.session.shouldfail = error.msg
+        return Inconclusive(f"the scenario was stopped: {error.msg}")
+    return _in_our_terms(error, item)
 
 
 def _in_our_terms(error: BaseException, item: pytest.Item) -> BaseException:

@@ -49,7 +49,9 @@ class Redactor:
             return replace(record, text=self.text(record.text), data=self._prose(record.data))
         if isinstance(record, Violation):
             lines = tuple(replace(each, text=self.text(each.text)) for each in record.evidence)
-            texts: Obj = {name: self.text(getattr(record, name)) for name in ("claim", "summary", "hint")}
+            texts: Obj = {
+                name: self.text(getattr(record, name)) for name in ("claim", "summary", "hint", "description")
+            }
             return replace(record, evidence=lines, **texts)
         return replace(record, reason=self.text(record.reason)) if isinstance(record, Gap) else record
 

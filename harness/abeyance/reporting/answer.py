@@ -1,6 +1,5 @@
 """A run's answer to "may this be merged?", which conformance.json stores and every other report gives."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -92,10 +91,10 @@ class Group:
 
 def stories(items: Iterable[Item]) -> list[Result]:
     """The results whose text explains a status. What stopped many, as a crash at start-up does, comes once."""
-    told: dict[str, Result] = {}
-    for each in items:
-        if each.status and each.result.text:
-            told.setdefault(re.sub(r"\n  again: .*", "", each.result.text), each.result)
+    told: dict[object, Result] = {}
+    for result in (each.result for each in items if each.status and each.result.text):
+        own_evidence = result.id if result.history and result.violations else ""
+        told.setdefault((own_evidence, result.verdict, result.headline, *result.violations, *result.doubts), result)
     return list(told.values())
 
 

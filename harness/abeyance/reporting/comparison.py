@@ -14,6 +14,7 @@ from pathlib import PurePosixPath
 from abeyance.judge import Verdict, known_defects
 from abeyance.reporting.result import Breach, Result
 from abeyance.reporting.sameness import key, may_be
+from abeyance.reporting.text import contrast, printable
 
 
 class Difference(StrEnum):
@@ -43,6 +44,14 @@ class Changed:
     scenario: str
     change: str
     reason: str
+
+
+def named_changes(changes: Iterable[Changed] | None) -> list[str]:
+    """A line for each of a gate's findings that bears on its answer, or is news."""
+    news = (
+        each for each in changes or () if each.change in (Difference.REGRESSED, Difference.UNDECIDED, Difference.FIXED)
+    )
+    return [printable(f"{each.change}: {each.scenario}: {each.reason}") for each in news]
 
 
 @dataclass(frozen=True)
@@ -168,4 +177,8 @@ def _counted(breaches: Sequence[Breach], ours: Sequence[Result], theirs: Sequenc
 
 def _named(breaches: Iterable[Breach]) -> str:
     titles = {each.id: f"{each.id}: {each.title}" for each in known_defects()}
-    return "; ".join(dict.fromkeys(titles.get(each.defect, f"{each.check}: {each.claim}") for each in breaches))
+    said: dict[object, str] = {}
+    for each in breaches:
+        words = titles.get(each.defect) or contrast(each.check, each.claim, each.summary or "", each.seen)
+        said.setdefault(titles.get(each.defect) or (each.check, each.claim), words)
+    return "; ".join(said.values())

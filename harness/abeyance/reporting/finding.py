@@ -104,7 +104,7 @@ def _open_run(find: Find) -> list[str]:
         except InputError as error:
             find.unreadable[path] = str(error)
     # A gate's answer has weighed its baseline already.
-    gate = find.report and " --baseline " in find.report.command
+    gate = find.report and find.report.changes is not None
     return [*OF_RUN, *_COPIES, STAMP, QUALIFICATION, *(PARTS if gate else ())]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from abeyance.history import Header, Violation
 from abeyance.judge import Judgement, Verdict
 from abeyance.reporting.table import Cell, Table
-from abeyance.reporting.text import explain, headline, printable
+from abeyance.reporting.text import explain, headline, last_seen, printable
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,14 @@ class Breach:
     claims: int | None = None
     #: The write that it followed, and the how-manieth that was since the last claim.
     write: str = ""
+    #: The last line of its evidence.
+    seen: str = ""
 
     @classmethod
     def of(cls, violation: Violation, judgement: Judgement, defect: str = "") -> "Breach":
         claims = 0 if violation.check in judgement.judged else judgement.claims
-        return cls(violation.check, printable(violation.claim), defect, printable(violation.summary), claims)
+        claim, summary = printable(violation.claim), printable(violation.summary)
+        return cls(violation.check, claim, defect, summary, claims, seen=last_seen(violation))
 
 
 @dataclass(frozen=True)

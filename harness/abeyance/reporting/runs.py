@@ -6,6 +6,7 @@ from pathlib import Path
 
 from abeyance.environments.system import systems
 from abeyance.errors import InputError
+from abeyance.files import read_head
 from abeyance.history import History, read
 from abeyance.history.format import is_history
 from abeyance.judge import Judgement, judge
@@ -19,6 +20,7 @@ from abeyance.reporting.shards import Shard, missing_shards
 from abeyance.reporting.text import tally
 
 _LISTED = 5
+_HEAD = 65536
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,8 @@ def history_of(folder: Path, result: Result) -> Path | None:
 def judge_file(path: Path) -> tuple[History, Judgement]:
     """A history, or a saved Workflow."""
     try:
+        if not read_head(path, _HEAD).strip():
+            raise InputError("nothing came on standard input" if str(path) == "-" else f"{path}: the file is empty")
         saved = () if is_history(path) else (each.read_saved(path) for each in systems())
         history = next(filter(None, saved), None) or read(path)
         return history, judge(history)

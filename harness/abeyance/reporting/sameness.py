@@ -14,7 +14,7 @@ from abeyance.errors import InputError
 from abeyance.history import History, Note, Violation, read
 from abeyance.history.departure import steady
 from abeyance.reporting.result import Breach, Result
-from abeyance.reporting.text import printable
+from abeyance.reporting.text import last_seen, printable
 
 _CHANCE = re.compile(
     r"""
@@ -35,7 +35,7 @@ _PANIC = re.compile(r"(panic|fatal error): ")
 _CALL = re.compile(r"(\S+)\([^()]*\)")
 #: Their place among the claims does not say which write they follow. For the others that is a matter of timing.
 _AFTER_A_WRITE = ("accepted", "refused", "assert")
-_PAST_SUMMARY = re.compile(r"\S|    [+-]\d+\.\d{3}s  |  (hint|upstream|again): ")
+_PAST_SUMMARY = re.compile(r"\S|    [+-]\d+\.\d{3}s  |  (hint|upstream|again|at|log|event|more): ")
 
 
 def key(breach: Breach) -> tuple[object, ...]:
@@ -110,7 +110,7 @@ def _recorded(history: History) -> Iterator[Breach]:
                 writes.append(note.text)
         write = f"{len(writes)}: {writes[-1]}" if writes and violation.check in _AFTER_A_WRITE else ""
         claim, summary = printable(violation.claim), printable(violation.summary)
-        yield Breach(violation.check, claim, "", summary, claims, printable(write))
+        yield Breach(violation.check, claim, "", summary, claims, printable(write), last_seen(violation))
 
 
 def _summary(text: str, account: list[str]) -> str:

@@ -24,9 +24,9 @@ def stranded(header: Header, records: Iterable[Record], world: World, *, expecte
     for subject, why in left:
         place = f" (cluster {subject.cluster})" if len(header.clusters) > 1 else ""
         alike[why].append(f"{subject.kind} {subject.namespace}/{subject.name}{place}")
-    lines = [f"stranded: {_some(names)}: {why}" for why, names in alike.items()]
+    lines = [f"still waiting at the end: {_some(names)}: {why}" for why, names in alike.items()]
     if len(lines) > _REASONS:
-        lines[_REASONS:] = [f"stranded: more, for {len(lines) - _REASONS} other reasons"]
+        lines[_REASONS:] = [f"still waiting at the end: more, for {len(lines) - _REASONS} other reasons"]
     made = (each for each in records if isinstance(each, Change) and each.kind == "Pod" and each.op != "found")
     if not any(_phase(each) in ("Running", "Succeeded", "Failed") for each in made):
         lines.append("nothing ran: no pod started while the command was watched")

@@ -5,9 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from abeyance import timeouts
-from abeyance.backends import SCENARIO_LABEL, NodeClaim
+from abeyance.backends import SCENARIO_LABEL, Node, NodeClaim
 from abeyance.errors import InputError, NotRun
 from abeyance.history import Obj, dig
 from abeyance.kube import ApiError, Ref
@@ -28,6 +29,8 @@ class Cluster(Timeline):
     def __init__(self, session: Supervisor, name: str, nodes: NodeClaim) -> None:
         super().__init__(session, name)
         self.nodes = nodes
+        #: What its nodes have, by the name of their group.
+        self.groups: dict[str, Node] = {}
         self.created: list[Ref] = []
         #: Other people's namespaces in which it has pods, whose names begin with its tag.
         self.visited: set[str] = set()
@@ -118,6 +121,11 @@ class Cluster(Timeline):
             else:
                 raise Broken("refused", claim, f"cluster {self.name} accepted it")
         self.session.recording.note("claim", claim, self.name)
+
+    @property
+    def kubeconfig(self) -> Path:
+        """For kubectl, or any other client."""
+        return self.session.lease.backend.kubeconfig(self.name)
 
     def operator(self, component: str) -> OperatorControl:
         """The component's running program: its log, and its faults."""

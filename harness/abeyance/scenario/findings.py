@@ -7,13 +7,14 @@ it, and the exception only stops the scenario.
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from abeyance.errors import AbeyanceError, Inconclusive, InputError, NotRun
 from abeyance.history import Line, Violation
 from abeyance.kube import ApiError
 from abeyance.recorder.recording import Recording
+from abeyance.scenario.origin import Origin
 
 #: Says why a broken claim proves nothing, or returns the empty string.
 Proviso = Callable[[Violation], str]
@@ -48,6 +49,9 @@ class Findings:
         self._open: list[_Claim] = []
         self._provisos: list[Proviso] = []
         self.tearing_down = False
+        self.origin: Origin | None = None
+        #: Says what else may explain a broken claim.
+        self.leads: Callable[[], list[str]] = list
 
     def report(self, error: BaseException) -> None:
         """Record an error, unless it has been. One made from another names that as its `__cause__`."""
@@ -70,10 +74,11 @@ class Findings:
                 return
             self._errors.append(error)
             if isinstance(error, Broken):
-                recording.add(error.violation(recording.now()))
+                recording.add(self._placed(error.violation(recording.now()), error))
             elif isinstance(error, ApiError) and error.refusal and not isinstance(error, InputError):
                 summary = f"{error.request} was refused: {error.message}"
-                recording.add(Violation(recording.now(), "accepted", "a valid write is accepted", summary))
+                refusal = Violation(recording.now(), "accepted", "a valid write is accepted", summary)
+                recording.add(self._placed(refusal, error))
             elif str(error) not in self._doubts:
                 self._doubts.add(str(error))
                 recording.note("not-run" if isinstance(error, NotRun) else "doubt", str(error))
@@ -127,6 +132,13 @@ class Findings:
             for claim in unanswered:
                 why = f"it raised {claim.error!r}" if claim.error else "the scenario ended first"
                 self.add(Inconclusive(f'"{claim.text}" was never decided: {why}'))
+
+    def _placed(self, violation: Violation, error: BaseException) -> Violation:
+        if violation.check == "eventually":
+            violation = replace(violation, hint="\n".join(filter(None, [violation.hint, *self.leads()])))
+        if not (self.origin and (place := self.origin.place(error))):
+            return violation
+        return replace(violation, place=place, description=self.origin.description)
 
     def _excuse(self, broken: Broken) -> str:
         violation = broken.violation(self._recording.now())

@@ -6,7 +6,8 @@ from typing import Any
 
 import pytest
 
-from abeyance.backends import Need, Node
+from abeyance.backends import Need
+from abeyance.backends.topology import Wanted
 from abeyance.environments import Environment
 from abeyance.environments.component import Component
 from abeyance.errors import InputError, NotRun, unknown
@@ -37,8 +38,8 @@ def environment(
     return _declare(environment=ready_made[0] if ready_made else Environment(parts, topology, without))
 
 
-def nodes(*groups: str | Node) -> pytest.MarkDecorator:
-    """Run on these groups of nodes: the topology's, by name, or ones described here."""
+def nodes(*groups: Wanted) -> pytest.MarkDecorator:
+    """Run on these groups of nodes: the topology's, by name or by what they have, or ones described here."""
     return _declare(nodes=groups)
 
 

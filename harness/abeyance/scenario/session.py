@@ -1,17 +1,18 @@
 """One recording on leased clusters, from its first record to its verdict."""
 
 import datetime
+import gc
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
-from abeyance.backends import SCENARIO_LABEL, Need, Node
-from abeyance.backends.topology import ClusterPlan
+from abeyance.backends import SCENARIO_LABEL, Need
+from abeyance.backends.topology import ClusterPlan, Wanted
 from abeyance.environments import Lease
 from abeyance.environments.leftovers import leave_ticket
-from abeyance.errors import AbeyanceError, Inconclusive, InputError, NotRun, unknown
+from abeyance.errors import AbeyanceError, Inconclusive, InputError
 from abeyance.history import End, Header, History, Obj
 from abeyance.judge import Judgement, judge
 from abeyance.judge.obligations import AT_REST
@@ -22,6 +23,7 @@ from abeyance.recorder.scope import Scope
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.findings import Broken, Recorded
 from abeyance.scenario.panics import report_panics
+from abeyance.scenario.remarks import gather
 from abeyance.scenario.rest import Rest
 from abeyance.scenario.shake.dice import Dice
 from abeyance.scenario.shake.shaker import Shaker
@@ -69,25 +71,25 @@ class Session(Supervisor):
         self._dice, self._shaker = dice, ExitStack()
         self._ticket: Path | None = None
         self.rest = Rest(self, self.audits)
+        self.findings.leads = lambda: [lead for each in self.clusters.values() for lead in each.applier.dangling()]
+        self._remarked = False
         self._everything, self._unsaved, self._unreadable = everything, False, False
 
-    def open(self, nodes: Sequence[str | Node] = ()) -> None:
-        """Give the scenario a namespace and nodes on each cluster: the groups named or given, else the first."""
+    def open(self, nodes: Sequence[Wanted] = ()) -> None:
+        """Give the scenario a namespace and nodes on each cluster: the groups that it wants, else the first."""
         plans = self.lease.backend.topology.clusters
-        known = {group.name for plan in plans for group in plan.nodes}
-        if missing := [each for each in nodes if isinstance(each, str) and each not in known]:
-            raise NotRun(f"topology {self.lease.backend.topology.name}: {unknown('node group', missing[0], known)}")
-        given = [each for each in nodes if isinstance(each, Node)]
+        self.lease.backend.topology.require(nodes)
         if self.lease.kept:
             self._ticket = leave_ticket(self.lease.run, self.lease.backend, self.tag, alone=self.lease.alone)
 
         def enter(plan: ClusterPlan) -> None:
-            groups = [group for group in plan.nodes if group.name in nodes] + given or plan.nodes[:1]
+            groups = plan.groups_for(nodes)
             claim = self.held.enter_context(self.lease.backend.claim_nodes(plan.name, self.tag, groups))
             if claim.selector and Need.CONTAINERS in self.lease.backend.offers:
                 names = [name for group in claim.names.values() for name in group]
                 self.recording.take_nodes(plan.name, self.lease.backend.kube(plan.name), names)
             self.clusters[plan.name] = Cluster(self, plan.name, claim)
+            self.clusters[plan.name].groups = {each.name: each for each in groups}
 
         # Real nodes are leased, and in one order, so that two scenarios never wait for each other's.
         if Need.CONTAINERS in self.lease.backend.offers:
@@ -148,6 +150,8 @@ class Session(Supervisor):
         The history gains the teardown. Clusters that are left unclean are rebuilt.
         """
         clean = not keep
+        if keep:
+            self._leave_as_it_is()
         try:
             if not (keep or self._crashed or self.lease.backend.problem()):
                 clean = self._cleaned(self._tear_down)
@@ -170,6 +174,13 @@ class Session(Supervisor):
         self.rest.judge.read(late)
         return self._saved() if late or self._unsaved else judgement
 
+    def _leave_as_it_is(self) -> None:
+        # What is held undoes itself when it is collected, even as Python exits. A frozen session never is.
+        gc.freeze()
+        # Later runs must not meet what it changed on clusters that they share.
+        if self.lease.alone or Need.CONTAINERS in self.lease.backend.offers:
+            self.lease.spoil()
+
     def _record_teardown(self) -> None:
         with self._recorded():
             self._check_clusters()
@@ -183,6 +194,12 @@ class Session(Supervisor):
     def _saved(self) -> Judgement:
         judgement = Judgement(doubts=[_READS_HIDDEN]) if self._unreadable else self.rest.judge.judgement(so_far=True)
         self._unsaved = False
+        if not self._remarked and (broken := [*judgement.violations, *(each for _, each in judgement.excused)]):
+            self._remarked = True
+            if remarks := list(map(asdict, gather(self, broken))):
+                note = self.recording.mark(self.recording.reaches, "remarks", "log lines and Events", remarks=remarks)
+                self.rest.judge.read([note])
+                judgement = self.rest.judge.judgement(so_far=True)
         try:
             self.recording.seal()
         except (Inconclusive, InputError) as error:

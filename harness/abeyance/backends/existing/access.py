@@ -17,7 +17,7 @@ from abeyance.waiting import side_by_side
 _ROLE = CLUSTERS / "existing" / "role.yaml"
 _NAMED_RULES = 5
 #: Without these, or the right to watch nodes, those kinds are only not recorded.
-_OPTIONAL = ("priorityclasses", "runtimeclasses")
+_OPTIONAL = ("priorityclasses", "runtimeclasses", "events")
 
 
 def check(settings: Settings) -> None:

@@ -33,7 +33,8 @@ from abeyance.reporting.text import printable
 NAME = "index.html"
 
 _SCRIPTS = [
-    f"{name}.js" for name in ("dom", "chart", "timeline", "queues", "detail", "history", "list", "scenario", "main")
+    f"{name}.js"
+    for name in ("dom", "chart", "timeline", "queues", "detail", "remarks", "history", "list", "scenario", "main")
 ]
 _AGAIN = re.compile(r"\n  again: (.*)\Z")
 _PNG = b"\x89PNG\r\n\x1a\n"

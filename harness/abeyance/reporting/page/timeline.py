@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from typing import Any
 
 from abeyance.environments.system import systems
@@ -15,7 +16,7 @@ _SCENARIO = {"kind": "", "name": "Scenario", "cluster": "", "namespace": ""}
 
 def in_order(history: History, judgement: Judgement) -> list[Record]:
     """The records, with each invariant's violation just after its last evidence."""
-    records = list(history.records)
+    records = [each for each in history.records if not (isinstance(each, Note) and each.what == "remarks")]
     recorded = {each for each in records if isinstance(each, Violation)}
     found = [*judgement.violations, *(violation for _, violation in judgement.excused)]
     records += [each for each in found if each not in recorded]
@@ -23,7 +24,7 @@ def in_order(history: History, judgement: Judgement) -> list[Record]:
 
 
 def timeline(records: Sequence[Record], judgement: Judgement) -> dict[str, Any]:
-    """`lanes`, `events`, `spans` (the holds and faults) and `obligations`. A `to` is null for what never ended."""
+    """`lanes`, `events`, `spans` (holds and faults), `obligations` and `remarks`. A `to` is null if it never came."""
     lanes: list[dict[str, str]] = [_SCENARIO]
     events: list[dict[str, Any]] = []
     spans: dict[str, dict[str, Any]] = {}
@@ -56,7 +57,13 @@ def timeline(records: Sequence[Record], judgement: Judgement) -> dict[str, Any]:
             event |= {"what": "end", "text": "the record ends"}
         events.append(event)
     obligations = sorted(_obligations(records, judgement), key=lambda each: each["from"])
-    return {"lanes": lanes, "events": events, "spans": list(spans.values()), "obligations": obligations}
+    return {
+        "lanes": lanes,
+        "events": events,
+        "spans": list(spans.values()),
+        "obligations": obligations,
+        "remarks": list(map(asdict, judgement.remarks)),
+    }
 
 
 def _obligations(records: Sequence[Record], judgement: Judgement) -> Iterator[dict[str, Any]]:

@@ -54,7 +54,8 @@ class HistoryView {
       this.queues.length > 0 && [
         el("div.tools", {}, el("h3", {}, "Queues")),
         this.queueChart.node,
-        legend({ used: "reserved", above: "reserved above nominal quota", quota: "nominal quota", held: "waiting" })]);
+        legend({ used: "reserved", above: "reserved above nominal quota", quota: "nominal quota", held: "waiting" })],
+      remarkPanes(this.remarks, this.clusters.length > 1));
     this.filter("");
   }
 

@@ -19,7 +19,7 @@ function sidePane(scenario, side, timeline) {
     side.screenshots.map(({ name, png }) => el("figure", {},
       el("figcaption", {}, name), el("img", { src: `data:image/png;base64,${png}`, alt: name }))),
     judged.length > 0 && el("details.judged", {},
-      el("summary", {}, `${judged.filter(([, count]) => count).length} of ${judged.length} invariants found subjects`),
+      el("summary", {}, `${judged.filter(([, count]) => count).length} of ${judged.length} invariants had something to check`),
       el("table", {}, judged.map(([id, count]) => el(`tr.${count ? "" : "kind"}`, {}, el("td", {}, count), el("td", {}, id))))),
   ];
 }

@@ -16,4 +16,9 @@ def still_waiting(header: Header, world: World) -> Iterator[tuple[Change, str]]:
         objects = (each for kind in KINDS for each in world.all(cluster, kind))
         for wl, answer in waiting(State(config, objects, recorded=lambda kind: kind in recorded)):
             said = None if answer.cannot else dig(condition(wl.object, "QuotaReserved"), "message")
-            yield wl, f"{answer}; Kueue says: {said}" if said else str(answer)
+            ours = (
+                str(answer)
+                if answer.must or answer.cannot
+                else f"whether it should is not known, because {answer.reason}"
+            )
+            yield wl, f"{ours}; Kueue says: {said}" if said else ours
