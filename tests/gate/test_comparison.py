@@ -50,7 +50,7 @@ def test_change(before, now, status, labels):
 
 def test_only_the_new_violation_is_named():
     (item,) = Ending([result(OLD, OTHER)], "").answer([KNOWN]).items
-    assert item.reason == "reservation-within-quota: a queue stays within its quota"
+    assert item.reason == 'reservation-within-quota: expected "a queue stays within its quota", but saw: it came about'
 
 
 def test_a_fix_is_named_by_its_known_defect():

@@ -129,4 +129,5 @@ def test_a_panic_that_stops_every_scenario_is_shown_once():
     names = [f"test_{number}" for number in range(15)]
     answer = Ending([result(panic(), name=each) for each in names], "").answer([result(name=each) for each in names])
     assert answer.totals.startswith("15 regressed")
-    assert [text.count("nil pointer") for text in (markdown(answer), "".join(annotations(answer)))] == [1, 1]
+    # As the reason, and in the evidence.
+    assert [text.count("nil pointer") for text in (markdown(answer), "".join(annotations(answer)))] == [2, 2]

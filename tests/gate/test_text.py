@@ -94,7 +94,7 @@ def test_run_under_actions(user):
     assert (ran.status, heeded.startswith("::error title=Abeyance%3A failed::")) == (1, True)
     assert step.read_text() == f"earlier\n{(ran.out / 'summary.md').read_text()}\n"
     assert '`test_named[<script>"&]`' in step.read_text()
-    assert "Command: `abeyance run test_own.py`" in step.read_text()
+    assert "Command: `abeyance run test_own.py -n 0`" in step.read_text()
     suite = ElementTree.parse(ran.out / "junit.xml").find("testsuite")
     names = [(suite.get("name"), each.get("classname"), each.get("name")) for each in suite]
     assert ("abeyance", "test_own", 'test_named[<script>"&]') in names

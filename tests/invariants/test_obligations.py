@@ -176,4 +176,4 @@ def test_undecided_is_counted(story):
             return ()
 
     result = Result.of(judged(story, Unsure), story.header, suite="", profile="", history="")
-    assert coverage(result.judged, result.undecided).endswith("; 2 undecided\n  2 undecided: it has a choice")
+    assert coverage(result.judged, result.undecided).endswith("; 2 could not be decided\n  2 because it has a choice")

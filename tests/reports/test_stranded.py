@@ -17,9 +17,9 @@ def test_waiting_work_unplaced_pods_and_nothing_running_are_named():
     story.pod()
     story.status("pod", PodScheduled={"status": "False", "reason": "Unschedulable", "message": "0/2 nodes"})
     waiting, unplaced, idle = said(story)
-    assert waiting.startswith("stranded: Workload ns/lost: cannot be admitted, because")
+    assert waiting.startswith("still waiting at the end: Workload ns/lost: cannot be admitted, because")
     assert "to-nowhere" in waiting
-    assert unplaced == "stranded: Pod ns/pod: no node takes it: 0/2 nodes"
+    assert unplaced == "still waiting at the end: Pod ns/pod: no node takes it: 0/2 nodes"
     assert idle.startswith("nothing ran")
 
 

@@ -14,7 +14,7 @@ class NoContraband(Invariant):
 
     def step(self, change, before):
         if change.name == "contraband" and not before:
-            yield self.violation(change, "a Job has that name:", [change.line("created")])
+            yield self.violation("a Job has that name:", change.line("created"))
 
 
 @pytest.fixture
