@@ -203,9 +203,9 @@ class Lab:
         return outcome
 
     def explore(self, on: Sequence[str], seconds: float, seed: int) -> list[str]:
-        """The files of the programs that failed."""
+        """The files of the programs that failed, one for each cause. Shrinking would only use up the time."""
         self._start()
-        words = f"--time={seconds:.0f}s", f"--seed={seed}", f"-n{self._workers}"
+        words = f"--time={seconds:.0f}s", f"--seed={seed}", "--shrink=0", f"-n{self._workers}"
         _, out = self._judge(on, "explore", "kueue", *words)
         return sorted(map(str, out.rglob("test_*.py")))
 
