@@ -189,7 +189,7 @@ def require_flavor(reserved: Obj, flavor: str, amounts: Units) -> None:
     """Raises Untried."""
     assigned = (dig(each, "flavors", default={}) for each in workload.assignments(reserved))
     if others := {each[name] for each in assigned for name in amounts if name in each} - {flavor}:
-        raise Untried(f"Kueue chose flavor {min(others)}, which no selector rules out")
+        raise Untried(f"Kueue chose flavor {min(others)}, which no selector tells from {flavor}")
 
 
 def shown(amounts: Units) -> str:

@@ -66,7 +66,7 @@ class Landing(Question):
         wanted = frozenset(name for name in self.reach(aim) if name != "pods" and not name.startswith("hugepages-"))
         if not wanted:
             if self.reach(aim) or aim.left_out:
-                raise Untried("it has no resource that a pod can ask for by itself")
+                raise Untried(f"flavor {aim.name} has no resource that a pod can ask for by itself")
             return Outcome("", [f"{aim.name}: no quota"])
         if not self.given.saved.has("Node"):
             raise Untried("no nodes were given")
@@ -76,7 +76,7 @@ class Landing(Question):
             topology = dig(aim.flavor.object, "spec", "topologyName")
             if {aim.flavor.subject, f"Topology {topology}"} & self._mistaken:
                 return Outcome(Verdict.FAILED, [f"{aim.name}: FAILED, no node matches"])
-            raise Untried("none of the given nodes is of this flavor")
+            raise Untried(f"none of the given nodes is of flavor {aim.name}")
         self._require_jobs(row)
         missing, has = set(wanted), {}
         while (
@@ -97,7 +97,7 @@ class Landing(Question):
     def _land(self, row: Row, aim: Aim, node: Obj, amounts: Units) -> None:
         bench, steering = self.bench, aim.steering(node)
         if aim.has_topology and aim.rivals(steering):
-            raise Untried(f"flavor {aim.rivals(steering)[0]} comes first, on the same nodes")
+            raise Untried(f"flavor {aim.rivals(steering)[0]} comes before {aim.name}, on the same nodes")
         asked = {name: quantity(name, count) for name, count in amounts.items()}
         annotations = _ANYWHERE if aim.has_topology else {}
         template = pod_template(resources={"requests": asked, "limits": asked}, annotations=annotations, **steering)

@@ -75,7 +75,7 @@ class Question(ABC):
                     try:
                         self.bench.granted(filler, rival.name, amounts)
                     except Wrong:
-                        raise Untried(f"flavor {rival.name} comes first, and could not be filled") from None
+                        raise Untried(f"flavor {rival.name} comes before {aim.name}, and could not be filled") from None
             yield
 
     def _count_inactive(self, generous: Quotas) -> None:

@@ -51,7 +51,7 @@ class Reclaiming(Question):
         if not aim.nominal:
             return got(aim, {}, "")
         if (planned := self._plan(aim)) is None:
-            return Outcome("", [f"{aim.name}: nobody can take it"], sure)
+            return Outcome("", [f"{aim.name}: not at risk"], sure)
         queue = self.bench.get("ClusterQueue", aim.queue)
         if (policy := dig(queue, "spec", "preemption", "reclaimWithinCohort", default="Never")) == "Never":
             return Outcome("", [f"{aim.name}: no, it never reclaims"])
@@ -65,7 +65,7 @@ class Reclaiming(Question):
             preempted = self._give_way(claim, loans)
             require_flavor(self.bench.require_reserved(claim, aim.nominal), aim.name, aim.nominal)
         if not preempted:
-            raise Untried("the cohort had more room than its quotas say")
+            raise Untried(f"the cohort had more of {aim.name} than its quotas say")
         if policy == "Any":
             return Outcome(Verdict.PASSED, [f"{aim.name}: yes"], sure)
         return Outcome(Verdict.PASSED, [f"{aim.name}: from lower priorities"], {next(iter(sure)): ""})
@@ -98,7 +98,7 @@ class Reclaiming(Question):
                 self.bench.granted(entry[1], aim.name, amounts)
             except (Wrong, Untried):
                 self._end(entry)
-                raise Untried(f"{row.name} could not borrow it") from None
+                raise Untried(f"{row.name} could not borrow {aim.name}") from None
 
     def _give_way(self, claim: Obj, loans: list[tuple[_Loan, Obj]]) -> int:
         """End each borrower that Kueue evicts, as its job would, until the claim has quota. Returns how many."""

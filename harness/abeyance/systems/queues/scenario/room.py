@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from abeyance.backends.local.nodes import usable
 from abeyance.history import dig
+from abeyance.systems.kueue.invariants.model.placements import HOSTNAME
 from abeyance.systems.queues.aims import Aim, within_reach
 from abeyance.systems.queues.quotas import declared, quantity
 from abeyance.systems.queues.scenario.bench import Bench
@@ -24,7 +25,9 @@ def make_room(bench: Bench, aims: Iterable[Aim]) -> None:
     for number, aim in enumerate(flavors.values()):
         name = bench.cluster.unique(f"room-{number}")
         topology = bench.get("Topology", aim.flavor.object["spec"]["topologyName"])
-        labels = {each["nodeLabel"]: name for each in dig(topology, "spec", "levels", default=())} | dict(aim.labels)
+        # Kueue takes a rack that has the name of its node for that node, and then finds no room in it.
+        levels = {each["nodeLabel"]: f"{name}-domain" for each in dig(topology, "spec", "levels", default=())}
+        labels = {**levels, HOSTNAME: name, **aim.labels}
         node = {"metadata": {"name": name, "labels": labels}, "status": {"capacity": room, "allocatable": room}}
         names.append(bench.cluster.create({"apiVersion": "v1", "kind": "Node", **node}).name)
     if names:

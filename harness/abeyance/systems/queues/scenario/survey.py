@@ -181,7 +181,7 @@ class Survey:
         try:
             return question.ask(row, aim)
         except Untried as why:
-            return Outcome(Verdict.NOT_RUN, [f"not tried: {aim.name}: {why}"])
+            return Outcome(Verdict.NOT_RUN, [f"not tried: {why}"])
         except (Inconclusive, ApiError) as error:
             return self._doubt(f"{row.local.subject}, flavor {aim.name}: {error}")
         except Wrong as wrong:
@@ -206,7 +206,7 @@ class Survey:
     def _conclude(self, column: str, place: int, outcomes: dict[str, list[Outcome]]) -> None:
         for name, parts in outcomes.items():
             verdict = min((each.verdict for each in parts), key=VERDICTS.index, default="")
-            lines = [line for each in parts for line in each.lines]
+            lines = list(dict.fromkeys(line for each in parts for line in each.lines))
             has = {key: value for each in parts for key, value in each.has.items()}
             self._cells.append(Cell("LocalQueue", name, column, place, str(verdict), lines, has))
         parts = [each for parts in outcomes.values() for each in parts]
