@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from abeyance.cli.console import complain, say
+from abeyance.cli.dumps import Dump, dump_in, sort_files
 from abeyance.errors import InputError
 from abeyance.judge import Judgement, Verdict, exit_status
 from abeyance.reporting import Result, explain, tally
@@ -19,10 +21,14 @@ from abeyance.reporting.shards import missing_shards
 
 def check_places(places: Sequence[Path], *, strict: bool) -> int:
     """Say what each shows, and return the exit status."""
-    finds = survey([each for each in places if each.is_dir()])
+    finds = survey([each for each in places if each.is_dir()], spared=dump_in)
     check = _Check(strict)
-    for path in (each for each in places if not each.is_dir()):
+    loose, dump = sort_files([each for each in places if not each.is_dir()], beside=dump_in(finds))
+    for path in loose:
         check.loose(path)
+    if dump:
+        check.dump(dump)
+        finds = [replace(each, ignored=[path for path in each.ignored if not dump.has(path)]) for each in finds]
     for find in finds:
         check.folder(find)
     reports = [each.report for each in finds if each.report]
@@ -45,6 +51,16 @@ class _Check:
     def loose(self, path: Path) -> None:
         if judgement := self._judge(path):
             self._loose.append(judgement.verdict)
+
+    def dump(self, dump: Dump) -> None:
+        try:
+            inspection = dump.system.inspect_dump(dump.paths)
+        except InputError as error:
+            self._unreadable(str(error))
+            return
+        say(f"{Conclusion(worst([inspection.status]), '', []).word}: {', '.join(map(str, dump.paths))}")
+        say("\n".join(f"  {line}" for line in inspection.lines))
+        self._statuses.append(inspection.status)
 
     def folder(self, find: Find) -> None:
         for cause in find.unreadable.values():

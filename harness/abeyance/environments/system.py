@@ -28,6 +28,15 @@ class Errand:
     create: Callable[[Obj], Ref]
 
 
+@dataclass(frozen=True)
+class Inspection:
+    """What a system says of one moment of a cluster: which work does not run, and why."""
+
+    #: As a command's exit status.
+    status: int
+    lines: Sequence[str]
+
+
 class System(DefectList):
     #: Also the name of its suite.
     name: ClassVar[str]
@@ -64,6 +73,26 @@ class System(DefectList):
     def diagnose(cls, settings: Settings) -> list[Diagnosis]:
         """For `abeyance doctor`: what the cluster of the user's kubeconfig lacks. It only reads."""
         return []
+
+    @classmethod
+    def installed(cls, kube: Kube) -> bool:
+        """For `abeyance doctor`: whether to examine it on this cluster, unasked. It only reads."""
+        return True
+
+    @classmethod
+    def inspect_cluster(cls, kube: Kube) -> Inspection | None:
+        """For `abeyance doctor`: as `inspect_dump`, of a live cluster. It only reads."""
+        return None
+
+    @classmethod
+    def holds_dump(cls, path: Path, *, surely: bool) -> bool:
+        """Whether a file is one for `inspect_dump`: `surely`, or if nothing else can be made of it."""
+        return False
+
+    @classmethod
+    def inspect_dump(cls, paths: Sequence[Path]) -> Inspection:
+        """For `abeyance check`: what `kubectl get` wrote into these files and folders. Raises InputError."""
+        raise NotImplementedError
 
     @classmethod
     def milestones(cls, obj: Obj) -> list[str]:

@@ -77,6 +77,11 @@ class Kube:
         token: str = self.request("POST", path, body={"spec": {"expirationSeconds": 365 * 86400}})["status"]["token"]
         return token
 
+    def serves(self, group: str) -> bool:
+        with tolerating(404):
+            return bool(self.request("GET", f"/apis/{group}"))
+        return False
+
     def namespaced(self, ref: Ref) -> bool:
         return bool(self._resource(ref)["namespaced"])
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -49,8 +49,11 @@ class Find:
         return not (self.report or self.files or self.unreadable or self.killed or read_qualified(self.folder))
 
 
-def survey(places: Sequence[Path]) -> list[Find]:
-    """Everything in these folders and below, once each. Raises InputError for a place that holds nothing to judge."""
+def survey(places: Sequence[Path], *, spared: Callable[[list[Find]], object] = lambda finds: False) -> list[Find]:
+    """Everything in these folders and below, once each. Raises InputError for a place that holds nothing to judge.
+
+    `spared` says whether the caller has a use for such a place.
+    """
     finds, seen = [], set[str]()
     for place in places:
         if not place.is_dir():
@@ -60,7 +63,7 @@ def survey(places: Sequence[Path]) -> list[Find]:
     for place in reversed(named.values()):
         found = [find := Find(place), *_walk(place, find, seen)]
         nested = any(Path(each).parent.is_relative_to(place.resolve()) for each in named)
-        if not nested and all(each.empty for each in found):
+        if not nested and all(each.empty for each in found) and not spared(found):
             raise InputError(f"{place}: holds no history (*.jsonl), no Workflow and no {FILE}")
         finds += found
     return finds

@@ -1,12 +1,14 @@
 """Kueue."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from abeyance.environments import Environment
 from abeyance.environments.extension import register
-from abeyance.environments.system import Errand, System
+from abeyance.environments.system import Errand, Inspection, System
 from abeyance.history import Change, Header, Record, World
+from abeyance.kube import Kube
 from abeyance.paths import KNOWN_DEFECTS
 from abeyance.systems.kueue import page
 from abeyance.systems.kueue.install.component import Kueue
@@ -69,6 +71,25 @@ class KueueSystem(System):
     @classmethod
     def stranded(cls, header: Header, world: World) -> Iterable[tuple[Change, str]]:
         return still_waiting(header, world)
+
+    @classmethod
+    def inspect_cluster(cls, kube: Kube) -> Inspection:
+        from abeyance.systems.kueue.doctor import examine
+
+        return examine(kube)
+
+    @classmethod
+    def holds_dump(cls, path: Path, *, surely: bool) -> bool:
+        from abeyance.systems.kueue.saved.reading import holds_queues
+
+        return holds_queues(path, surely=surely)
+
+    @classmethod
+    def inspect_dump(cls, paths: Sequence[Path]) -> Inspection:
+        from abeyance.systems.kueue.incident.account import account
+        from abeyance.systems.kueue.saved import read
+
+        return account(read(*paths))
 
     @classmethod
     def lane_state(cls, change: Change) -> str | None:

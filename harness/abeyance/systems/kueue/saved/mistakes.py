@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from abeyance.history import Obj, condition, dig
 from abeyance.systems.kueue.invariants.model.matching import labels_of, rules_of, satisfies
@@ -36,6 +37,8 @@ class Review:
     notices: list[Finding] = field(default_factory=list)
     #: What could not be judged, because the input lacks something.
     lacks: list[str] = field(default_factory=list)
+    #: The kind that each of those sentences is about.
+    lacking: list[str] = field(default_factory=list)
 
 
 def review(saved: Saved, *, running: bool = False) -> Review:
@@ -80,8 +83,10 @@ class _Reviewer:
         for kind, names in self._unsaved.items():
             what = f"the {kind if len(set(names)) == 1 else plural(kind)} {some(names)}"
             found.lacks.append(f"{what}, so what depends on that is not judged")
+            found.lacking.append(kind)
         if saved.all("ResourceFlavor") and not saved.has("Node"):
             found.lacks.append("Nodes, so flavors and quotas are not compared with any")
+            found.lacking.append("Node")
         return found
 
     def _references(self) -> Iterator[tuple[Item, Field, str, str]]:
@@ -178,6 +183,9 @@ class _Reviewer:
         if nodes := self._supply.matching(labels):
             yield from self._outside_topology(flavor, nodes, start)
             return
+        if elsewhere := [node for node, selector in self._on_unsaved_nodes if labels.items() <= selector.items()]:
+            self._unsaved["Node"] += elsewhere
+            return
         for key, value in labels.items():
             if value not in known.get(key, ()):
                 near = nearest(value, known[key]) if key in known else nearest(key, known, cutoff=0.8)
@@ -190,6 +198,13 @@ class _Reviewer:
         if labels:
             cause = f"{start}: none has all of {', '.join(f'{key}={value}' for key, value in labels.items())}"
             yield Finding("flavor-nodes", flavor, ("spec", "nodeLabels"), cause, "label its nodes, or ask for fewer")
+
+    @cached_property
+    def _on_unsaved_nodes(self) -> list[tuple[str, Obj]]:
+        """The node and the selector of each pod that runs on a node which was left out."""
+        pods = (each.object for each in self._saved.all("Pod") if dig(each.object, "status", "phase") == "Running")
+        placed = ((dig(each, "spec", "nodeName"), dig(each, "spec", "nodeSelector", default={})) for each in pods)
+        return [each for each in placed if each[0] and not self._saved.get("Node", each[0])]
 
     def _outside_topology(self, flavor: Item, nodes: list[Item], start: str) -> Iterator[Finding]:
         if not (topology := self._saved.get("Topology", dig(flavor.object, "spec", "topologyName", default=""))):
@@ -209,9 +224,9 @@ def _checks_on_other_flavors(queue: Item) -> Iterator[Finding]:
     own = [name for _, name in flavors_named(queue)]
     for path, rule in checks_named(queue):
         for index, name in enumerate(rule.get("onFlavors") or ()):
-            if name not in own:
+            if own and name not in own:
                 near = nearest(name, own)
-                cause = f"{queue.subject} runs AdmissionCheck {rule['name']} on the flavor {name}, which it has not"
+                cause = f"{queue.subject} has no flavor {name}, on which it would run AdmissionCheck {rule['name']}"
                 fix = f"did you mean {near}?" if near else "name one of its own flavors"
                 yield Finding("reference", queue, (*path[:-1], "onFlavors", index), cause, fix, near)
 

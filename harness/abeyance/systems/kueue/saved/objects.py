@@ -9,12 +9,14 @@ from abeyance.errors import InputError
 from abeyance.files import parse_yaml
 from abeyance.files.manifests import Manifest
 from abeyance.history import Change, Obj, dig
+from abeyance.systems.kueue.install.found import take_gates
 from abeyance.systems.kueue.saved.shapes import CONFIGURATION, GROUP, SHAPES, misshapen
 from abeyance.systems.kueue.saved.versions import VERSIONS, current
 
 #: The cluster of every saved object's `Change`.
 CLUSTER = "saved"
 CONFIG_FILE = "controller_manager_config.yaml"
+MANAGER = "kueue-controller-manager"
 
 #: The keys and indexes that lead to a field.
 Field = tuple[str | int, ...]
@@ -140,8 +142,15 @@ class Saved:
             if dig(config, "kind") == "Configuration" and str(config.get("apiVersion")).startswith(f"config.{GROUP}/"):
                 for field, cause in misshapen(config, CONFIGURATION):
                     raise InputError(f"{origin or item.place(*field)}: {'.'.join(map(str, field))} {cause}")
-                return current(config)
+                gates = self._gates()
+                return current(config) | ({"featureGates": (config.get("featureGates") or {}) | gates} if gates else {})
         return None
+
+    def _gates(self) -> dict[str, bool]:
+        """Helm sets them by a flag of Kueue's Deployment."""
+        managers = (each for each in self.all("Deployment") if each.name.endswith(MANAGER))
+        containers = (dig(each.object, "spec", "template", "spec", "containers", 0, default={}) for each in managers)
+        return next((take_gates(dict(each)) for each in containers), {})
 
 
 def _either(first: Item, second: Item) -> Item:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from abeyance.artifacts import Artifacts, commands
 from abeyance.errors import InputError, SetupError
-from abeyance.files import parse_yaml, read_pasted
+from abeyance.files import parse_yaml, read_lines, read_pasted
 from abeyance.files.manifests import Manifest, manifest_files, parse_manifests
 from abeyance.history import dig
 from abeyance.systems.kueue.saved.objects import Field, Item, Saved
@@ -22,7 +22,16 @@ KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 _ORIGIN = "config.kubernetes.io/origin"
 #: A file with none of these is no attempt at a manifest: Helm's values, say.
 _MANIFEST = re.compile(r"""^[\s\[{-]*["']?(apiVersion|kind|metadata)["']?\s*:|"apiVersion"\s*:""", re.MULTILINE)
+_QUEUE = re.compile(r"""\bkind["']?\s*:\s*["']?(Cluster|Local)Queue(List)?\b""")
+_KUEUE = re.compile(r"""kueue\.x-k8s\.io|apiVersion["']?\s*:\s*["']?batch/v1|^NAME.* (COHORT|CLUSTERQUEUE|ADMITTED)""")
 _DESCRIBED = re.compile(r"^(API Version:|Name:\s+\S+\n(Namespace|Labels|Roles):|NAME(SPACE)? {2,}[A-Z])", re.MULTILINE)
+
+
+def holds_queues(path: Path, *, surely: bool) -> bool:
+    """Whether a file has queues in it or, if not `surely`, any sign of Kueue. It is not parsed."""
+    if path.name in KUSTOMIZATIONS:
+        return not surely
+    return any((_QUEUE if surely else _KUEUE).search(line) for _, line in read_lines(path))
 
 
 def read(*paths: Path) -> Saved:

@@ -1,0 +1,1 @@
+"""Why a job is not running, from one moment of a cluster."""
