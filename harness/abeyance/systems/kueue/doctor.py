@@ -1,5 +1,6 @@
 """Why jobs are not running on someone's cluster. It only lists and gets."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -19,6 +20,8 @@ from abeyance.systems.kueue.saved.versions import VERSIONS
 from abeyance.systems.kueue.saved.words import plural
 
 _PAGE = 500
+#: Its ConfigMap, where Kueue runs outside the cluster.
+_SHIPPED = "kueue-manager-config"
 
 
 def examine(kube: Kube) -> Inspection:
@@ -29,22 +32,22 @@ def examine(kube: Kube) -> Inspection:
     if not (version := next((each for each in VERSIONS if each in served), None)):
         return Inspection(3, [f"lacks: a Kueue that serves {' or '.join(VERSIONS)}"])
     objects: list[Obj] = []
-    listed, refused = [], []
+    listed = []
+    refused: dict[str, list[str]] = defaultdict(list)
     for kind, api in (KINDS | _other_jobs()).items():
         try:
             objects += list(_all(kube, Ref(f"{GROUP}/{version}" if api == API else api, kind)))
         except ApiError as error:
             if error.code != 404:
-                refused.append(_refusal(kind, error))
+                refused[_cause(error)].append(plural(kind))
                 continue
         listed.append(kind)
     try:
         objects += _manager(kube)
     except ApiError as error:
-        refused.append(
-            _refusal("Deployment", error) if "deployments" in error.request else f"Kueue's ConfigMap: {error}"
-        )
-    return account(Saved((Item(each, lambda _: "") for each in objects), listed=listed), refused=tuple(refused))
+        refused[_cause(error)].append("Kueue's Deployment and ConfigMap")
+    saved = Saved((Item(each, lambda _: "") for each in objects), listed=listed)
+    return account(saved, refused=tuple(f"{', '.join(kinds)}: {cause}" for cause, kinds in refused.items()))
 
 
 def _other_jobs() -> dict[str, str]:
@@ -70,8 +73,8 @@ def _manager(kube: Kube) -> Iterator[Obj]:
             with suppress(NotRun):
                 yield found.read(kube, deployment, deployment["spec"]["template"]["spec"]["containers"][0])
             return
+    yield from kube.list(Ref("v1", "ConfigMap"), fields=f"metadata.name={_SHIPPED}")[0]
 
 
-def _refusal(kind: str, error: ApiError) -> str:
-    cause = "this account may not list them in all namespaces" if error.code == 403 else error.message
-    return f"{plural(kind)}: {cause}"
+def _cause(error: ApiError) -> str:
+    return "this account may not list them in all namespaces" if error.code == 403 else error.message

@@ -56,6 +56,8 @@ class Dump:
     def whole(self) -> bool:
         """Whether it bears the marks of the full command, so that a kind with no object here has none."""
         saved = self.saved
+        if saved.listed >= {"Workload", "LimitRange", "Namespace"}:
+            return bool(saved.config)
         dated = all(map(is_dated, saved.all("ClusterQueue")))
         return bool(saved.config) and dated and all(map(saved.has, ("Namespace", "Lease", "Node", "ClusterQueue")))
 
@@ -64,13 +66,16 @@ class Dump:
             counts = ("pendingWorkloads", "reservingWorkloads")
             queues = self.saved.all("ClusterQueue")
             return self.whole and not any(dig(each.object, "status", key) for each in queues for key in counts)
-        return self.saved.has(kind) or self.whole
+        return self.saved.has(kind) or (self.whole and not self.saved.listed)
 
     def mistakes_in(self, *items: Item | None) -> list[Finding]:
         return [finding for each in items if each for finding in self._mistakes.get(each.subject, ())]
 
     def owners(self, item: Item) -> list[Item]:
         return [self.by_uid[uid] for uid in owner_uids(item.object) if uid in self.by_uid]
+
+    def has_workload(self, uid: str) -> bool:
+        return any(each.kind == "Workload" for each in self._owned.get(uid, ()))
 
     def workloads_of(self, job: Item) -> list[Item]:
         owned = [each for each in self._owned.get(job.change.uid, ()) if each.kind == "Workload"]
@@ -124,7 +129,8 @@ class Dump:
 
     def _fill(self, queue: Item) -> bool:
         """Someone who may list one namespace sees the other teams' use in the queue's status."""
-        if dig(queue.object, "status", "reservingWorkloads", default=0) <= len(self.state.holders[queue.name]):
+        counted = dig(queue.object, "status", "reservingWorkloads", default=0)
+        if self.whole or "Workload" in self.saved.listed or counted <= len(self.state.holders[queue.name]):
             return False
         assignments = [
             {"name": f"{flavor['name']}/{name}", "count": 1, "flavors": {name: flavor["name"]}, "resourceUsage": usage}
@@ -178,6 +184,8 @@ def _clocks(items: Iterable[Item]) -> dict[str, float]:
 
 def _stamps(obj: Obj, *, conditions: bool) -> Iterator[float]:
     times = [obj["metadata"]["creationTimestamp"]]
+    if obj["kind"] == "Workload":  # A pod's lies in the future.
+        times.append(obj["metadata"].get("deletionTimestamp"))
     times += [each.get("time") for each in dig(obj, "metadata", "managedFields", default=())]
     if conditions:
         times += [each.get("lastTransitionTime") for each in dig(obj, "status", "conditions", default=())]

@@ -19,7 +19,7 @@ from abeyance.systems.kueue.invariants.model.state import Holder
 from abeyance.systems.kueue.invariants.quotas import Pool
 from abeyance.systems.kueue.kinds import workload
 from abeyance.systems.kueue.saved import Finding
-from abeyance.systems.kueue.saved.mistakes import NAME_LABEL
+from abeyance.systems.kueue.saved.mistakes import NAME_LABEL, checks_named
 from abeyance.systems.kueue.saved.supply import node_labels
 from abeyance.systems.kueue.saved.words import amount, nearest, some
 
@@ -67,8 +67,22 @@ def alternatives(dump: Dump, wl: Change) -> Iterator[Iterator[Edit]]:
     yield _order(state, queue, wl)
     yield _policies(state, queue, wl)
     yield _more_quota(dump, queue, wl)
-    others = (each for each in state.all("LocalQueue", wl.namespace) if each.name != wl.object["spec"].get("queueName"))
-    yield (Edit(f"submit it to LocalQueue {each.name}", [edited(wl, queueName=each.name)]) for each in others)
+
+
+def other_queues(dump: Dump, wl: Change) -> Iterator[Edit]:
+    """Not those where quota is not enough: behind an admission check, or with a flavor that has no nodes."""
+    for local in dump.state.all("LocalQueue", wl.namespace):
+        queue = dump.saved.get("ClusterQueue", dig(local.object, "spec", "clusterQueue", default=""))
+        if queue and local.name != wl.object["spec"].get("queueName") and not any(checks_named(queue)):
+            flavors = (dump.saved.get("ResourceFlavor", name) for name in flavor_names(queue.change))
+            if not dump.mistakes_in(*flavors):
+                yield Edit(f"submit it to LocalQueue {local.name}", [edited(wl, queueName=local.name)])
+
+
+def emptied(state: State, wl: Change) -> Edit:
+    """All that holds quota in its cohort has finished."""
+    holders = (each for name in state.relatives(state.destination(wl)) for each in state.holders[name].values())
+    return Edit("", [replace(each.wl, op="deleted") for each in holders])
 
 
 def _renamed(holder: Change, finding: Finding) -> Edit | None:

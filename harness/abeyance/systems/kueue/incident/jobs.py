@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from abeyance.history import dig, owner_uids
+from abeyance.history import Obj, dig, owner_uids
 from abeyance.judge.job_kind import QUEUE_LABEL, job_kinds
 from abeyance.systems.kueue.incident.dump import GRACE, Dump, is_dated
 from abeyance.systems.kueue.incident.edits import owner_name
@@ -49,13 +49,20 @@ class Jobs:
         """Whether it is a job in its own right, and no part of another."""
         if job.kind == "Pod":
             return self._kinds["Pod"].suspended(job.object)
-        owners = dig(job.object, "metadata", "ownerReferences", default=())
-        return all(each["kind"] == "CronJob" for each in owners)
+        above = any(each.kind in self._kinds for each in self._dump.owners(job))
+        return not (above or any(map(self._dump.has_workload, owner_uids(job.object))))
 
     def _with_workload(self, wl: Item, job: Item | None) -> Reason:
         if workload.finished(wl.object):
             return Reason(Standing.FINISHED)
         kind = job and self._kinds[job.kind]
+        if terminating(wl.change) and not self._dump.owners(wl):
+            finalizers = dig(wl.object, "metadata", "finalizers", default=())
+            gone = not live(self._dump.pods_under(owner_uids(wl.object), wl)) and self._dump.has("Pod")
+            gone = gone and all(self._dump.has(each["kind"]) and each["kind"] in self._kinds for each in _owners(wl))
+            if gone and f"{GROUP}/resource-in-use" in finalizers and self._dump.settled_for(wl):
+                return _stuck(f"it is deleted, and Kueue's finalizer still keeps {wl.subject}")
+            return Reason(Standing.WAITING, "it is being deleted")
         if job and kind and kind.result(job.object):
             keeps = workload.reserved(wl.object) and not kind.reruns and job.kind != "Pod"
             if keeps and self._dump.settled_for(job, wl):
@@ -163,13 +170,17 @@ class Jobs:
             size = mark(job.change, f"{GROUP}/pod-group-total-count")
             why = f"its group {group} has no Workload, which Kueue makes once all {size} pods exist"
             return Reason(Standing.WAITING, why, ["create the rest of the group"])
-        if job.kind == "Pod" and owner_uids(job.object):
-            return Reason(Standing.UNKNOWN, "it is gated, and has no Workload of its own")
+        if parents := [each for each in _owners(job) if each["kind"] != "CronJob"]:
+            return Reason(Standing.UNKNOWN, f"it has no Workload, nor has its owner, a {parents[0]['kind']}")
         return None
 
 
+def _owners(item: Item) -> list[Obj]:
+    return list(dig(item.object, "metadata", "ownerReferences", default=()))
+
+
 def _subject(wl: Item, job: Item | None) -> str:
-    owners = dig(wl.object, "metadata", "ownerReferences", default=())
+    owners = _owners(wl)
     if len(owners) == 1:
         return f"{owners[0]['kind']} {wl.namespace}/{owner_name(wl.object)}"
     return job.subject if job and not owners else wl.subject

@@ -28,12 +28,23 @@ def why_unadmitted(dump: Dump, trials: Trials, wl: Item) -> Reason:
             return Reason(Standing.UNKNOWN, f"the dump lacks {some(absent)}", notes=notes)
     answer = decide(dump.state, wl.change)
     if answer.cannot:
-        fixes = [] if workload.reserved(wl.object) else trials.fixes(wl.change, answer)
+        if workload.reserved(wl.object):
+            return Reason(Standing.WAITING, answer.reason, _checkers(dump, wl), notes)
+        fixes = trials.fixes(wl.change, answer)
+        if trials.never_fits(wl.change, answer):
+            notes.insert(0, "waiting will not help: it would not fit if nothing else ran")
         return Reason(Standing.WAITING, answer.reason, fixes, notes)
     if not answer.must:
         why = f"the model cannot tell whether it fits, because {answer.reason}"
         return Reason(Standing.WAITING if said else Standing.UNKNOWN, why, notes=notes, undecided=True)
     return _overdue(dump, wl, needed, answer, notes)
+
+
+def _checkers(dump: Dump, wl: Item) -> list[str]:
+    open_ = (each for each in dig(wl.object, "status", "admissionChecks", default=()) if each["state"] != "Ready")
+    checks = filter(None, (dump.saved.get("AdmissionCheck", each["name"]) for each in open_))
+    names = some(dig(each.object, "spec", "controllerName", default=each.name) for each in checks)
+    return [f"wait for the controller {names} to pass it, or read its log"] if names else []
 
 
 def _said(wl: Item) -> str:

@@ -3,14 +3,17 @@
 import json
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import islice
+from itertools import chain, islice
 
 from abeyance.history import Change
 from abeyance.systems.kueue.incident.dump import Dump
-from abeyance.systems.kueue.incident.edits import Edit, alternatives, repair
+from abeyance.systems.kueue.incident.edits import Edit, alternatives, emptied, other_queues, repair
 from abeyance.systems.kueue.invariants.model import Answer, State, decide
 from abeyance.systems.kueue.invariants.model.answer import Undecided
+from abeyance.systems.kueue.invariants.model.cohorts import trees
 from abeyance.systems.kueue.invariants.model.demand import demands
+from abeyance.systems.kueue.invariants.model.flavors import need, ways
+from abeyance.systems.kueue.invariants.model.standing import out_of_line
 
 #: Each trial makes the model start afresh, so their number is bounded: the Workloads, and the trials of one sort.
 MOST_WORKLOADS, _MOST_TRIALS = 100, 24
@@ -21,6 +24,7 @@ class Trials:
     def __init__(self, dump: Dump) -> None:
         self._dump, self._state = dump, dump.state
         self._known: dict[str, list[str]] = {}
+        self._never: dict[str, bool] = {}
         #: For how many Workloads nothing was tried.
         self.skipped = 0
 
@@ -33,6 +37,14 @@ class Trials:
         if key not in self._known:
             self._known[key] = self._search(wl.uid)
         return self._known[key]
+
+    def never_fits(self, wl: Change, answer: Answer) -> bool:
+        """Whether a Workload for which changes were tried would be refused quota in an empty cohort too."""
+        key = self._likeness(wl, answer)
+        if key in self._known and key not in self._never:
+            with self._trying(emptied(self._state, wl)), suppress(Undecided):
+                self._never[key] = _too_large(self._state, wl)
+        return self._never.get(key, False)
 
     def _likeness(self, wl: Change, answer: Answer) -> str:
         """Jobs of one sweep differ in name and arguments, and get the same advice."""
@@ -56,9 +68,17 @@ class Trials:
             first = ", and ".join(done)
             if (answer := decide(self._state, self._workload(uid))).must:
                 return [first] if first else []
-            found = filter(None, (self._first(uid, each) for each in alternatives(self._dump, self._workload(uid))))
+            wl = self._workload(uid)
+            own = alternatives(self._dump, wl) if self._in_line(wl) else ()
+            sorts = chain(own, () if first else [other_queues(self._dump, wl)])
+            found = filter(None, (self._first(uid, each) for each in sorts))
             fixes = [f"{first}, and {each}" if first else each for each in islice(found, _MOST_FIXES)]
             return fixes or ([f"first {first}; then it is {_then(answer)}"] if first else [])
+
+    def _in_line(self, wl: Change) -> bool:
+        with suppress(Undecided):
+            return not out_of_line(self._state, wl)
+        return False
 
     def _first(self, uid: str, edits: Iterator[Edit]) -> str:
         with suppress(Undecided):
@@ -83,6 +103,14 @@ class Trials:
         finally:
             for each in filter(None, before):
                 self._state.apply(each)
+
+
+def _too_large(state: State, wl: Change) -> bool:
+    if out_of_line(state, wl) or not (queue := state.get("ClusterQueue", state.destination(wl))):
+        return False
+    options = ways(state, queue, [each.shrunk() for each in demands(state, wl)])
+    tree = trees(state, queue.name)[-1]
+    return not isinstance(options, Answer) and all(tree.lacks(need(each), {}) for each in options)
 
 
 def _present(state: State, change: Change) -> Change | None:
