@@ -54,7 +54,7 @@ def repair(dump: Dump, wl: Change) -> Edit | None:
         for finding in dump.mistakes_in(dump.by_uid[each.uid]):
             if edit := _renamed(each, finding):
                 return edit
-    return queue and _selected(state, queue, wl.namespace)
+    return _selected(state, queue, wl.namespace) if queue else None
 
 
 def alternatives(dump: Dump, wl: Change) -> Iterator[Iterator[Edit]]:

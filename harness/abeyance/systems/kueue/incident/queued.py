@@ -97,7 +97,7 @@ def _mistake(dump: Dump, wl: Item, needed: list[Item]) -> tuple[str, str] | None
         if denied or "LocalQueue" in dump.saved.listed or (dump.has("LocalQueue") and not said):
             return f"it names LocalQueue {wl.namespace}/{name}, which does not exist", "create it, or name another"
     finding = next((each for each in dump.mistakes_in(*needed) if _keeps_out(each)), None)
-    return finding and (finding.cause, finding.fix)
+    return (finding.cause, finding.fix) if finding else None
 
 
 def _keeps_out(finding: Finding) -> bool:

@@ -9,7 +9,7 @@ from abeyance.errors import InputError
 from abeyance.files import parse_yaml
 from abeyance.files.manifests import Manifest
 from abeyance.history import Change, Obj, dig
-from abeyance.systems.kueue.install.found import take_gates
+from abeyance.systems.kueue.install.configuration import flag_gates, in_v1beta2, merged
 from abeyance.systems.kueue.saved.shapes import CONFIGURATION, GROUP, SHAPES, misshapen
 from abeyance.systems.kueue.saved.versions import VERSIONS, current
 
@@ -143,14 +143,15 @@ class Saved:
                 for field, cause in misshapen(config, CONFIGURATION):
                     raise InputError(f"{origin or item.place(*field)}: {'.'.join(map(str, field))} {cause}")
                 gates = self._gates()
-                return current(config) | ({"featureGates": (config.get("featureGates") or {}) | gates} if gates else {})
+                return merged(in_v1beta2(config), {"featureGates": gates} if gates else {})
         return None
 
     def _gates(self) -> dict[str, bool]:
         """Helm sets them by a flag of Kueue's Deployment."""
-        managers = (each for each in self.all("Deployment") if each.name.endswith(MANAGER))
-        containers = (dig(each.object, "spec", "template", "spec", "containers", 0, default={}) for each in managers)
-        return next((take_gates(dict(each)) for each in containers), {})
+        for each in (each for each in self.all("Deployment") if each.name.endswith(MANAGER)):
+            container = dig(each.object, "spec", "template", "spec", "containers", 0, default={})
+            return flag_gates(container, each.place() or each.subject)
+        return {}
 
 
 def _either(first: Item, second: Item) -> Item:

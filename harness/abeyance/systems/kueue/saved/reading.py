@@ -120,10 +120,10 @@ class _Sources:
     def _like(self, rendered: Manifest, file: Path) -> list[Manifest]:
         """Those that it may have been made from, the likeliest first. Its name may have gained a prefix or suffix."""
         if file not in self._files:
-            self._files[file] = kinds = defaultdict(list)
+            self._files[file] = defaultdict(list)
             try:
                 for each in parse_manifests(read_pasted(file), str(file)):
-                    kinds[each.object["kind"]].append(each)
+                    self._files[file][each.object["kind"]].append(each)
             except InputError:  # A JSON patch, or a remote base.
                 pass
         name, namespace = (dig(rendered.object, "metadata", key, default="") for key in ("name", "namespace"))

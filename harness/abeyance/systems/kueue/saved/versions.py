@@ -13,7 +13,7 @@ _STOP = {"Borrow": "MayStopSearch", "Preempt": "MayStopSearch"}
 def current(obj: Obj) -> Obj:
     """It leaves `obj` as it is."""
     group, _, version = str(obj["apiVersion"]).rpartition("/")
-    if group not in (GROUP, f"config.{GROUP}"):
+    if group != GROUP:
         return obj
     if version == "v1beta1":
         obj = _FROM_V1BETA1.get(obj["kind"], dict)(obj) | {"apiVersion": f"{group}/v1beta2"}
@@ -60,18 +60,4 @@ def _assignment(assignment: Obj) -> Obj:
     return assignment | {"topologyAssignment": {"levels": topology["levels"], "slices": slices}}
 
 
-def _configuration(obj: Obj) -> Obj:
-    """These two had a switch, and are now on by being there."""
-    config = {key: value for key, value in obj.items() if key != "queueVisibility"}
-    for name, defaults in (("fairSharing", {}), ("waitForPodsReady", {"blockAdmission": True})):
-        settings = dict(config.pop(name, None) or {})
-        if settings.pop("enable", False):
-            config[name] = defaults | settings
-    return config
-
-
-_FROM_V1BETA1: dict[str, Callable[[Obj], Obj]] = {
-    "ClusterQueue": _cluster_queue,
-    "Workload": _workload,
-    "Configuration": _configuration,
-}
+_FROM_V1BETA1: dict[str, Callable[[Obj], Obj]] = {"ClusterQueue": _cluster_queue, "Workload": _workload}
