@@ -57,12 +57,14 @@ def test_v1beta1_is_read_as_v1beta2_and_kept_as_written(tmp_path):
 
 
 def test_settings_come_from_an_old_configuration_and_the_flag():
-    old = settings(apiVersion="config.kueue.x-k8s.io/v1beta1", fairSharing={}, waitForPodsReady={"enable": True})
+    old = settings(
+        apiVersion="config.kueue.x-k8s.io/v1beta1", fairSharing={"enable": False}, waitForPodsReady={"enable": True}
+    )
     pod = {"spec": {"containers": [{"args": ["--feature-gates=PartialAdmission=false"]}]}}
     config = saved([old, stored("apps/v1", "Deployment", "kueue-controller-manager", template=pod)]).config
-    assert "fairSharing" not in config
-    assert (config["waitForPodsReady"], config["featureGates"]) == (
-        {"blockAdmission": True},
+    assert config["fairSharing"] is None
+    assert (config["waitForPodsReady"]["blockAdmission"], config["featureGates"]) == (
+        True,
         {"PartialAdmission": False},
     )
 
