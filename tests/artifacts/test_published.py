@@ -141,6 +141,15 @@ def test_kueueviz_comes_out_of_its_images(publish):
     assert list(frontend.digests) == ["registry.k8s.io/kueue/kueueviz-frontend:v0.19.2"]
 
 
+@pytest.mark.parametrize(
+    ("version", "backend", "runs"), [("v0.16.9", "local", False), ("v0.16.9", "kind", True), ("v0.17.0", "local", True)]
+)
+def test_visibility_server_that_cannot_keep_to_loopback_is_not_run(tmp_path, version, backend, runs):
+    (own := tmp_path / "own.yaml").write_bytes(manifests().replace(b"v0.19.2", version.encode()))
+    asked = artifacts(f"kueue={version} kueue.manifests={own}", backend=backend)
+    assert bool(Kueue(featureGates={"VisibilityOnDemand": True}).package(asked).obstacle) != runs
+
+
 def test_chart_is_the_releases_own(publish):
     chart = tar(file("kueue/Chart.yaml", b"name: kueue"))
     with tally() as fetched:

@@ -127,6 +127,7 @@ class Kueue(GoOperator):
             package,
             ready=lambda kube: self.ready(kube) and visibility.available(kube),
             on_host=lambda pod: self._on_loopback(pod, visibility.serve(pod)),
+            obstacle=package.obstacle or visibility.obstacle(info.version, artifacts.settings.backend),
         )
 
     def require(self, config: Obj, relied_on: Sequence[Obj]) -> None:

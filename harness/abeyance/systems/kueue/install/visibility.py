@@ -2,8 +2,10 @@
 
 import time
 
+from abeyance.backends import Need, backend_named
 from abeyance.backends.host_pod import HostPod
 from abeyance.history import Obj, is_true
+from abeyance.judge.versions import within
 from abeyance.kube import Kube, Ref
 
 GATE = "VisibilityOnDemand"
@@ -12,6 +14,13 @@ GROUP = "visibility.kueue.x-k8s.io"
 _PORT = 8082
 #: It must write here.
 _CERTIFICATES = "/visibility"
+
+
+def obstacle(version: str | None, backend: str) -> str:
+    """Why this backend cannot run that version's server, if it cannot."""
+    if Need.CONTAINERS in backend_named(backend).offers or within(version, ">=0.17"):
+        return ""
+    return "before v0.17, Kueue's visibility server cannot be bound to loopback: use --backend kind"
 
 
 def serve(pod: HostPod) -> Obj:
