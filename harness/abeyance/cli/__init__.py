@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from abeyance.cli import check, clusters, doctor, hunt, listing, qualify, report, run, watch
+from abeyance.cli import check, clusters, doctor, explore, hunt, listing, qualify, report, run, watch
 from abeyance.cli.console import complain, say
 from abeyance.cli.passing import PassingOn
 from abeyance.errors import AbeyanceError, Failed, InputError, bad_path, full_disk
@@ -23,6 +23,7 @@ app = typer.Typer(
 app.command(cls=PassingOn)(run.run)
 app.command()(qualify.qualify)
 app.command()(hunt.hunt)
+app.command()(explore.explore)
 app.command()(check.check)
 app.command()(report.report)
 app.command(context_settings={"allow_interspersed_args": False})(watch.watch)

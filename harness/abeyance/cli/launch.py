@@ -38,6 +38,7 @@ def run_scenarios(
     *,
     provisional: bool = False,
     typed: Sequence[str] = (),
+    plugins: Sequence[object] = (),
 ) -> tuple[Summary, int]:
     """Returns the verdicts and pytest's exit status. Exits if pytest did not get as far as a session.
 
@@ -49,7 +50,7 @@ def run_scenarios(
     if set(targets) == {each.name for each in named if each.serial}:
         workers = 1
     arguments = [f"-n{workers if workers > 1 else 0}", "-rN", "--no-header", *settings.arguments("--abeyance-")]
-    of_pytest = launch(targets, [*arguments, *options], observer := _Observer(provisional, typed))
+    of_pytest = launch(targets, [*arguments, *options], observer := _Observer(provisional, typed), *plugins)
     if not observer.summary:
         raise typer.Exit({pytest.ExitCode.OK.value: 0, pytest.ExitCode.INTERNAL_ERROR.value: 3}.get(of_pytest, 2))
     if of_pytest == pytest.ExitCode.NO_TESTS_COLLECTED:
@@ -62,7 +63,7 @@ def announce(answer: Conclusion) -> None:
     say("\n".join([*answer.problems, answer.line]))
 
 
-def launch(targets: Sequence[str], arguments: Sequence[str], plugin: object) -> int:
+def launch(targets: Sequence[str], arguments: Sequence[str], *plugins: object) -> int:
     """Run pytest over suites, given by name, and the user's own files. Returns pytest's exit status."""
     suites = all_suites()
     files = [Path(each.partition("::")[0]) for each in targets if each not in suites]
@@ -87,4 +88,4 @@ def launch(targets: Sequence[str], arguments: Sequence[str], plugin: object) -> 
         "-Wignore::pytest.PytestAssertRewriteWarning",
         *arguments,
     ]
-    return pytest.main(command, plugins=[plugin])
+    return pytest.main(command, plugins=list(plugins))

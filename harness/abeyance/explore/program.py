@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from importlib import import_module
 from random import Random
 from typing import Any, ClassVar
@@ -11,7 +11,6 @@ from abeyance.backends import Need
 from abeyance.environments import Environment
 from abeyance.environments.component import Component
 from abeyance.environments.extension import add_contract
-from abeyance.history import Obj
 
 
 @dataclass(frozen=True)
@@ -72,15 +71,6 @@ class Program:
     world: Sequence[Step]
     steps: Sequence[Step]
 
-    def as_json(self) -> Obj:
-        return asdict(self)
-
-    @classmethod
-    def from_json(cls, data: Obj) -> "Program":
-        setup = Setup(**data["setup"] | {"parts": [Part(**each) for each in data["setup"]["parts"]]})
-        world, steps = ([Step(**each) for each in data[key]] for key in ("world", "steps"))
-        return cls(setup, data["features"], world, steps)
-
 
 @dataclass(frozen=True)
 class Draw:
@@ -111,6 +101,10 @@ class Generator(ABC):
     @abstractmethod
     def generate(self, draw: Draw) -> Program:
         """The same draw gives the same program, in any process: never iterate over a set."""
+
+    def timed(self, program: Program) -> bool:
+        """Whether an operator's timer may yet run out once the program is at rest. It then has no restart at rest."""
+        return False
 
 
 add_contract(Generator, "generator", "name", "features")

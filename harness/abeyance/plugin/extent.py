@@ -23,10 +23,7 @@ class Extent:
     def parse(cls, count: str | None, time: str | None, until_failure: bool) -> "Extent":
         if count is not None and not (count.isdecimal() and int(count)):
             raise InputError(f"--count {count}: expected a whole number, 1 or more")
-        span = re.fullmatch(r"(\d+(?:\.\d+)?)([smh]?)", time or "")
-        if time is not None and not (span and float(span[1])):
-            raise InputError(f"--time {time}: expected a length of time, such as 90s, 10m or 2h")
-        return cls(int(count) if count else None, float(span[1]) * _UNITS[span[2]] if span else None, until_failure)
+        return cls(int(count) if count else None, None if time is None else seconds_in("--time", time), until_failure)
 
     def rounds(self, scenarios: int) -> int:
         """How many rounds each scenario has at most."""
@@ -38,3 +35,10 @@ class Extent:
         ends = [f"{prefix}time={self.seconds:f}"] if self.seconds else []
         ends += [f"{prefix}until-failure"] if self.until_failure else []
         return [*ends, f"{prefix}count={self.count or _COUNT}"] if self.count or not ends else ends
+
+
+def seconds_in(option: str, text: str) -> float:
+    span = re.fullmatch(r"(\d+(?:\.\d+)?)([smh]?)", text)
+    if not (span and float(span[1])):
+        raise InputError(f"{option} {text}: expected a length of time, such as 90s, 10m or 2h")
+    return float(span[1]) * _UNITS[span[2]]

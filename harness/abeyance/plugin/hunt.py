@@ -1,4 +1,4 @@
-"""A hunt under way: when it ends, and which histories it keeps."""
+"""A hunt or an exploration under way: when it ends, and which histories it keeps."""
 
 import hashlib
 import time
@@ -34,11 +34,11 @@ class Rounds:
     def __init__(self, config: pytest.Config) -> None:
         self._config, self._extent = config, config.stash[EXTENT]
         self._passes: Counter[str] = Counter()
-        self._groups = 1
+        self._weights: dict[int, float] = {}
         self._muted = ExitStack()
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        self._groups = len({item.stash[PLAN].group for item in session.items if ROUND in item.stash})
+        self._weights = {it.stash[PLAN].group: it.stash[ROUND].weight for it in session.items if ROUND in it.stash}
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
@@ -90,8 +90,8 @@ class Rounds:
             (self._folder / "failed").touch()
         if verdict == Verdict.NOT_RUN or (verdict == Verdict.INCONCLUSIVE and not attempt.session):
             self._futile(item).touch()
-        self._passes[scenario] += verdict == Verdict.PASSED
-        if verdict == Verdict.PASSED and result["history"] and self._passes[scenario] > _PASSES_KEPT:
+        self._passes[round_.series] += verdict == Verdict.PASSED
+        if verdict == Verdict.PASSED and result["history"] and self._passes[round_.series] > _PASSES_KEPT:
             (self._config.stash[OUT] / result["history"]).unlink(missing_ok=True)
             result["history"] = ""
         records = attempt.session.recording.records if attempt.session else []
@@ -103,17 +103,18 @@ class Rounds:
     def _over(self, item: pytest.Item) -> bool:
         if (self._folder / "failed").exists() or self._futile(item).exists():
             return True
-        # Each environment has an equal share of the time, and each scenario has its first round.
+        # Each environment has its share of the time, and each scenario has its first round.
         if not (self._extent.seconds and item.stash[ROUND].number > 1 and (began := self._began(item)).exists()):
             return False
-        return time.time() - began.stat().st_mtime > self._extent.seconds / self._groups
+        share = self._weights[item.stash[PLAN].group] / sum(self._weights.values())
+        return time.time() - began.stat().st_mtime > self._extent.seconds * share
 
     def _began(self, item: pytest.Item) -> Path:
         return self._folder / f"began-{item.stash[PLAN].group}"
 
     def _futile(self, item: pytest.Item) -> Path:
         """Exists once the scenario has turned out not to run here, or its clusters not to start."""
-        return self._folder / hashlib.sha256(item.stash[ROUND].scenario.nodeid.encode()).hexdigest()
+        return self._folder / hashlib.sha256(item.stash[ROUND].series.encode()).hexdigest()
 
     @cached_property
     def _folder(self) -> Path:

@@ -14,7 +14,7 @@ from abeyance.backends.topology import Wanted
 from abeyance.environments import Environment
 from abeyance.environments.system import suite_environment
 from abeyance.plugin.options import EXTENT, SETTINGS, SHARE
-from abeyance.plugin.rounds import make_round, round_of
+from abeyance.plugin.rounds import ROUND, make_rounds, round_of
 from abeyance.plugin.shard import Work
 from abeyance.reporting.shards import Shard
 from abeyance.scenario.shake.shaker import needs_solitude
@@ -92,7 +92,8 @@ def _share(config: pytest.Config, scenarios: list[pytest.Item]) -> list[pytest.I
 
 
 def _rounds(scenarios: list[pytest.Item], count: int) -> list[pytest.Item]:
-    rounds = [make_round(each, number) for number in range(1, count + 1) for each in scenarios]
+    explored = all(ROUND in each.stash for each in scenarios)  # Each program is a round already.
+    rounds = scenarios if explored else [it for number in range(count) for it in make_rounds(scenarios, number + 1)]
     for item in rounds:
         item.stash[PLAN] = round_of(item).scenario.stash[PLAN]
     return sorted(rounds, key=lambda i: (i.stash[PLAN].group, (round_of(i).number - 1) // _BATCH, runs_alone(i)))

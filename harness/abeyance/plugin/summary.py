@@ -35,7 +35,7 @@ _GREEN = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
 class Summary:
     def __init__(self, config: pytest.Config, folder: Results) -> None:
         self._config, self._settings, self.folder = config, config.stash[SETTINGS], folder
-        self._rounds: list[RoundResult] = []
+        self.rounds: list[RoundResult] = []
         self.results: list[Result] = []
         self._totals: dict[tuple[str, str], int] = {}
         self._shard: Shard | None = None
@@ -49,6 +49,10 @@ class Summary:
         self._selected: set[str] = set()
         self._ended: set[str] = set()
         self._command = ""
+        #: What an exploration has to say: its command, its own problems, and a title and a text for its rounds.
+        self.given_command = ""
+        self.problems: list[tuple[int, str]] = []
+        self.tell_rounds: Callable[[Path], tuple[str, str]] = self._tell_hunt
         #: Whether a command of ours says the answer afterwards, and whether it has yet to compare with a baseline.
         self.spoken_for = self.provisional = False
         #: What the user typed that is no setting and no selection, for the command in the reports.
@@ -79,7 +83,7 @@ class Summary:
         if report.when == "teardown":
             self._ended.add(report.nodeid)
         if fields := getattr(report, "abeyance_round", None):
-            self._rounds.append(RoundResult(**fields))
+            self.rounds.append(RoundResult(**fields))
         if extra := getattr(report, "abeyance", None):
             self.results.append(Result(**extra["result"]))
             self._totals = {(suite, profile): count for suite, profile, count in extra["totals"]}
@@ -107,6 +111,7 @@ class Summary:
         extent = self._config.stash.get(EXTENT, None)
         ends = [*(extent.arguments("--") if extent else []), *self.typed]
         self._command = settings.command("hunt" if extent else "run", *self._targets(), after=(*selection, *ends))
+        self._command = self.given_command or self._command
         ended = exitstatus in (*_GREEN, pytest.ExitCode.TESTS_FAILED)
         # A hunt drops the rounds that it no longer wants.
         ended = ended and (bool(extent) or self._selected <= self._ended)
@@ -166,6 +171,7 @@ class Summary:
 
     def _problems(self, of_pytest: int) -> Iterator[tuple[int, str]]:
         """pytest's red is never turned green, unless the scenarios' verdicts account for it."""
+        yield from self.problems
         if self._bad_input or of_pytest == pytest.ExitCode.USAGE_ERROR:
             yield 2, "an option or a file is wrong; the log says which"
         for nodeid in sorted(self._unjudged):
@@ -195,11 +201,10 @@ class Summary:
         yield
         for reports, every in counted:
             reports[:] = every
-        if self._rounds:
-            terminalreporter.section("hunt")
-            terminalreporter.write_line(findings(self._rounds, self._shown_out()))
-            if (seed := self._settings.seed) is not None:
-                terminalreporter.write_line(f"seed: {seed}; round N alone is replayed by seed {seed} + N - 1")
+        if self.rounds:
+            title, text = self.tell_rounds(self._shown_out())
+            terminalreporter.section(title)
+            terminalreporter.write_line(text)
         if self.results:
             self._summarise(terminalreporter)
         if kept := self._config.stash.get(KEPT, ""):
@@ -209,6 +214,11 @@ class Summary:
         if not self.spoken_for and (self.results or self._skipped):
             answer = self.ending(exitstatus).answer()
             terminalreporter.write_line(printable("\n".join([*answer.problems, answer.line])))
+
+    def _tell_hunt(self, folder: Path) -> tuple[str, str]:
+        seed = self._settings.seed
+        replay = "" if seed is None else f"\nseed: {seed}; round N alone is replayed by seed {seed} + N - 1"
+        return "hunt", findings(self.rounds, folder) + replay
 
     def _summarise(self, terminalreporter: pytest.TerminalReporter) -> None:
         write = terminalreporter.write_line

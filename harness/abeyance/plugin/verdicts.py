@@ -110,6 +110,8 @@ def origin(item: pytest.Item) -> Origin:
 def again(item: pytest.Item) -> str:
     """The command that runs this scenario again, with every setting that is not a default."""
     settings, scenario = item.config.stash[SETTINGS], round_of(item).scenario
+    if own := [str(mark.kwargs["again"]) for mark in item.iter_markers("abeyance") if "again" in mark.kwargs]:
+        return own[0]
     if dice := round_of(item).dice:
         settings = settings.model_copy(update={"seed": dice.seed})
     if item.path.is_relative_to(paths.SUITES):

@@ -62,14 +62,17 @@ def findings(outcomes: Sequence[RoundResult], folder: Path) -> str:
         scenarios[outcome.scenario].append(outcome)
     parts = [_scenario(name.rpartition("::")[2], rounds, folder) for name, rounds in scenarios.items()]
     if len(scenarios) > 1:
-        parts.append(f"all scenarios: {_rate(outcomes)}")
-    if jolts := sum((Counter(each.jolts) for each in outcomes), Counter[str]()):
-        kinds = ", ".join(f"{kind} {count}" for kind, count in jolts.most_common())
-        parts.append(f"shaken in {sum(bool(each.jolts) for each in outcomes)} of {len(outcomes)} rounds: {kinds}")
-    return printable("\n".join(parts))
+        parts.append(f"all scenarios: {rate(outcomes)}")
+    return printable("\n".join(filter(None, [*parts, shaken(outcomes)])))
 
 
-def _rate(rounds: Sequence[RoundResult]) -> str:
+def shaken(rounds: Sequence[RoundResult], noun: str = "round") -> str:
+    jolts = sum((Counter(each.jolts) for each in rounds), Counter[str]())
+    kinds = ", ".join(f"{kind} {count}" for kind, count in jolts.most_common())
+    return kinds and f"shaken in {sum(bool(each.jolts) for each in rounds)} of {len(rounds)} {noun}s: {kinds}"
+
+
+def rate(rounds: Sequence[RoundResult], noun: str = "round") -> str:
     """A round that says nothing of the operator counts neither way."""
     failures = sum(each.verdict in _FAILURES for each in rounds)
     decided = failures + sum(each.verdict == Verdict.PASSED for each in rounds)
@@ -77,28 +80,35 @@ def _rate(rounds: Sequence[RoundResult]) -> str:
     if not decided:
         return f"no rate: {tally(others)}"
     low, high = interval(failures, decided)
-    rate = f"{failures} of {decided} rounds failed: {failures / decided:.1%} (95% interval {low:.1%} to {high:.1%})"
-    return f"{rate}; not counted: {tally(others)}" if others else rate
+    said = f"{failures} of {decided} {noun}s failed: {failures / decided:.1%} (95% interval {low:.1%} to {high:.1%})"
+    return f"{said}; not counted: {tally(others)}" if others else said
 
 
-def _scenario(name: str, rounds: list[RoundResult], folder: Path) -> str:
+def by_cause(rounds: Sequence[RoundResult]) -> list[list[RoundResult]]:
+    """The rounds that did not pass, the commonest cause first."""
     causes = defaultdict(list)
     for each in rounds:
         if each.verdict != Verdict.PASSED:
             causes[each.verdict, each.cause].append(each)
+    return sorted(causes.values(), key=len, reverse=True)
+
+
+def tell_cause(number: int, alike: Sequence[RoundResult], folder: Path, noun: str = "round") -> str:
+    """In the words of the first."""
+    first, numbers = alike[0], ", ".join(str(each.number) for each in alike[:_LISTED])
+    more = f" and {len(alike) - _LISTED} more" if len(alike) > _LISTED else ""
+    title = f"  cause {number}: {len(alike)} {first.verdict}, in {noun}{'s' * (len(alike) > 1)} {numbers}{more}"
+    history = [f"      history: {folder / first.history}"] if first.history else []
+    return "\n".join([title, indent(first.text, "    "), *history])
+
+
+def _scenario(name: str, rounds: list[RoundResult], folder: Path) -> str:
     passing = [each for each in rounds if each.verdict == Verdict.PASSED and each.history][:_COMPARED]
-    parts = [f"{name}: {_rate(rounds)}"]
-    for number, alike in enumerate(sorted(causes.values(), key=len, reverse=True), 1):
-        first, numbers = alike[0], ", ".join(str(each.number) for each in alike[:_LISTED])
-        more = f" and {len(alike) - _LISTED} more" if len(alike) > _LISTED else ""
-        parts.append(
-            f"  cause {number}: {len(alike)} {first.verdict}, in round{'s' * (len(alike) > 1)} {numbers}{more}"
-        )
-        parts.append(indent(first.text, "    "))
-        if first.history:
-            parts.append(f"      history: {folder / first.history}")
-        if first.history and first.verdict in _FAILURES:
-            parts.append(indent(_departure(first, passing, folder), "    "))
+    parts = [f"{name}: {rate(rounds)}"]
+    for number, alike in enumerate(by_cause(rounds), 1):
+        parts.append(tell_cause(number, alike, folder))
+        if alike[0].history and alike[0].verdict in _FAILURES:
+            parts.append(indent(_departure(alike[0], passing, folder), "    "))
     return "\n".join(parts)
 
 

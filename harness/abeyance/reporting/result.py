@@ -64,6 +64,8 @@ class Result:
     undecided: dict[str, int] = field(default_factory=dict)
     #: Its column of the run's table, if the run has one.
     cells: list[Cell] = field(default_factory=list)
+    #: For a generated program that failed, the `steps` that its cause was shrunk to, an `account` and a `replay`.
+    shrunk: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         # From an xdist worker they come as plain dicts.

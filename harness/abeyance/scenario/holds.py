@@ -24,7 +24,7 @@ from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.handle import Handle
 from abeyance.scenario.polling import look_until
 
-_REFUSAL = "refused by hold "
+REFUSAL = "refused by hold "
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Hold:
 
     def __init__(self, cluster: Cluster, write: Write) -> None:
         self.cluster, self.write, self.id = cluster, write, uuid.uuid4().hex[:8]
-        self._mark = _REFUSAL + self.id
+        self._mark = REFUSAL + self.id
         log = cluster.session.lease.backend.audit_log(cluster.name)
         self._audit = AuditLog(log, self._mark) if log else None
 
@@ -144,7 +144,7 @@ def _rules(write: Write, name: str) -> Obj:
         "validations": [
             {
                 "expression": f"!(request.?name == optional.of('{name}') || {held})",
-                "messageExpression": f"'{_REFUSAL}' + namespaceObject.metadata.labels['{_label(name)}']",
+                "messageExpression": f"'{REFUSAL}' + namespaceObject.metadata.labels['{_label(name)}']",
                 "reason": "Forbidden",
             }
         ],

@@ -38,12 +38,13 @@ class Rest:
         """Made late, since an upgrade adds to the header."""
         return Judge(self._recording.header)
 
-    def reach(self, *, wait: bool = True, regardless: bool = False) -> None:
+    def reach(self, *, wait: bool = True, regardless: bool = False, over: bool = True) -> None:
         """Complete the record, and wait while anything is open. Raises Inconclusive, and Broken for a crash.
 
         After a broken claim it waits only if told to `regardless`, and an interrupt then ends only the wait.
+        `over` is False for a rest between two steps.
         """
-        self._over, deadline = True, time.monotonic() + timeouts.REST
+        self._over, deadline = over, time.monotonic() + timeouts.REST
         self._look()
         if not wait or (self.judge.stopped_short and not regardless):
             return

@@ -2,22 +2,16 @@
 
 from typing import Any
 
-from abeyance.backends import POD_IMAGE
 from abeyance.history import Obj
 from abeyance.judge.job_kind import QUEUE_LABEL
-from abeyance.scenario.handle import EXIT, READY, Handle
+from abeyance.scenario.handle import READY, Handle
+from abeyance.scenario.pods import usual_container, usual_spec
 from abeyance.systems.kueue.install.component import API
 from abeyance.systems.kueue.scenario.queues import kueue_object
 
 GPU = "nvidia.com/gpu"
 #: What a pod asks for by default. Small, so that real nodes hold many.
 POD_CPU = "100m"
-
-#: On a real kubelet the pod reads its own annotations, and does what kwok's stages do on a fake one.
-_SCRIPT = f"""trap 'exit 143' TERM
-until code=$(sed -n 's|^{EXIT}="\\(.*\\)"|\\1|p' /pod/annotations); [ -n "$code" ]; do sleep 0.3 & wait; done
-exit "$code"
-"""
 
 
 def pod_template(
@@ -36,32 +30,10 @@ def pod_template(
     """
     accelerators = {GPU: str(gpus)} if gpus else {}
     asked = {"requests": ({"cpu": cpu} if cpu else {}) | accelerators, "limits": accelerators}
-    container = {
-        "name": "main",
-        "image": POD_IMAGE,
-        "command": ["sh", "-c", _SCRIPT],
-        "resources": {key: value for key, value in asked.items() if value} if resources is None else resources,
-        "readinessProbe": {
-            "exec": {"command": ["sh", "-c", f"! grep -q '^{READY}=\"false\"' /pod/annotations"]},
-            "periodSeconds": 1,
-            "failureThreshold": 1,
-            "timeoutSeconds": 10,
-        },
-        "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
-        "volumeMounts": [{"name": "pod", "mountPath": "/pod"}],
-    }
-    own_annotations = {"path": "annotations", "fieldRef": {"fieldPath": "metadata.annotations"}}
+    wanted = {key: value for key, value in asked.items() if value} if resources is None else resources
     return {
         "metadata": {"annotations": ({} if ready else {READY: "false"}) | (annotations or {})},
-        "spec": {
-            "containers": [container],
-            "restartPolicy": "Never",
-            "automountServiceAccountToken": False,
-            "terminationGracePeriodSeconds": 2,
-            "securityContext": {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}},
-            "volumes": [{"name": "pod", "downwardAPI": {"items": [own_annotations]}}],
-            **spec,
-        },
+        "spec": {"containers": [{"name": "main", "resources": wanted, **usual_container()}], **usual_spec(), **spec},
     }
 
 
