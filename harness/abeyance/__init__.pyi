@@ -12,6 +12,14 @@ from .environments.operator import Operator as Operator
 from .environments.references import Reference as Reference
 from .environments.system import System as System
 from .environments.upgrade import BeforeUpgrade as BeforeUpgrade
+from .explore.program import Draw as Draw
+from .explore.program import Generator as Generator
+from .explore.program import Program as Program
+from .explore.program import Setup as Setup
+from .explore.program import part as part
+from .explore.program import step as step
+from .explore.verb import Skipped as Skipped
+from .explore.verb import Verb as Verb
 from .history import Change as Change
 from .history import World as World
 from .history import condition as condition

@@ -9,7 +9,11 @@ class NothingWideIsAdmitted(Invariant):
 
     def step(self, change, before):
         self.count(change)
-        if change.object["spec"]["podSets"][0]["count"] == 3 and is_true(change.object, "Admitted") and self.first(change):
+        if (
+            change.object["spec"]["podSets"][0]["count"] == 3
+            and is_true(change.object, "Admitted")
+            and self.first(change)
+        ):
             yield self.violation(f"{change.subject} is admitted:", change.line("Admitted=True"))
 
 

@@ -1,4 +1,4 @@
-"""Running a shrinker's candidates on the run's clusters. A process records one session at a time, so each has its own."""
+"""Running a shrinker's candidates on the run's clusters. A process records one session at a time."""
 
 import multiprocessing
 import signal

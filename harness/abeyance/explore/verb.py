@@ -16,7 +16,7 @@ from abeyance import registry
 from abeyance.environments.extension import add_contract
 from abeyance.environments.system import systems
 from abeyance.explore.program import Program
-from abeyance.explore.settling import lull
+from abeyance.explore.settling import settle
 from abeyance.history import Obj, World
 from abeyance.scenario.applied import Original
 from abeyance.scenario.cluster import Cluster
@@ -97,7 +97,7 @@ class Verb(ABC):
         if not workload:
             return found
         if not self.world().owned_by(self.cluster.name, found.uid, "Workload"):
-            lull(self.stage.session)
+            settle(self.stage.session)
         if not (owned := self.world().owned_by(self.cluster.name, found.uid, "Workload")):
             raise Skipped(f"{target} has no Workload")
         return Handle(self.cluster, owned[-1].object)

@@ -16,7 +16,7 @@ from abeyance.explore.restarting import RestartAtRest
 from abeyance.explore.settling import lull, settle
 from abeyance.explore.verb import Skipped, Verb, as_yaml, named, target_of
 from abeyance.files import parse_yaml
-from abeyance.history import Obj
+from abeyance.history import Obj, World, condition, dig
 from abeyance.judge.grace import GRACE
 from abeyance.judge.job_kind import job_kinds
 from abeyance.kube import tolerating
@@ -28,6 +28,7 @@ _WRITES: dict[str, Callable[[str], holds.Write]] = {
 }
 #: Seconds for the pods of a job that may run to do so on fake nodes. They may have nowhere to go.
 _FAKE_START = 2.0
+_LOOK_EVERY = 0.1
 
 
 class Create(Verb):
@@ -78,11 +79,13 @@ class _OnPods(Verb):
     def running(self, target: str, count: int | None, unless: Obj | None = None) -> list[Handle]:
         job, session = self.find(target), self.stage.session
         real = Need.CONTAINERS in session.lease.backend.offers
-        deadline = time.monotonic() + (timeouts.CLAIM if real else _FAKE_START)
-        while lull(session) and not job.running_pods(world := self.world()) and time.monotonic() < deadline:
-            live = job.within(world)
-            if not live or job.job_kind.suspended(live) or job.job_kind.result(live):
-                break
+        if not job.running_pods(self.world()):
+            settle(session)  # So that it does not depend on the machine's speed whether the job has been admitted.
+        deadline = time.monotonic() + (timeouts.CLAIM if real else timeouts.paced(_FAKE_START, session.slowest_write))
+        while _may_start(job, self.world(), count) and time.monotonic() < deadline:
+            time.sleep(_LOOK_EVERY)
+        if count is None:
+            lull(session)
         pods = sorted(job.running_pods(self.world()), key=lambda pod: pod.name)
         if unless:
             pods = [
@@ -104,6 +107,17 @@ class _OnPods(Verb):
         listed = f"{kubectl} get pods --field-selector=status.phase=Running -o name"
         chosen = f"grep -E {quote(f'^pod/{name}(-|$)')}" + (f" | head -n {count:d}" if count else "")
         return f"{listed} | {chosen} |\n  xargs -I POD {kubectl} {command}"
+
+
+def _may_start(job: Handle, world: World, count: int | None) -> bool:
+    """Whether it is worth waiting for more of its pods to run."""
+    live, kind = job.within(world), job.job_kind
+    if not live or kind.suspended(live) or kind.result(live) or len(job.running_pods(world)) >= (count or 1):
+        return False
+    pods = [each.object for each in kind.pods(job.first, world)]
+    pending = [each for each in pods if dig(each, "status", "phase") == "Pending"]
+    placeless = [each for each in pending if dig(condition(each, "PodScheduled") or {}, "reason") == "Unschedulable"]
+    return len(placeless) < len(pending) or not (pending or job.running_pods(world))
 
 
 class Finish(_OnPods):

@@ -71,7 +71,7 @@ class Exploration:
     def _shrink_all(self, shrinkers: dict[int, Shrinker]) -> None:
         causes = self._failing()[:_SHRUNK] if self._shrink else []
         if not causes:
-            return None
+            return
         with closing(Trials(self._config.stash[LIFECYCLE].run.folder, self._settings, self._width)) as trials:
             # Setup by setup, since a change restarts the operators.
             for first, *_ in sorted(causes, key=lambda alike: self._series.setup(alike[0].number)[0]):
@@ -83,7 +83,8 @@ class Exploration:
                 try:
                     shrinkers[first.number].shrink()
                 except BrokenExecutor:
-                    return _say("shrinking ends here, since one of its processes died")
+                    _say("shrinking ends here, since one of its processes died")
+                    return
 
     def _shrinker(self, number: int, attempt: Any) -> Shrinker:
         told = self._told[number]["trial"]
