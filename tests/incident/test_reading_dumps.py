@@ -118,6 +118,11 @@ def test_anything_else_is_bad_input(check, content, cause):
     assert (status, cause in text) == (2, True), text
 
 
+def test_an_error_quotes_no_value_of_a_secret(check):
+    status, text = check({"d.yaml": f"{QUEUES}---\nkind: Secret\nstringData: {{p: hunter2, p: hunter3}}\n"})
+    assert (status, 'duplicate key "p"' in text, "hunter" in text) == (2, True, False), text
+
+
 def test_a_pipe_is_read_without_pytest():
     program = "import atexit, runpy, sys; atexit.register(lambda: print('pytest' in sys.modules)); "
     command = [sys.executable, "-c", program + "runpy.run_module('abeyance', run_name='__main__')", "check", "-"]

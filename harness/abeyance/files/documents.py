@@ -66,7 +66,8 @@ def parse_with_nodes(text: str, origin: object, *, as_kubectl: bool = False) -> 
         return [(document, node) for document, node in yaml.load_all(text) if document is not None]
     except MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{origin}{line}: not valid YAML: {error.problem}") from None
+        problem = str(error.problem).partition(" with value ")[0]  # Of a duplicate key, which may be a Secret's.
+        raise InputError(f"{origin}{line}: not valid YAML: {problem}") from None
     except (YAMLError, ValueError, TypeError, KeyError) as error:
         raise InputError(f"{origin}: not valid YAML: {error}") from None
     except RecursionError:
