@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from abeyance import dig, running
+from abeyance import dig, pending, running
 
 QUEUES = Path(__file__).with_name("queues")
 JOB = """
@@ -29,5 +29,7 @@ def test_job_borrows_across_files(cluster):
     assert work.workload().read()["spec"]["priority"] == 100
 
 
-def test_misspelt_field(cluster):
-    cluster.apply(JOB.replace("restartPolicy", "restartPolicyy"))
+def test_job_that_is_too_large(cluster):
+    """It asks for more than the whole cohort has."""
+    work = cluster.apply(JOB.replace("cpu: 2", "cpu: 3"), QUEUES)["index"]
+    cluster.never(pending(work), until=running(work))
