@@ -42,10 +42,13 @@ def test_race_that_the_baseline_has_too_is_no_regression(run):
     assert {each["id"].partition("::")[2].partition("[")[0] for each in repeated} == {"test_race"}
 
 
-def test_regression_that_never_recurs_is_still_one(run):
+def test_regression_that_never_recurs_is_still_one(run, user):
     ran = run("sound or once", "--baseline", "kueue=v0.17.0")
     assert "(in 1 of 6 runs here, and 0 of 6 of the baseline)" in ran.output
     assert answer(ran).startswith("failed: 1 regressed")
+    assert [each for each in ran.output.splitlines() if "1 passed" in each] == [answer(ran)]
+    for command in ("check", "report"):
+        assert re.search(r"^  regressed: \S+::test_once: ", user.abeyance(command, ran.out).output, re.MULTILINE)
 
 
 def test_saved_report_is_not_repeated_and_says_so(run):
