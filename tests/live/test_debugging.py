@@ -20,10 +20,7 @@ def test_applied_folder_works_and_a_failure_stays_until_down(tmp_path):
         tag = re.search(r"namespace: ([\w-]+)", ran.output)[1]
         assert kube.get(Ref("batch/v1", "Job", "index", f"{tag}-search"))["spec"]["suspend"]
         nodes = kube.list(Ref("v1", "Node"))[0]
-        assert {each["metadata"]["name"] for each in nodes} == {
-            f"{tag}-big-1",
-            f"{tag}-cpu-1",
-        }
+        assert {each["metadata"]["name"] for each in nodes} == {f"{tag}-big-1", f"{tag}-cpu-1"}
     finally:
         assert user.abeyance("down").status == 0
     assert user.servers() == []

@@ -98,7 +98,7 @@ def test_command_gives_the_schedulers_reason_as_text(user):
     [
         ("Name: a\nAPI Version:  argoproj.io/v1alpha1\nKind: Workflow\n", "`kubectl describe` cuts values short"),
         ("kind: Pod\nmetadata: {name: a}\n", "nor a Workflow"),
-        ("", "nor a Workflow"),
+        ("", "the file is empty"),
         ("kind: Workflow\nmetadata: {name: a}\n", "no run of a KFP v2 pipeline"),
         ("kind: Workflow\nmetadata: {name: a, labels: {pipeline/runid: r}}\n", "no run of a KFP v2 pipeline"),
         ('{"kind": "Workflow", "metadata": {', "not valid YAML"),

@@ -93,7 +93,7 @@ def test_qualification_answers_for_cells_that_never_started(abeyance, save, good
 
 @BOTH
 def test_gate_that_passed_with_old_violations_still_passes(abeyance, save, bad, command):
-    amend(save({"test_it": bad}), answer=answer(0), command="abeyance run s --baseline kueue=v0.17.0")
+    amend(save({"test_it": bad}), answer=answer(0), command="abeyance run s --baseline kueue=v0.17.0", changes=[])
     save({"test_it": bad}, "run/baseline")
     save({"test_it": bad}, "run/repeats/1")
     status, output = abeyance(command, "run")

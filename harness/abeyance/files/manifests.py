@@ -111,7 +111,7 @@ def _check(manifest: Manifest) -> None:
 
 def _as_documents(text: str) -> str:
     """JSON values that follow one another, as jq prints them, become YAML documents on the same lines."""
-    decoder, pieces, rest = json.JSONDecoder(), [], text
+    decoder, pieces, rest = json.JSONDecoder(), list[str](), text
     while (value := rest.lstrip()).startswith(("{", "[")):
         try:
             _, end = decoder.raw_decode(value)

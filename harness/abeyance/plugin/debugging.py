@@ -80,7 +80,7 @@ def after_failure(item: pytest.Item, report: pytest.TestReport, *, last: bool) -
 
 def _debug(item: pytest.Item, report: pytest.TestReport, error: BaseException | None) -> None:
     text = result_of(item, item.stash[ATTEMPT]).text
-    place = _up_to_scenario(item, error) or item.stash.get(_STOPPED, None) or (error and error.__traceback__)
+    place = _up_to_scenario(item, error) or item.stash.get(_STOPPED, None) or getattr(error, "__traceback__", None)
 
     def fail() -> None:
         raise pytest.fail.Exception(text).with_traceback(place)

@@ -22,7 +22,7 @@ def beside(violation: Violation, remarks: Sequence[Remark]) -> list[str]:
     names = {each.partition(" ")[2] for each in subjects}
     events = [each for each in remarks if each.what == "event" and each.source in subjects]
     logged = [each for each in remarks if each.what == "log" and not names.isdisjoint(_NAME.findall(each.text))]
-    lines = []
+    lines: list[str] = []
     for found in (events, logged):
         timely = [each for each in found if (each.t or 0) <= violation.t + _LATER] or found
         said = dict.fromkeys(f"  {each.what}: {each.source}: {_brief(each.text)}" for each in reversed(timely))

@@ -66,7 +66,7 @@ def _of_event(cluster: str, event: Obj, began: float) -> Remark:
     stamp = dig(event, "series", "lastObservedTime") or event.get("lastTimestamp") or event.get("eventTime") or ""
     count = dig(event, "series", "count") or event.get("count") or 1
     by = event.get("reportingComponent") or dig(event, "source", "component")
-    facts = ", ".join(filter(None, (by, count > 1 and f"{count} times")))
+    facts = ", ".join(filter(None, (by, f"{count} times" if count > 1 else "")))
     text = f"{event.get('type')} {event.get('reason')}: {event.get('message', '')}" + (f" ({facts})" if facts else "")
     return Remark(_when(stamp, began), cluster, "event", f"{about.get('kind')} {about.get('name')}", text)
 
