@@ -46,7 +46,7 @@ class User:
         words = list(map(str, words))
         self._runs += 1
         out = self.folder / f"out-{self._runs}"
-        if words[0] in ("run", "hunt", "watch") and "--out" not in words:
+        if words[0] in ("run", "hunt", "explore", "watch") and "--out" not in words:
             words[1:1] = ["--out", str(out)]
         return self.execute([*COMMAND, *words], out, cwd)
 

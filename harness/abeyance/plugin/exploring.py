@@ -17,7 +17,7 @@ import pytest
 from abeyance.explore.found import account, write_found
 from abeyance.explore.playing import Played
 from abeyance.explore.series import Series
-from abeyance.explore.shrinking import Shrinker, Shrunk, Trial
+from abeyance.explore.shrinking import Attempt, Shrinker, Shrunk, Trial
 from abeyance.explore.trials import Question, Trials
 from abeyance.explore.writing import as_lines
 from abeyance.plugin.lifecycle import LIFECYCLE
@@ -86,7 +86,7 @@ class Exploration:
                     _say("shrinking ends here, since one of its processes died")
                     return
 
-    def _shrinker(self, number: int, attempt: Any) -> Shrinker:
+    def _shrinker(self, number: int, attempt: Attempt) -> Shrinker:
         told = self._told[number]["trial"]
         trial = Trial(**told | {"played": [Played(**each) for each in told["played"]]})
         return Shrinker(self._series.program(number), trial, attempt, self._width)
@@ -101,7 +101,9 @@ class Exploration:
             _shown, write_found(summary.out, name, shrunk, title=title, origin=origin, tested=tested)
         )
         how = account(shrunk, len(drawn.program.steps))
-        replay = self._settings.command("hunt" if self._settings.seed is not None else "run", scenario)
+        # The scenario has another name than the program, so a seed shakes it differently.
+        words = ["run", scenario] if self._settings.seed is None else ["hunt", scenario, "--until-failure"]
+        replay = self._settings.command(*words)
         self._written[first.number] = f"    {how}\n      replay: {replay}\n      for upstream: {report}"
         shown = {"account": f"Program {first.number}. {how}", "steps": as_lines(shrunk.program), "replay": replay}
         ids = {each.scenario for each in alike}

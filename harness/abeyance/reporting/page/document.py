@@ -122,7 +122,7 @@ def _versions(result: Result) -> Iterator[str]:
 
 
 def _side(run: SavedRun, result: Result) -> dict[str, Any]:
-    keys = ("id", "suite", "profile", "verdict", "headline", "notices", "account", "judged", "history")
+    keys = ("id", "suite", "profile", "verdict", "headline", "notices", "account", "judged", "history", "shrunk")
     shown = {key: getattr(result, key) for key in keys}
     if changed := own_settings([result]).get("Changed"):
         shown["notices"] = [*result.notices, f"changed in your settings: {changed}"]
