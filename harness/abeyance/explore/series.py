@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from random import Random
+from typing import Any
 
 from abeyance import registry
 from abeyance.backends import Need, backend_named
@@ -78,7 +79,15 @@ class Series:
 
 
 def _bare(each: Step) -> Step:
-    return replace(each, args=bare(list(each.args))) if each.verb == "create" else each
+    return replace(each, args=_tidy(bare(list(each.args)))) if each.verb == "create" else each
+
+
+def _tidy(part: Any) -> Any:
+    """Builders leave these empty."""
+    if isinstance(part, dict):
+        tidied = {key: _tidy(each) for key, each in part.items()}
+        return {key: each for key, each in tidied.items() if each or key not in ("labels", "annotations")}
+    return list(map(_tidy, part)) if isinstance(part, list) else part
 
 
 @cache

@@ -26,7 +26,7 @@ def as_module(programs: Mapping[str, Program], about: str) -> str:
         marks += ["alone"] if needs_solitude(program) else []
         imports["abeyance"] |= {each.partition("(")[0] for each in marks}
         for part in program.setup.parts:
-            public = part.name in abeyance.__all__ and getattr(abeyance, part.name).__module__ == part.module
+            public = getattr(getattr(abeyance, part.name, None), "__module__", "") == part.module
             imports.setdefault("abeyance" if public else part.module, set()).add(part.name)
         halves = ("\n".join(map(_code, steps)) for steps in (program.world, program.steps))
         body = indent("\n\n".join(filter(None, halves)) or "play.rest()", "    ")
@@ -62,7 +62,7 @@ def as_report(program: Program, *, title: str, tested: str, seen: str) -> str:
 def as_commands(program: Program) -> str:
     steps, known = [*program.world, *program.steps], verbs()
     obedient = any(known[each.verb].tells_pods for each in steps)
-    lines = []
+    lines: list[str] = []
     made: set[tuple[str, str]] = set()
     for each in steps:
         kubectl = f"kubectl --context {quote(each.on)}" if each.on else "kubectl"

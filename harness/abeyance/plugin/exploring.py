@@ -144,4 +144,4 @@ def _shown(path: Path) -> str:
 
 
 def _say(text: str) -> None:
-    print(f"\nabeyance: {printable(text)}", end="", file=sys.stderr, flush=True)
+    print(f"abeyance: {printable(text)}", file=sys.stderr, flush=True)
