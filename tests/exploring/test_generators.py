@@ -24,7 +24,7 @@ from abeyance.systems.kueue.exploring.site import Site
 from abeyance.systems.kueue.invariants.charges import charged
 
 HERE = Path(__file__).parent
-SUITES = ("kueue",)
+SUITES = ("kueue", "multikueue", "trustyai")
 
 
 def generator(suite):
@@ -86,7 +86,7 @@ def test_a_flavor_with_a_topology_has_only_the_programs_nodes():
 
 def test_every_kind_of_job_is_submitted():
     submitted = {each["kind"] for suite in SUITES for _, it in programs(suite) for each in manifests(it)}
-    assert submitted >= {name for name, kind in job_kinds().items() if kind.framework}
+    assert submitted >= {name for name, kind in job_kinds().items() if registry.is_ours(type(kind))}
 
 
 def test_an_extensions_kind_needs_only_a_builder():

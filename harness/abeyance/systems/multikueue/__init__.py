@@ -21,4 +21,5 @@ class MultiKueueSystem(System):
     environment = MULTIKUEUE
     by_default = True
     fixtures = f"{__name__}.fixtures"
+    exploring = f"{__name__}.exploring"
     known_defects = KNOWN_DEFECTS / "multikueue.yaml"

@@ -22,6 +22,7 @@ class TrustyAISystem(System):
     name = "trustyai"
     environment = Environment((Kueue(), TrustyAI()))
     fixtures = f"{__name__}.fixtures"
+    exploring = f"{__name__}.exploring"
     known_defects = KNOWN_DEFECTS / "trustyai.yaml"
 
     @classmethod

@@ -119,7 +119,7 @@ class _Features:
 
 class KueuePrograms(Generator):
     name = "kueue"
-    features = _Features()  # type: ignore[assignment]
+    features = _Features()
     restarts = ("kueue",)
 
     def setups(self) -> Mapping[str, Setup]:

@@ -1,6 +1,5 @@
 """The ways in which a pod can say that it needs a given amount."""
 
-import copy
 from typing import Any
 
 from abeyance.history import Obj
@@ -46,7 +45,7 @@ def template(sketch: Sketch, resource: str, amount: int, besides: dict[str, str]
 
     def container(name: str, part: int, **more: Any) -> Obj:
         field = "limits" if sketch.on("limits-alone", 0.5) else "requests"
-        return copy.deepcopy(main(0)["spec"]["containers"][0]) | {"name": name, "resources": {field: of(part)}} | more
+        return {**main(0)["spec"]["containers"][0], "name": name, "resources": {field: of(part)}, **more}
 
     def init(part: int) -> Obj:
         made = container("init", part, command=["true"])

@@ -95,7 +95,7 @@ class Site(Sketch):
         return member
 
     def manifests(self, member: Member, **spec: Any) -> list[Obj]:
-        own = self.place(member) | ({"fairSharing": {"weight": self.pick([0, 1, 3])}} if self.on("weights") else {})
+        own: Obj = self.place(member) | ({"fairSharing": {"weight": self.pick([0, 1, 3])}} if self.on("weights") else {})
         if member.kind == "Cohort":
             return [kueue_object("Cohort", member.name, **own)]
         own |= {"namespaceSelector": {}} | ({"queueingStrategy": "StrictFIFO"} if self.on("strict-fifo", 0.6) else {})
@@ -119,8 +119,8 @@ class Site(Sketch):
 
         ample = {self.second: needs.quantity(self.second, _AMPLE * UNIT)} if self.second else {}
         counted = {"pods": str(_AMPLE)} if self.on("pods-quota") else {}
-        apart = {self._second_flavor: ample} if ample and self.on("resource-groups") else {}
-        quotas = {
+        apart: dict[Any, Any] = {self._second_flavor: ample} if ample and self.on("resource-groups") else {}
+        quotas: dict[Any, Any] = {
             flavor: {self.resource: quota(share), **counted, **({} if apart else ample)}
             for flavor, share in member.shares.items()
         }
@@ -232,7 +232,14 @@ class Site(Sketch):
             if turn:
                 self.rest()
             for target in work.targets:
-                self.do(how, target)
+                if how == "delete":
+                    self.do(how, target)
+                else:
+                    self.tell(how, target)
+
+    def tell(self, how: str, target: str, **options: Any) -> None:
+        """Have a job's pods "finish", "fail" or go by "delete_pods"."""
+        self.do(how, target, **options)
 
     @cached_property
     def _second_flavor(self) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from abeyance.explore.verb import Skipped, Verb
+from abeyance.explore.verb import Skipped, Verb, named
 from abeyance.history import dig
 from abeyance.kube import ApiError, Ref
 from abeyance.scenario.handle import Handle
@@ -17,25 +17,23 @@ class Answer(Verb):
 
     name = "answer"
 
-    def run(self, target: str, state: str = "Ready", index: int = 0, **fields: Any) -> None:
-        workload = self.find(target, workload=not target.startswith("Workload/"))
+    def run(self, target: str, state: str = "Ready", check: str = "check-1", **fields: Any) -> None:
+        workload, name = self.find(target, workload=True), self.cluster.unique(check)
         status = workload.read().get("status") or {}
-        if not status.get("admission") or not dig(status, "admissionChecks", index):
+        names = [each["name"] for each in status.get("admissionChecks") or ()]
+        if not status.get("admission") or name not in names:
             raise Skipped("its Workload awaits no such check")
-        workload.patch(_answer(index, state, fields), status=True)
+        at = f"/status/admissionChecks/{names.index(name)}"
+        workload.patch([{"op": "test", "path": f"{at}/name", "value": name}, *_sets(at, state, fields)], status=True)
 
     @classmethod
-    def kubectl(cls, kubectl: str, /, target: str, state: str = "Ready", index: int = 0, **fields: Any) -> str:
-        kind, _, name = target.partition("/")
-        uid = f"$({kubectl} get {shlex.quote(target)} -o jsonpath='{{.metadata.uid}}')"
-        found = f"$({kubectl} get workloads -o name -l kueue.x-k8s.io/job-uid={uid})"
-        body = shlex.quote(json.dumps(_answer(index, state, fields)))
-        workload = f"workload/{shlex.quote(name)}" if kind == "Workload" else found
-        return f"{kubectl} patch {workload} --subresource=status --type=json -p {body}"
+    def kubectl(cls, kubectl: str, /, target: str, state: str = "Ready", check: str = "check-1", **fields: Any) -> str:
+        body = shlex.quote(json.dumps(_sets("/status/admissionChecks/0", state, fields)))
+        command = f"{kubectl} patch {named(kubectl, target, workload=True)} --subresource=status --type=json -p {body}"
+        return f"# If the Workload has several checks, put the position of {check} for the 0.\n{command}"
 
 
-def _answer(index: int, state: str, fields: dict[str, Any]) -> list[dict[str, Any]]:
-    at = f"/status/admissionChecks/{index}"
+def _sets(at: str, state: str, fields: dict[str, Any]) -> list[dict[str, Any]]:
     return [{"op": "add", "path": f"{at}/{key}", "value": value} for key, value in {"state": state, **fields}.items()]
 
 

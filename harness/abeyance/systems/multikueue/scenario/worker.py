@@ -32,6 +32,10 @@ class Worker:
         """Its MultiKueueCluster on the manager."""
         return self.join(self.kubeconfig())
 
+    @property
+    def cuttable(self) -> bool:
+        return self._link is not None
+
     def make_cuttable(self) -> None:
         """Have the manager reach it through a link that `cut` can drop. Raises NotRun where the backend has none."""
         if not self._link and "member" in vars(self):

@@ -59,7 +59,9 @@ def matching(site: Site) -> Plot:
         pod = wish(site, ZONE, zone, others) if site.chance(0.8) else {}
         if site.chance(0.4):
             pod["nodeSelector"] = pod.get("nodeSelector", {}) | {DISK: site.pick(["fast", "fast", "slow"])}
-        site.submit(queue, 1, **pod, **({"tolerations": [toleration(site)]} if site.chance() else {}))
+        if site.chance():
+            pod["tolerations"] = [toleration(site)]
+        site.submit(queue, 1, **pod)
         if site.chance():
             yield 0
 
@@ -71,7 +73,7 @@ def second_home(site: Site) -> Plot:
     for zone in "ab" if site.draw.fake_nodes else ():
         site.have(site.node({ZONE: zone}))
     queue = site.queue({first: Share(2), second: Share(2)}, preemption={"withinClusterQueue": "LowerPriority"})
-    own = site.pick([{}, {"nodeSelector": {"kubernetes.io/os": "linux"}}, {"tolerations": [TAINT]}])
+    own: Obj = site.pick([{}, {"nodeSelector": {"kubernetes.io/os": "linux"}}, {"tolerations": [TAINT]}])
     site.submit(queue, 2, shape=None if site.kinds else site.pick(["", "parallel"]), **own)
     yield 0
     site.submit(queue, site.between(1, 2), 1, **wish(site, ZONE, "a", ["b"]))
@@ -105,7 +107,7 @@ def flavor_yields(site: Site) -> Plot:
     tainted = site.chance()
     flavor = site.flavor(**({"nodeTaints": [TAINT]} if tainted else {"nodeLabels": {ZONE: "a"}}))
     yield from blocked(site, site.queue({flavor: Share(1)}), 1, **({} if tainted else wish(site, ZONE, "b", ["a"])))
-    edit = site.pick([{"nodeTaints": None}, {"tolerations": [TAINT]}]) if tainted else {"nodeLabels": {ZONE: "b"}}
+    edit: Obj = site.pick([{"nodeTaints": None}, {"tolerations": [TAINT]}]) if tainted else {"nodeLabels": {ZONE: "b"}}
     site.edit(f"ResourceFlavor/{flavor}", **edit)
 
 

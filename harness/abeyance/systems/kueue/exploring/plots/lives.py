@@ -95,9 +95,9 @@ def checked(site: Site) -> Plot:
     queue = site.queue({each: Share(1) for each in flavors}, admissionChecksStrategy={"admissionChecks": rules})
     jobs = [site.submit(queue, 1) for _ in range(site.between(1, 3))]
     yield 0
-    for index in site.some(range(len(rules)), 1, 2):
+    for rule in site.some(rules, 1, 2):
         for work in jobs:
-            site.do("answer", work.target, "Ready", index=index)
+            site.do("answer", work.target, "Ready", check=rule["name"])
         yield 0
     for _ in range(site.between(1, 2)):
         if site.chance(0.25):

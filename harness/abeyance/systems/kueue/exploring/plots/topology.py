@@ -80,14 +80,14 @@ def unusable_node(site: Site) -> Plot:
     hall = _hall(site, {"a": [1] * site.between(0, 1)}, to_hosts=True)
     fault = site.pick(["taints", "taints", "cordon", "node-comes", "node-labels", "node-grows"])
     site.uses(fault)
-    spec = {"taints": {"taints": [TAINT]}, "cordon": {"unschedulable": True}}.get(fault, {})
+    spec: Obj = {"taints": [TAINT]} if fault == "taints" else {"unschedulable": True} if fault == "cordon" else {}
     node = _node(site, "a", 0 if fault == "node-grows" else 1, **spec)
     target, pods = f"Node/{node['metadata']['name']}", len(hall.nodes) + 1
     if fault == "node-labels":
         node["metadata"]["labels"] |= dict.fromkeys(_POOL, "spare")
     if fault != "node-comes":
         site.have(node)
-    pod = {"tolerations": [toleration(site)]} if fault == "taints" and site.chance(0.3) else {}
+    pod: Obj = {"tolerations": [toleration(site)]} if fault == "taints" and site.chance(0.3) else {}
     site.submit(hall.queue, pods, pods=pods, annotations={PREFIX + "podset-required-topology": RACK}, **pod)
     yield TICK
     if fault == "node-comes":
