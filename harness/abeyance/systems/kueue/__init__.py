@@ -18,10 +18,12 @@ from abeyance.systems.kueue.invariants import (
     capacity,
     cohort_order,
     eligibility,
+    flavor_order,
     lifecycle,
     order,
     pods,
     preemption,
+    priority,
     progress,
     replacement,
     suspension,
@@ -44,6 +46,7 @@ register(pods.PodsFitReservation, pods.PodsCarryFlavor, lifecycle.FinishedStaysF
 register(progress.WhatFitsIsAdmitted, assignments.FlavorSuitsPods, assignments.TopologyAssignmentFits)
 register(victim_choice.NoNeedlessVictim, victim_choice.VictimsInOrder, victim_choice.PreemptionEnds)
 register(cohort_order.CohortOrder, eligibility.IdleWorkloadGetsNoQuota)
+register(cohort_order.QueueOrder, flavor_order.FlavorsInOrder, priority.PriorityComesFromClass)
 register(replacement.SoundNodeIsKept, replacement.BoundPodKeepsItsPlace)
 register(starting.QueuedJobGetsWorkload, starting.AdmittedWorkStarts)
 register(stopping.EvictedWorkStops, stopping.StoppedJobIsRestored)

@@ -149,6 +149,8 @@ class KueuePrograms(Generator):
             stir(site, site.between(2, 4) if draw.alone else site.between(0, 3))
         if any(each.args[0]["kind"] in ("LimitRange", "RuntimeClass") for each in site.world if each.verb == "create"):
             site.steps.insert(0, step("sleep", KNOWN))
+        elif site.steps[0].verb != "sleep" and site.chance(0.8):
+            site.steps.insert(0, step("rest"))
         return site.program(self.setups()[draw.setup])
 
 

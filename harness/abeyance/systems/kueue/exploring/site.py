@@ -11,7 +11,8 @@ from abeyance.judge.job_kind import JobKind
 from abeyance.systems.kueue.exploring import needs
 from abeyance.systems.kueue.exploring.quotas import UNIT, Member, Share
 from abeyance.systems.kueue.exploring.sketch import Sketch
-from abeyance.systems.kueue.install.component import API, merged
+from abeyance.systems.kueue.install.component import API
+from abeyance.systems.kueue.install.configuration import merged
 from abeyance.systems.kueue.scenario.jobs import job, queued
 from abeyance.systems.kueue.scenario.queues import Quota, kueue_object, resource_groups
 
@@ -95,7 +96,9 @@ class Site(Sketch):
         return member
 
     def manifests(self, member: Member, **spec: Any) -> list[Obj]:
-        own: Obj = self.place(member) | ({"fairSharing": {"weight": self.pick([0, 1, 3])}} if self.on("weights") else {})
+        own: Obj = self.place(member) | (
+            {"fairSharing": {"weight": self.pick([0, 1, 3])}} if self.on("weights") else {}
+        )
         if member.kind == "Cohort":
             return [kueue_object("Cohort", member.name, **own)]
         own |= {"namespaceSelector": {}} | ({"queueingStrategy": "StrictFIFO"} if self.on("strict-fifo", 0.6) else {})

@@ -62,7 +62,7 @@ class CohortOrder(ModelChecker):
         elif before and workload.finished(before.object):
             return
         for tree in {state.relatives(name) for name in effect.queues}:
-            if len(tree) == 1:
+            if not self.concerns_tree(tree):
                 continue
             release = releases.pop(tree, None)
             since = self._stirred.get((cluster, tree), self._stirred.get((cluster, ()), 0.0))
@@ -75,6 +75,9 @@ class CohortOrder(ModelChecker):
                     releases[tree] = _Release(change, list(filter(None, heads)))
             except Undecided as reason:
                 self.leave_undecided(change, reason)
+
+    def concerns_tree(self, tree: tuple[str, ...]) -> bool:
+        return len(tree) > 1
 
     def _head(self, state: State, name: str, release: Change) -> _Head | None:
         if not (queue := state.get("ClusterQueue", name)) or not next(state.pending(name), None):
@@ -123,3 +126,29 @@ class CohortOrder(ModelChecker):
                     release.change.line("freed quota"),
                     winner.wl.line(f"borrowed in {winner.queue} with priority {ours}"),
                 )
+
+
+class QueueOrder(CohortOrder):
+    id = "queue-order"
+    claim = "freed quota goes to the Workload of a queue that has the highest priority, or is the oldest, if it fits"
+    source = f"{DOCS}/concepts/cluster_queue/#queueing-strategy"
+
+    def concerns_tree(self, tree: tuple[str, ...]) -> bool:
+        return True
+
+    def _judge(self, state: State, release: _Release, winner: Holder) -> Iterator[Violation]:
+        check_fields(winner.wl)
+        # Alone, so that no other queue's head can have set this one's aside for a cycle.
+        if len(release.heads) != 1 or (head := release.heads[0]).queue.name != winner.queue:
+            return
+        if any(next(state.pending(name), None) for name in state.relatives(winner.queue) if name != winner.queue):
+            return
+        self.count(winner.wl)
+        if head.wl.uid != winner.wl.uid and self.first(winner.wl):
+            ours, theirs = (workload.priority(each.wl.object) for each in (winner, head))
+            yield self.violation(
+                f"{named(winner.wl)} got freed quota before {head.wl.subject}, which was ahead of it and fitted:",
+                head.wl.line(f"waits first in {head.queue.name} with priority {theirs}"),
+                release.change.line("freed quota"),
+                winner.wl.line(f"reserved quota with priority {ours}"),
+            )

@@ -28,7 +28,7 @@ _MOVED = "its cohort changed during the preemption"
 _MOST_PREEMPTIONS = 2
 
 
-def _preemptor(change: Change, before: Change | None) -> str:
+def preemptor_in(change: Change, before: Change | None) -> str:
     """The UID of the Workload for which this change preempts another, or the empty string."""
     if change.kind != "Workload" or change.op != "changed" or not before:
         return ""
@@ -113,7 +113,7 @@ class _ChoiceChecker(ModelChecker):
             for episode in episodes.values() if change.kind not in ("Pod", "Node") else ():
                 episode.spoiled = _MOVED
             return
-        uid = _preemptor(change, before)
+        uid = preemptor_in(change, before)
         if uid and effect.holds and uid not in episodes and (preemptor := state.workload(uid)):
             episodes[uid] = _Episode(preemptor, self._unsteady(state, preemptor, change))
         if (effect.holds or change.op == "deleted") and (ended := episodes.pop(change.uid, None)) and effect.holds:
@@ -259,7 +259,7 @@ class PreemptionEnds(ModelChecker):
         elif times and (change.kind != "Workload" or _new_cause(change, before)):
             for queue in [each for each in times if _bears_on(state, change, effect, each)]:
                 del times[queue]
-        if not (effect.holds and (preemptor := state.workload(_preemptor(change, before)))):
+        if not (effect.holds and (preemptor := state.workload(preemptor_in(change, before)))):
             return
         self.count(change)
         lines = times.setdefault(effect.holds.queue, {}).setdefault((change.uid, preemptor.uid), [])

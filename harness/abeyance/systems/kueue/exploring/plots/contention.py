@@ -5,7 +5,7 @@ from collections.abc import Generator
 from abeyance.systems.kueue.exploring.moves import preemption
 from abeyance.systems.kueue.exploring.quotas import Member, Share
 from abeyance.systems.kueue.exploring.site import Site, Work
-from abeyance.systems.kueue.exploring.sketch import TICK, Plot
+from abeyance.systems.kueue.exploring.sketch import KNOWN, TICK, Plot
 
 
 def _occupy(site: Site, jobs: list[tuple[Member, int, int]]) -> Generator[float, None, None]:
@@ -69,6 +69,7 @@ def reclaim(site: Site) -> Plot:
         site.uses("cohort-tree")
         branches = [site.install(site.member("Cohort", site.between(0, 1) * index, root)).name for index in range(2)]
         homes = [branches[0], site.pick([root, *branches]), site.pick([root, *branches])]
+        yield KNOWN
     policy, lent = preemption(site), site.between(2, 3)
     if policy["reclaimWithinCohort"] == "Never" and site.chance(0.7):
         policy["reclaimWithinCohort"] = "Any"
@@ -87,7 +88,7 @@ def reclaim(site: Site) -> Plot:
 def while_borrowing(site: Site) -> Plot:
     """A job must borrow, and borrowers of priorities about the threshold are in its way."""
     site.uses("cohorts", "preempt-while-borrowing")
-    cohort = site.install(site.member("Cohort", 2)).name
+    site.queue(2, cohort := site.name("cohort"))
     rule = site.pick(
         [{"policy": "Never"}, *({"policy": "LowerPriority", "maxPriorityThreshold": n} for n in (0, 1, 1))]
     )

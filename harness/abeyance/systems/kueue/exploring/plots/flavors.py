@@ -91,7 +91,7 @@ def fungibility(site: Site) -> Plot:
     lent = {flavor: Share(int(way == "borrow")) for flavor, way in zip(flavors, ways, strict=True)}
     own = {flavor: Share(int(way in ("fit", "preempt"))) for flavor, way in zip(flavors, ways, strict=True)}
     policy = preemption(site) | {"withinClusterQueue": "LowerPriority"}
-    cohort = site.install(site.member("Cohort", lent)).name
+    site.queue(lent, cohort := site.name("cohort"))
     queue = site.queue(own, cohort, flavorFungibility=rules, preemption=policy)
     for zone, way in zip("abc", ways, strict=False):
         if way == "preempt":
