@@ -153,6 +153,9 @@ class KueuePrograms(Generator):
             site.steps.insert(0, step("rest"))
         return site.program(self.setups()[draw.setup])
 
+    def timed(self, program: Program) -> bool:
+        return any("waitForPodsReady" in each.options for each in program.setup.parts)
+
 
 def _options(draw: Draw) -> list[str]:
     """A few of each sort, or none: features that are always there would hide each other's bugs."""

@@ -49,5 +49,9 @@ class MultiKueuePrograms(Generator):
         stir(site, site.between(0, 3))
         return site.program(self.setups()[draw.setup])
 
+    def timed(self, program: Program) -> bool:
+        """A manager backs off from a worker that it has lost."""
+        return "cut" in program.features
+
 
 register(MultiKueuePrograms, Join, Cut, Heal, Survey, EndCopy, DeleteCopy)
