@@ -89,6 +89,8 @@ def test_watch_waits_for_what_the_command_left_behind(tmp_path):
     watcher = watch(tmp_path, script)
     output = watcher.communicate()[0]
     assert (tmp_path / "ends").read_text() == "0\n", output
+    reason = 'command: expected "the watched command succeeds", but saw: sh ended with status 7'
+    assert output.splitlines()[-2:] == ["page: out/index.html", f"failed: {reason}"]
     assert watcher.returncode == answer(tmp_path) == 1
 
 
