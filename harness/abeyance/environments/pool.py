@@ -57,7 +57,7 @@ class Lease:
     def fit(self, cluster: str, obj: Obj, nodes: NodeClaim) -> None:
         """Edit an object that is about to be created, to suit the cluster and its components. Raises NotRun."""
         self.backend.fit(cluster, obj, nodes)
-        running = [(self.packages[name], info) for name, info in self.clusters[cluster].components.items()]
+        running = [(each, self.clusters[cluster].components[name]) for name, each in self.packages.items()]
         for package, info in (*running, *((each, each.info) for each in self.successors)):
             if package.fit:
                 package.fit(obj, info.config)
