@@ -68,7 +68,11 @@ def _policy(site: Site) -> None:
 
 
 def _priority(site: Site) -> None:
-    label(site, site.pick(site.jobs), "priority-class", site.priority(site.between(1, 3)))
+    # A job that runs may change its class, but not gain one.
+    classed = [
+        each for each in site.jobs if PREFIX + "priority-class" in each.manifests[0]["metadata"].get("labels", ())
+    ]
+    label(site, site.pick(classed or site.jobs), "priority-class", site.priority(site.between(1, 3)))
 
 
 def _resize(site: Site) -> None:

@@ -6,19 +6,20 @@ second, and at rest; an open obligation is looked at after every change, so its 
 """
 
 import math
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable
 
-from abeyance.history import Change, Header, Line, Note, Violation, World, condition, dig
+from abeyance.history import FOREIGN_POD, Change, Header, Line, Note, Violation, World, condition, dig
 from abeyance.systems.kueue.invariants.checker import DOCS, named, newly_reserved
 from abeyance.systems.kueue.invariants.model import Answer, Outcome, State, decide, waiting
-from abeyance.systems.kueue.invariants.model.standing import strict
+from abeyance.systems.kueue.invariants.model.standing import flavor_names, strict
 from abeyance.systems.kueue.invariants.model.state import Effect, epoch
 from abeyance.systems.kueue.invariants.modelled import ModelChecker
 from abeyance.systems.kueue.kinds import workload
 
 _INTERVAL = 1.0
 _MOST_AHEAD = 15
+_MOST_NEWS = 6
 
 #: A cluster and a ClusterQueue.
 _Queue = tuple[str, str]
@@ -39,6 +40,8 @@ class WhatFitsIsAdmitted(ModelChecker):
         self._alarms: dict[_Queue, tuple[float, Change]] = {}
         #: By cluster, the least by which its clock is ahead of the history's.
         self._ahead: dict[str, float] = {}
+        #: By cluster, the last few changes that a report must tell apart, since Kueue learns of each in its own way.
+        self._news: dict[str, deque[tuple[Change, str, Effect]]] = defaultdict(lambda: deque(maxlen=_MOST_NEWS))
         self._t = self._looked = 0.0
 
     def step(self, change: Change, before: Change | None) -> Iterable[Violation]:
@@ -58,6 +61,8 @@ class WhatFitsIsAdmitted(ModelChecker):
     def react(self, state: State, change: Change, before: Change | None, effect: Effect) -> tuple[()]:
         if newly_reserved(change, before):
             self.count(change)
+        if news := _news(state, change, before, effect):
+            self._news[change.cluster].append((change, news, effect))
         frees_nodes = effect.held and effect.held.placements
         everywhere = not effect.queues or frees_nodes or (effect.held and state.config.get("waitForPodsReady"))
         dirty = self._dirty[change.cluster]
@@ -154,9 +159,34 @@ class WhatFitsIsAdmitted(ModelChecker):
         latest = self.world.by_uid(wl.cluster, wl.uid) or wl
         refusal = dig(condition(latest.object, "QuotaReserved"), "message")
         lines: list[Line] = [latest.line(f"waits: {refusal}" if refusal else "waits")]
-        if cause.uid != wl.uid:
+        state = self.states[wl.cluster]
+        queue = state.get("ClusterQueue", state.destination(wl))
+        tree, flavors = state.relatives(state.destination(wl)), flavor_names(queue) if queue else []
+        news = {
+            change.rv: change.line(text)
+            for change, text, effect in self._news[wl.cluster]
+            if change.rv > wl.rv
+            and (not effect.queues or not effect.queues.isdisjoint(tree))
+            and (change.kind != "ResourceFlavor" or change.name in flavors)
+        }
+        lines += news.values()
+        if cause.uid != wl.uid and cause.rv not in news:
             lines.append(cause.line("was there" if cause.op == "found" else cause.op))
         return self.violation(f"{named(wl)} was not admitted, yet {answer.reason}:", *lines)
+
+
+def _news(state: State, change: Change, before: Change | None, effect: Effect) -> str:
+    if change.kind == "Workload":
+        freed = effect.held and effect.moves_quota and not (effect.holds and effect.holds.leaving)
+        return "freed quota after its LocalQueue had gone" if freed and not state.destination(change) else ""
+    if change.kind in ("Pod", FOREIGN_POD):
+        left = change.op == "deleted" or dig(change.object, "status", "phase") in ("Succeeded", "Failed")
+        return "left a node that it had used outside any topology assignment" if left else ""
+    if change.kind == "ResourceFlavor" and before and change.op == "changed":
+        old, new = (each.object.get("spec") or {} for each in (before, change))
+        fields = sorted(key for key in old.keys() | new.keys() if old.get(key) != new.get(key))
+        return f"changed its {', '.join(fields)}" if fields else ""
+    return ""
 
 
 def _rank(state: State, wl: Change) -> tuple[bool, int, str]:
