@@ -13,7 +13,7 @@ import pytest
 
 from abeyance import pod_template, registry
 from abeyance.backends.in_cluster.pods import pod_specs
-from abeyance.explore.program import Draw, Generator, Program
+from abeyance.explore.program import Draw, Generator
 from abeyance.explore.verb import load, verbs
 from abeyance.judge.job_kind import job_kinds
 from abeyance.judge.quantity import parse_quantity
@@ -55,18 +55,17 @@ def test_every_feature_is_used_and_each_program_has_few(suite):
 def test_programs_are_plain_data_that_the_verbs_take(suite):
     known = verbs()
     for draw, program in programs(suite)[:150]:
-        again = Program.from_json(json.loads(json.dumps(program.as_json())))
-        assert (again.world, again.steps) == (program.world, program.steps)
         for each in (*program.world, *program.steps):
+            assert json.loads(json.dumps([each.args, each.options])) == [each.args, each.options]
             signature(known[each.verb].run).bind(None, *each.args, **each.options)
             assert draw.alone or each.verb != "restart"
 
 
 def test_a_seed_gives_the_same_programs_in_any_process():
-    code = "from test_generators import *; print([it.as_json() for suite in SUITES for _, it in programs(suite, 60)])"
+    code = "from test_generators import *; print([it for suite in SUITES for _, it in programs(suite, 60)])"
     elsewhere = os.environ | {"PYTHONHASHSEED": "1"}
     said = subprocess.check_output([sys.executable, "-c", code], cwd=HERE, env=elsewhere, text=True)
-    assert said == f"{[it.as_json() for suite in SUITES for _, it in programs(suite)[:60]]}\n"
+    assert said == f"{[it for suite in SUITES for _, it in programs(suite)[:60]]}\n"
 
 
 def test_no_node_is_made_where_nodes_are_real():
