@@ -13,7 +13,7 @@ from abeyance.reporting.remarks import beside
 #: Control characters but for newline and tab, the marks that reverse text, and what UTF-8 cannot encode.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _ALIGNED_WIDTH = 60
-_SHOWN_PER_CHECK = 5
+SHOWN_PER_CHECK = 5
 _SEEN_WIDTH = 200
 
 
@@ -27,11 +27,11 @@ def explain(judgement: Judgement, again: str = "") -> str:
     parts, counts = [], Counter[str]()
     for violation in judgement.violations:
         counts[violation.check] += 1
-        if counts[violation.check] <= _SHOWN_PER_CHECK:
+        if counts[violation.check] <= SHOWN_PER_CHECK:
             parts.append(_violation("FAILED", violation, judgement.remarks if counts[violation.check] == 1 else ()))
     for check, count in counts.items():
-        if count > _SHOWN_PER_CHECK:
-            parts.append(f"FAILED  {check}: {count - _SHOWN_PER_CHECK} more violations")
+        if count > SHOWN_PER_CHECK:
+            parts.append(f"FAILED  {check}: {count - SHOWN_PER_CHECK} more violations")
     for defect, violation in judgement.excused:
         parts.append(_violation(f"KNOWN DEFECT {defect.id}", violation) + f"\n  upstream: {defect.upstream}")
     parts += [f"INCONCLUSIVE  {doubt}" for doubt in dict.fromkeys(judgement.doubts)]
@@ -85,7 +85,7 @@ def coverage(judged: Mapping[str, int], undecided: Mapping[str, int]) -> str:
     """How much the invariants judged, and what they could not decide."""
     exercised = sum(count > 0 for count in judged.values())
     line = f"invariants: {exercised} of {len(judged)} had something to check, and made {sum(judged.values())} checks"
-    reasons = [f"\n  {count} because {why}" for why, count in Counter(undecided).most_common(_SHOWN_PER_CHECK)]
+    reasons = [f"\n  {count} because {why}" for why, count in Counter(undecided).most_common(SHOWN_PER_CHECK)]
     return printable(f"{line}; {sum(undecided.values())} could not be decided{''.join(reasons)}" if undecided else line)
 
 

@@ -70,7 +70,7 @@ class Bench:
         session = self.session
         deadline = time.monotonic() + timeouts.paced(timeouts.CLAIM, session.slowest_write)
         while True:
-            seen = self._catch_up()
+            seen = self.catch_up()
             if answer := test():
                 return answer
             if self.over.is_set():
@@ -83,7 +83,7 @@ class Bench:
             session.recording.await_more(seen, min(remaining, timeouts.HEALTH_EVERY))
         session.fence(self.cluster.name)
         session.require_operators_at_work(self.cluster.name, f"the wait until {what}")
-        self._catch_up()
+        self.catch_up()
         self.expired += not (answer := test())
         return answer or None
 
@@ -165,7 +165,8 @@ class Bench:
 
         return workload.flavors(self.require(f"Kueue decides on {Ref.of(submitted)}", decision))
 
-    def _catch_up(self) -> int:
+    def catch_up(self) -> int:
+        """Read what has been recorded. Returns how many records that is in all."""
         with self._lock:
             records = self.session.recording.records[self._read :]
             self._read += len(records)

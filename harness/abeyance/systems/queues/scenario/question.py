@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import ClassVar
 
@@ -23,6 +23,8 @@ class Outcome:
     lines: Sequence[str]
     #: As a cell's.
     has: Mapping[str, str] = field(default_factory=dict)
+    #: Whether Kueue was asked and did as expected, in an outcome that has not passed and has nothing.
+    confirmed: bool = False
 
 
 class Question(ABC):
@@ -43,7 +45,9 @@ class Question(ABC):
         self.notices: list[str] = []
         queues, cohorts = bench.all("ClusterQueue"), bench.all("Cohort")
         self.quotas = Quotas([*cohorts, *(each for each in queues if is_true(each.object, "Active"))])
-        self._count_inactive(Quotas([*cohorts, *queues]))
+        #: The same if inactive queues lend too.
+        self.ceiling = Quotas([*cohorts, *queues])
+        self._count_inactive()
 
     @classmethod
     def mistakes(cls, given: Given) -> list[Finding]:
@@ -78,17 +82,20 @@ class Question(ABC):
                         raise Untried(f"flavor {rival.name} comes before {aim.name}, and could not be filled") from None
             yield
 
-    def _count_inactive(self, generous: Quotas) -> None:
+    def _count_inactive(self) -> None:
         """Kueue does not document whether an inactive ClusterQueue lends, so it is asked once."""
-        for row in self.rows:
-            for aim in self.aims[row.queue].values():
-                least, most = self.reach(aim), self.reach(aim, generous)
-                if least != most and not (aim.rivals(aim.steering()) or aim.has_topology):
+        pairs = ((row, aim) for row in self.rows for aim in self.aims[row.queue].values())
+        for row, aim in pairs:
+            least, most = self.reach(aim), self.reach(aim, self.ceiling)
+            if least != most and not (self.on_nodes and aim.has_topology):
+                with suppress(Wrong, Untried), self.rivals_full(row, aim, aim.steering()):
+                    if least:  # After this, a refusal cannot come of a cache that is still filling.
+                        with self.bench.asking(row, aim, least) as sure:
+                            self.bench.granted(sure, aim.name, least)
                     with self.bench.asking(row, aim, most) as probe:
-                        flavors = self.bench.decided(probe)
-                    if aim.name in flavors:
-                        self.quotas = generous
-                    return
+                        if aim.name in self.bench.decided(probe):
+                            self.quotas = self.ceiling
+                return
 
 
 def got(aim: Aim, amounts: Units, manner: str) -> Outcome:

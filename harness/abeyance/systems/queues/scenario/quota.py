@@ -34,7 +34,7 @@ class Borrowing(Question):
                     bench.granted(all_of_it, aim.name, most)
             # One at a time, since a StrictFIFO queue looks no further than its first Workload.
             for name in aim.quotas:
-                limit = self.quotas.left(aim.queue, (aim.name, name))
+                limit = self.ceiling.left(aim.queue, (aim.name, name))
                 if name in most or not limit:
                     with bench.asking(row, aim, {name: limit + 1}) as too_much:
                         if aim.name in bench.decided(too_much):

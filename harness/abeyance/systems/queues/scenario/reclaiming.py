@@ -42,7 +42,7 @@ class Reclaiming(Question):
         self._loans: dict[Node, list[tuple[_Loan, Obj]]] = defaultdict(list)
 
     def ask(self, row: Row, aim: Aim) -> Outcome:
-        loans = self._loans[self.quotas.root(aim.queue)]
+        bench, loans = self.bench, self._loans[self.quotas.root(aim.queue)]
         sure = {
             f"its quota of {aim.name} on demand, against {whom}": "" for whom in ("lower priorities", "any priority")
         }
@@ -50,43 +50,39 @@ class Reclaiming(Question):
             self._end(each)
         if not aim.nominal:
             return got(aim, {}, "")
-        if (planned := self._plan(aim)) is None:
-            return Outcome("", [f"{aim.name}: not at risk"], sure)
-        queue = self.bench.get("ClusterQueue", aim.queue)
-        if (policy := dig(queue, "spec", "preemption", "reclaimWithinCohort", default="Never")) == "Never":
-            return Outcome("", [f"{aim.name}: no, it never reclaims"])
-        for loan in planned:
-            self._lend(loan)
+        short = self._squeeze(aim)
+        queue = bench.get("ClusterQueue", aim.queue)
+        policy = dig(queue, "spec", "preemption", "reclaimWithinCohort", default="Never")
         # Above the borrowers' priority, which any policy but Never lets it preempt.
         with (
             self.rivals_full(row, aim, aim.steering(), priority=1),
-            self.bench.asking(row, aim, aim.nominal, priority=1) as claim,
+            bench.asking(row, aim, aim.nominal, priority=1) as claim,
         ):
+            if short and policy == "Never" and aim.name not in bench.decided(claim):
+                return Outcome("", [f"{aim.name}: no, it never reclaims"], confirmed=True)
             preempted = self._give_way(claim, loans)
-            require_flavor(self.bench.require_reserved(claim, aim.nominal), aim.name, aim.nominal)
+            require_flavor(bench.require_reserved(claim, aim.nominal), aim.name, aim.nominal)
+        if not short:
+            return Outcome(Verdict.PASSED, [f"{aim.name}: not at risk"], sure)
         if not preempted:
             raise Untried(f"the cohort had more of {aim.name} than its quotas say")
         if policy == "Any":
             return Outcome(Verdict.PASSED, [f"{aim.name}: yes"], sure)
         return Outcome(Verdict.PASSED, [f"{aim.name}: from lower priorities"], {next(iter(sure)): ""})
 
-    def _plan(self, aim: Aim) -> list[_Loan] | None:
-        """What others must still borrow to leave the queue short of its nominal quota; None if they cannot."""
-        quotas, nominal, planned = self.quotas, aim.nominal, list[_Loan]()
+    def _squeeze(self, aim: Aim) -> bool:
+        """Have others borrow until the queue is short of its nominal quota. False if they cannot borrow that much."""
+        quotas, nominal = self.quotas, aim.nominal
 
         def short() -> bool:
             return any(quotas.left(aim.queue, (aim.name, name)) < count for name, count in nominal.items())
 
-        for name, row in self._members[quotas.root(aim.queue), aim.name].items():
-            if short():
-                break
+        for name, row in () if short() else self._members[quotas.root(aim.queue), aim.name].items():
             if name != aim.queue and (amounts := self.reach(other := self.aims[name][aim.name])):
-                planned.append(_Loan(row, other, amounts))
-                quotas.draw(name, aim.name, amounts)
-        enough = short()
-        for loan in planned:
-            quotas.draw(loan.aim.queue, aim.name, loan.amounts, back=True)
-        return planned if enough else None
+                self._lend(_Loan(row, other, amounts))
+                if short():
+                    break
+        return short()
 
     def _lend(self, loan: _Loan) -> None:
         row, aim, amounts = loan

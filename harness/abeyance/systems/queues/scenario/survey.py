@@ -14,6 +14,7 @@ from abeyance.history import Obj, condition, dig, is_true
 from abeyance.judge import Verdict
 from abeyance.kube import ApiError
 from abeyance.reporting.table import VERDICTS, Cell
+from abeyance.reporting.text import SHOWN_PER_CHECK
 from abeyance.scenario.findings import Broken
 from abeyance.scenario.session import Session
 from abeyance.systems.kueue.invariants.model.matching import labels_of, rules_of, satisfies
@@ -51,7 +52,7 @@ class Survey:
             raise NotRun("your queues are installed only on a throwaway cluster, by a scenario that is alone there")
         self._session, self._given, self._cells, self._notices = session, given, cells, notices
         self._bench = Bench(next(iter(session.clusters.values())))
-        self._broken = False
+        self._broken = Counter[str]()
 
     def are_active(self) -> None:
         """Claim that the files have no mistake, that Kueue takes every object, and that every LocalQueue is active."""
@@ -99,7 +100,7 @@ class Survey:
             waiting[:] = [row for row in waiting if not self._settled(row)]
             return len(waiting) < before
 
-        bench.wait("the objects are recorded", lambda: True)
+        bench.catch_up()
         while waiting and bench.wait("every LocalQueue is active", progress):
             pass
         return mistakes, rows
@@ -149,8 +150,9 @@ class Survey:
         return Outcome(Verdict.PASSED, ["yes"], has)
 
     def _passed_over(self, row: Row) -> Outcome:
-        if row.stop and not row.mistake:
-            return Outcome("", ["stopped"])
+        """One that is broken or stopped has nothing, which a baseline then shows as lost."""
+        if row.mistake or row.stop:
+            return Outcome("", ["unusable" if row.mistake else "stopped"])
         return Outcome(Verdict.NOT_RUN, ["not tried"])
 
     def _ask_all(self, question: Question, tasks: Sequence[_Task]) -> dict[tuple[str, str], Outcome]:
@@ -161,8 +163,12 @@ class Survey:
         answers = {}
 
         def in_turn(lane: Iterable[_Task]) -> None:
-            for row, aim in lane:
-                answers[row.name, aim.name] = self._ask(question, row, aim)
+            try:
+                for row, aim in lane:
+                    answers[row.name, aim.name] = self._ask(question, row, aim)
+            except BaseException:
+                self._bench.over.set()  # A crash is raised only once, and the others would wait for nothing.
+                raise
 
         with (
             self._session.step(f"ask {len(tasks)} times: {question.column}"),
@@ -177,7 +183,9 @@ class Survey:
 
     def _ask(self, question: Question, row: Row, aim: Aim) -> Outcome:
         if self._bench.over.is_set() or self._bench.expired >= _MOST_EXPIRED:
-            return self._doubt("some queues were not asked, since too many waits had run out")
+            return self._doubt(
+                "some queues were not asked, since too many waits had run out, or the scenario had ended"
+            )
         try:
             return question.ask(row, aim)
         except Untried as why:
@@ -196,7 +204,9 @@ class Survey:
         self._break(mistake.rule, claim, f"{mistake.place}: {mistake.cause}".removeprefix(": "), mistake.fix)
 
     def _break(self, check: str, claim: str, summary: str, hint: str = "") -> None:
-        self._broken = True
+        self._broken[check] += 1
+        if self._broken[check] > SHOWN_PER_CHECK:  # A failure's text leaves these out, and each needs mending.
+            self._notices.append(f"also failed: {summary}" + (f"; {hint}" if hint else ""))
         self._session.findings.add(Broken(check, claim, summary, hint=hint))
 
     def _doubt(self, text: str) -> Outcome:
@@ -210,13 +220,11 @@ class Survey:
             has = {key: value for each in parts for key, value in each.has.items()}
             self._cells.append(Cell("LocalQueue", name, column, place, str(verdict), lines, has))
         parts = [each for parts in outcomes.values() for each in parts]
-        held = sum(
-            each.verdict == Verdict.PASSED or (each.verdict == Verdict.NOT_RUN and bool(each.has)) for each in parts
-        )
-        # A violation is known to a baseline by how many claims held before it, which must not depend on other queues.
+        held = sum(each.verdict == Verdict.PASSED or each.confirmed or bool(each.has) for each in parts)
+        # A baseline knows a violation by how many claims held before it, which must not depend on other queues.
         if held and not self._broken:
             self._session.recording.note("claim", f"{column}: held in {held} of {len(parts)} trials")
         elif not self._broken:
-            reasons = Counter(each.lines[-1].rpartition(": ")[2] for each in parts if each.lines)
-            why = next((each for each, _ in reasons.most_common() if each != "not tried"), "no LocalQueue is active")
-            raise NotRun(f"{column}: there was nothing to try ({why})")
+            reasons = Counter(each.lines[-1].removeprefix("not tried: ") for each in parts if each.lines)
+            why = next(iter(reasons.most_common()), ("no queue has a flavor",))[0]
+            raise NotRun(f"{column}: no LocalQueue could be tried ({why})")
