@@ -31,8 +31,8 @@ def table(results):
 
 
 def edit(file, old, new):
-    assert old in (text := file.read_text())
-    file.write_text(text.replace(old, new))
+    assert old in file.read_text()
+    file.write_text(file.read_text().replace(old, new))
 
 
 @pytest.fixture(scope="module")
