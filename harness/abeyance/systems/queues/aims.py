@@ -57,7 +57,8 @@ class Aim:
 
     def steering(self, node: Obj | None = None) -> Obj:
         """The part of a pod's spec that rules out as many other flavors as can be, and does not rule out `node`."""
-        avoided, allowed = defaultdict(list), {**dig(node, "metadata", "labels", default={}), **self.labels}
+        avoided: dict[str, list[str]] = defaultdict(list)
+        allowed = {**dig(node, "metadata", "labels", default={}), **self.labels}
         for key, value in (label for other in self.group for label in _labels(other).items()):
             if key not in self.labels and allowed.get(key) != value and value not in avoided[key]:
                 avoided[key].append(value)
@@ -86,7 +87,10 @@ class Aim:
         """One pod that asks for it all, and as many empty ones as make up a count of pods."""
         requests = {name: quantity(name, count) for name, count in amounts.items() if name != "pods"}
         placed = {"topologyRequest": {"unconstrained": True}} if self.has_topology else {}
-        sets = (("main", 1, {"requests": requests}), ("rest", amounts.get("pods", 1) - 1, {}))
+        sets: list[tuple[str, int, Obj]] = [
+            ("main", 1, {"requests": requests}),
+            ("rest", amounts.get("pods", 1) - 1, {}),
+        ]
         return [
             {"name": name, "count": count, "template": {"spec": _bare(resources) | steering}, **placed}
             for name, count, resources in sets

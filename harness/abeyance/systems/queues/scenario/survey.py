@@ -101,8 +101,9 @@ class Survey:
             return len(waiting) < before
 
         bench.catch_up()
-        while waiting and bench.wait("every LocalQueue is active", progress):
-            pass
+        while waiting:
+            if not bench.wait("every LocalQueue is active", progress):
+                break
         return mistakes, rows
 
     def _objects(self, row: Row) -> list[Obj | None]:
