@@ -75,9 +75,8 @@ def test_gate_says_who_gains_and_loses(gated):
 @pytest.fixture(scope="module")
 def thorny(keeper):
     """On the machine of someone who keeps a cluster."""
-    return keeper.abeyance(
-        "run", "queues", HERE / "probes/misled_queues.py", "-n1", "--queues", HERE.parent / "queues/thorny"
-    )
+    probe = shutil.copy(HERE / "probes/misled_queues.py", keeper.folder)
+    return keeper.abeyance("run", "queues", probe, "-n1", "--queues", HERE.parent / "queues/thorny")
 
 
 def test_thorny_queues_give_no_false_finding(thorny):
