@@ -41,6 +41,7 @@ def cost(command: Sequence[str], env: Mapping[str, str] | None = None) -> Cost:
         with suppress(psutil.NoSuchProcess):
             memory = max(memory, first.memory_info().rss)
             known.update(first.children(recursive=True))  # A server stays known after the worker that started it.
+        known = {each for each in known if each.is_running()}  # The id of one that has ended may be another's by now.
         for each in known:
             with suppress(psutil.NoSuchProcess):
                 # A process's name is cut short once it has ended.
