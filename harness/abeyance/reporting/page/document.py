@@ -9,7 +9,6 @@ import gzip
 import hashlib
 import html
 import json
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
@@ -36,7 +35,6 @@ _SCRIPTS = [
     f"{name}.js"
     for name in ("dom", "chart", "timeline", "queues", "detail", "remarks", "history", "list", "scenario", "main")
 ]
-_AGAIN = re.compile(r"\n  again: (.*)\Z")
 _PNG = b"\x89PNG\r\n\x1a\n"
 
 
@@ -126,7 +124,7 @@ def _side(run: SavedRun, result: Result) -> dict[str, Any]:
     shown = {key: getattr(result, key) for key in keys}
     if changed := own_settings([result]).get("Changed"):
         shown["notices"] = [*result.notices, f"changed in your settings: {changed}"]
-    again = match[1] if (match := _AGAIN.search(result.text)) else ""
+    again = ""
     try:
         history, judgement = _opened(run.folder, result)
         again = printable(history.header.again)  # A cluster's words can end the text, and are no command.

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from abeyance.errors import InputError
 from abeyance.reporting.comparison import compare, identity
@@ -56,7 +57,7 @@ def columns_of(runs: Sequence[SavedRun], baseline: SavedRun | None = None) -> li
 
 def _own_baseline(run: SavedRun) -> SavedRun | None:
     """The one that a gate ran itself. A report that it was given lies elsewhere, and is not looked for."""
-    if any("=" in each.split()[0] for each in run.command.split(" --baseline ")[1:] if each.strip()):
+    if any(option == "--baseline" and "=" in value for option, value in pairwise(run.command.split())):
         with suppress(InputError):  # A gate can end before its baseline does.
             return read_run(run.folder / "baseline")
     return None

@@ -105,7 +105,7 @@ def parse(text: object, origin: object) -> Obj:
 
 def checked(config: Obj, origin: object) -> Obj:
     """A user's Configuration. Raises InputError for a mistake in a setting that we read."""
-    config = _without_nulls(config)
+    config = dict(_without_nulls(config))
     validate(config, _Configuration, origin)
     return config
 
@@ -114,8 +114,8 @@ def in_v1beta2(config: Obj) -> Obj:
     """v1beta1 has switches, and other defaults. What it switches off is None here."""
     if config.get("apiVersion") != _OLD:
         return config
-    new = {key: each for key, each in config.items() if key != "queueVisibility"} | {"apiVersion": _NEW}
-    defaults = {
+    new: Obj = {key: each for key, each in config.items() if key != "queueVisibility"} | {"apiVersion": _NEW}
+    defaults: dict[str, Obj] = {
         "fairSharing": {"preemptionStrategies": ["LessThanOrEqualToFinalShare", "LessThanInitialShare"]},
         "waitForPodsReady": {"timeout": "5m", "blockAdmission": True},
     }
