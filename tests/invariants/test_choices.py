@@ -95,6 +95,20 @@ def test_freed_quota_goes_to_the_first_that_fits(head_cpu, lull, winner, broken)
     assert len(violations(s, "queue-order")) == broken
 
 
+@pytest.mark.parametrize("winner", ["holder", "low"])
+def test_order_does_not_bind_the_evicted_or_where_both_fit(winner):
+    s, cpu = Setup(), "1" if winner == "holder" else "2"
+    s.queue(cpu=cpu)
+    s.run("holder", cpu=cpu)
+    for name, priority in (("low", 0), ("high", 1)):
+        s.workload(name, priority=priority)
+        s.status(name, QuotaReserved=False)
+    s.wait()
+    s.release("holder")
+    s.reserve(winner)
+    assert not violations(s, "queue-order")
+
+
 @pytest.mark.parametrize(("labelled", "due"), [(True, 7), (False, 3)])
 @pytest.mark.parametrize("given", [0, 3, 7])
 def test_a_workload_has_the_priority_of_its_class(labelled, due, given):

@@ -65,6 +65,8 @@ class CohortOrder(ModelChecker):
             if not self.concerns_tree(tree):
                 continue
             release = releases.pop(tree, None)
+            if release and release.change.uid == change.uid:
+                release = None  # An evicted Workload is back in its queue before the others are taken up.
             since = self._stirred.get((cluster, tree), self._stirred.get((cluster, ()), 0.0))
             self._stirred[cluster, tree] = self.clock.now
             try:
@@ -144,7 +146,9 @@ class QueueOrder(CohortOrder):
         if any(next(state.pending(name), None) for name in state.relatives(winner.queue) if name != winner.queue):
             return
         self.count(winner.wl)
-        if head.wl.uid != winner.wl.uid and self.first(winner.wl):
+        # Where there is room for both, their reservations may be written in either order.
+        lost = head.wl.uid != winner.wl.uid and sole_tree(state, winner.queue).lacks(head.need, {})
+        if lost and self.first(winner.wl):
             ours, theirs = (workload.priority(each.wl.object) for each in (winner, head))
             yield self.violation(
                 f"{named(winner.wl)} got freed quota before {head.wl.subject}, which was ahead of it and fitted:",
