@@ -83,7 +83,9 @@ def test_thorny_queues_give_no_false_finding(thorny):
     results = [each for name, each in thorny.results.items() if name != "test_misled_about_limits"]
     assert [each["verdict"] for each in results] == ["passed"] * 5, thorny.output
     lines = {key: each["lines"] for key, each in table(results).items()}
-    assert lines["default/training", "nominal quota"] == ["racked example.com/gpu=16", "racked pods=5"]
+    assert lines["default/training", "nominal quota"][0] == "racked example.com/gpu=16"
+    assert table(results)["default/training", "nominal quota"]["verdict"] == "not run"  # Its count of pods.
+    assert lines["default/counted", "at most, with borrowing"] == ["spot cpu=1", "spot pods=3"]
     assert lines["physics/b", "at most, with borrowing"] == ["reserved cpu=7", "spot cpu=2"]
     assert lines["default/serving", "pods land"] == ["reserved: yes", "spot: yes"]
     assert lines["default/serving", "gets lent quota back"] == ["reserved: not at risk", "spot: from lower priorities"]

@@ -101,6 +101,11 @@ def test_quota_of_pods_is_asked_for_by_count():
     assert main["template"]["spec"]["containers"][0]["resources"] == {"requests": {"cpu": "4"}}
 
 
+def test_no_empty_pods_are_sent_to_a_topology():
+    aim = aims({"f": {"topologyName": "racks"}}, ("cpu", "pods"))["f"]
+    assert (len(aim.pod_sets(aim.nominal, {})), aim.left_out) == (1, ["pods"])
+
+
 def test_resource_that_the_configuration_changes_is_left_out():
     rules = {"excludeResourcePrefixes": ["x.io/"], "transformations": [{"input": "gpu", "outputs": {"credits": "2"}}]}
     aim = aims({"f": {}}, ("cpu", "gpu", "x.io/nic", "credits"), {"resources": rules})["f"]

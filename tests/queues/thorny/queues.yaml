@@ -77,6 +77,15 @@ items:
         - coveredResources: [example.com/gpu, pods]
           flavors:
             - {name: racked, resources: [{name: example.com/gpu, nominalQuota: 16}, {name: pods, nominalQuota: 5}]}
+  - apiVersion: kueue.x-k8s.io/v1beta2
+    kind: ClusterQueue
+    metadata: {name: counted}
+    spec:
+      namespaceSelector: {}
+      resourceGroups:
+        - coveredResources: [cpu, pods]
+          flavors: [{name: spot, resources: [{name: cpu, nominalQuota: 1}, {name: pods, nominalQuota: 3}]}]
+  - {apiVersion: kueue.x-k8s.io/v1beta2, kind: LocalQueue, metadata: {name: counted}, spec: {clusterQueue: counted}}
   - {apiVersion: kueue.x-k8s.io/v1beta2, kind: LocalQueue, metadata: {name: a, namespace: physics}, spec: {clusterQueue: physics}}
   - {apiVersion: kueue.x-k8s.io/v1beta2, kind: LocalQueue, metadata: {name: b, namespace: physics}, spec: {clusterQueue: physics}}
   - {apiVersion: kueue.x-k8s.io/v1beta1, kind: LocalQueue, metadata: {name: serving}, spec: {clusterQueue: serving}}

@@ -26,7 +26,7 @@ class Aim:
     flavor: Change
     #: The quotas that a Workload can ask for directly.
     quotas: dict[str, Declared]
-    #: The resources that it cannot: Kueue's configuration drops or transforms them, or their quota is boundless.
+    #: The resources that it cannot: Kueue's configuration drops or transforms them, or their amount is out of reach.
     left_out: list[str]
     #: The flavors of its resource group, in their order.
     group: list[Change]
@@ -106,6 +106,8 @@ def aims_of(queue: Change, flavors: Mapping[str, Change], config: Obj) -> dict[s
         for flavor in members:
             own = quotas[flavor.name]
             plain = {name: each for name, each in own.items() if _is_plain(name, each, rules)}
+            if _has_topology(flavor):  # There Kueue v0.17.8 panics on the empty pods that would make up a count.
+                plain.pop("pods", None)
             found[flavor.name] = Aim(queue.name, flavor, plain, [name for name in own if name not in plain], members)
     return found
 

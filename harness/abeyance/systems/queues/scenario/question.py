@@ -104,6 +104,6 @@ def got(aim: Aim, amounts: Units, manner: str) -> Outcome:
     lines = [f"{aim.name} {name}={text}" for name, text in texts.items()]
     has = {f"{name} of {aim.name} {manner}": text for name, text in texts.items()}
     if aim.left_out:
-        why = f"not tried: {', '.join(aim.left_out)} of {aim.name}, which is transformed, excluded or boundless"
+        why = f"not tried: {', '.join(aim.left_out)} of {aim.name}, which a Workload cannot ask for directly"
         return Outcome(Verdict.NOT_RUN, [*lines, why], has)
     return Outcome(Verdict.PASSED, lines, has) if lines else Outcome("", [f"{aim.name}: none"])
