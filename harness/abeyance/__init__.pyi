@@ -4,12 +4,15 @@ from . import timeouts as timeouts
 from .backends import POD_IMAGE as POD_IMAGE
 from .backends import Need as Need
 from .backends import Node as Node
+from .backends.base import Diagnosis as Diagnosis
 from .backends.host_pod import HostPod as HostPod
 from .backends.topology import NodeWith as NodeWith
 from .environments import Environment as Environment
 from .environments.extension import register as register
 from .environments.operator import Operator as Operator
 from .environments.references import Reference as Reference
+from .environments.system import Errand as Errand
+from .environments.system import Inspection as Inspection
 from .environments.system import System as System
 from .environments.upgrade import BeforeUpgrade as BeforeUpgrade
 from .explore.program import Draw as Draw

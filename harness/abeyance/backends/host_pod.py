@@ -24,6 +24,8 @@ _CERTIFICATE_FILES = ("ca.crt", "ca.key", "tls.crt", "tls.key")
 
 
 class HostPod:
+    """A Deployment's container, to be run as a process. An operator's `on_host` fits it to that."""
+
     def __init__(self, folder: Path, objects: list[Obj], container: str, artifacts: Artifacts) -> None:
         self.folder, self._artifacts = folder, artifacts
         #: Holds a token of the Deployment's ServiceAccount once the process starts.

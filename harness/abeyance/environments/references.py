@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Reference:
+    """A field, `at`, in which objects of the kinds `within` name a cluster-wide object of the kind `to`."""
+
     #: The kind that is named.
     to: str
     #: How the field's path ends, with dots between keys and nothing for lists. A label's key will do, and is then

@@ -38,6 +38,8 @@ class Inspection:
 
 
 class System(DefectList):
+    """A suite, with its environment, its known defects and its hooks into the commands."""
+
     #: Also the name of its suite.
     name: ClassVar[str]
     #: What `abeyance up` and `abeyance watch` provide for that suite.

@@ -25,6 +25,7 @@ class Step:
 
 
 def step(verb: str, /, *args: Any, on: str = "", **options: Any) -> Step:
+    """A call of the verb of this name, on the cluster `on` or else the first."""
     return Step(verb, list(args), options, on)
 
 
@@ -43,6 +44,7 @@ class Part:
 
 
 def part(component: type[Component], /, *args: Any, **options: Any) -> Part:
+    """A component of a `Setup`, with the arguments that make it."""
     return Part(component.__module__, component.__name__, list(args), options)
 
 
@@ -65,6 +67,8 @@ class Setup:
 
 @dataclass(frozen=True)
 class Program:
+    """A setup, the features that it exercises, and the steps that make its world and then act on it."""
+
     setup: Setup
     features: Sequence[str]
     #: What exists before the first step.
@@ -87,6 +91,8 @@ class Draw:
 
 
 class Generator(ABC):
+    """Makes the programs that `abeyance explore` runs for one suite."""
+
     #: The suite that it explores.
     name: ClassVar[str]
     #: All that its programs may list, so that the summary can name those that none did.

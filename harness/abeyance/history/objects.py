@@ -37,6 +37,7 @@ def condition(obj: Obj | None, type_: str) -> Obj | None:
 
 
 def is_true(obj: Obj | None, type_: str) -> bool:
+    """Whether the status condition of that type is True."""
     found = condition(obj, type_)
     return found is not None and found.get("status") == "True"
 

@@ -14,6 +14,8 @@ from abeyance.judge.obligations import Obligations, Suspicions
 
 
 class Invariant:
+    """A promise that is checked in every history, one change at a time."""
+
     #: Stable: reports, known defects and users refer to it.
     id: ClassVar[str]
     #: The promise, in one sentence.

@@ -14,12 +14,16 @@ Result = Literal["succeeded", "failed"]
 
 
 class PodSet(NamedTuple):
+    """So many pods of one spec."""
+
     size: int
     #: The spec of each of its pods.
     spec: Obj
 
 
 class JobKind(ABC):
+    """How to read one kind of job: its suspension, its start, its result and its pods."""
+
     kind: ClassVar[str]
     #: Its name in Kueue's `integrations.frameworks`. Without one, a job counts as queued once it has a Workload.
     framework: ClassVar[str] = ""

@@ -20,6 +20,7 @@ def satisfies(subject: Handle, text: str, test: Callable[[Obj], object]) -> Cond
 
 
 def gone(subject: Handle) -> Condition:
+    """The object no longer exists."""
     return Condition(
         f"{subject} is gone", (subject,), frozenset([subject.kind]), lambda world: not subject.within(world)
     )
@@ -58,10 +59,12 @@ def started(job: Handle) -> Condition:
 
 
 def succeeded(job: Handle) -> Condition:
+    """Its status says that it has succeeded."""
     return _ended(job, "succeeded")
 
 
 def failed(job: Handle) -> Condition:
+    """Its status says that it has failed."""
     return _ended(job, "failed")
 
 
@@ -89,6 +92,7 @@ def running(job: Handle, pods: int | None = None, *, on: Collection[str] | None 
 
 
 def ready(job: Handle) -> Condition:
+    """One of its pods is ready."""
     return has_pod(job, "that is ready", lambda pod: is_true(pod, "Ready"))
 
 

@@ -66,9 +66,11 @@ class Handle(Tracked):
         return job_kind(self.kind)
 
     def suspend(self) -> None:
+        """Suspend the job."""
         self.patch(_nested(self.job_kind.suspend_path, True))
 
     def resume(self) -> None:
+        """Unsuspend the job."""
         self.patch(_nested(self.job_kind.suspend_path, False))
 
     def workload(self) -> "Handle":

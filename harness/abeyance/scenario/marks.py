@@ -23,7 +23,14 @@ MARKS = {
 
 # Where the plugin is not loaded, they are unregistered.
 with warnings.catch_warnings(action="ignore", category=pytest.PytestUnknownMarkWarning):
-    core, extended, gate, alone = pytest.mark.core, pytest.mark.extended, pytest.mark.gate, pytest.mark.alone
+    #: The scenario is in the core profile.
+    core = pytest.mark.core
+    #: The scenario is in the extended profile, which is the default.
+    extended = pytest.mark.extended
+    #: The scenario is also in the gate profile.
+    gate = pytest.mark.gate
+    #: Nothing runs beside the scenario.
+    alone = pytest.mark.alone
     _declare = pytest.mark.abeyance
 
 

@@ -15,6 +15,8 @@ _INERT = {"suspend": True, "replicatedJobs": [{"name": "main", "template": {"spe
 
 @dataclass(frozen=True)
 class JobSetOperator(GoOperator):
+    """The JobSet operator, for `environment`."""
+
     name = "jobset"
     overlay = "config/default"
     built_at = "bin/manager"

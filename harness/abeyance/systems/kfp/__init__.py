@@ -13,7 +13,9 @@ from abeyance.systems.kfp.kinds.workflow import steps_of
 from abeyance.systems.kfp.saved import holds_workflows, read_workflows
 from abeyance.systems.kueue.install.component import Kueue
 
+#: KFP alone, for `environment`.
 PIPELINES = Environment((KFP(),))
+#: KFP beside Kueue, for `environment`.
 QUEUED_PIPELINES = Environment((KFP(), Kueue()))
 
 register(KFP, tasks.SucceededMeansRan, tasks.CachingOffMeansRuns, tasks.TasksStartInOrder)

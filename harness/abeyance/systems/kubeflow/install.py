@@ -39,6 +39,8 @@ class _TaggedInManifests(GoOperator):
 
 @dataclass(frozen=True)
 class TrainingOperator(_TaggedInManifests):
+    """Kubeflow's training operator, for `environment`."""
+
     name = container = "training-operator"
     overlay = "manifests/overlays/standalone"
     built_at = "bin/manager"
@@ -65,6 +67,8 @@ class TrainingOperator(_TaggedInManifests):
 
 @dataclass(frozen=True)
 class MPIOperator(_TaggedInManifests):
+    """Kubeflow's MPI operator, for `environment`."""
+
     name = container = "mpi-operator"
     overlay = "manifests/overlays/standalone"
     built_at = "_output/cmd/bin/mpi-operator.v2"

@@ -10,6 +10,8 @@ from abeyance.systems.kueue.kinds.plain_pod import PlainPod
 
 
 class TaskState(StrEnum):
+    """What became of a task."""
+
     EXECUTED = "executed"
     CACHED = "served from cache"
     SKIPPED = "skipped by a condition"

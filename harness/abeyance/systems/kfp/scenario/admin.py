@@ -81,6 +81,7 @@ class KFPAdmin:
         return kueue.queue(self._quotas(kueue, gpus), name=name, namespace=self.namespace, **spec)
 
     def set_quota(self, kueue: KueueAdmin, queue: Queue, *, gpus: int) -> None:
+        """Replace the queue's quota of GPUs."""
         kueue.set_quota(queue, self._quotas(kueue, gpus))
 
     def pause_agent(self) -> AbstractContextManager[None]:

@@ -84,6 +84,7 @@ class Run(Handle):
         return self.cluster.kube.text(self.cluster.kube.path(pod.ref) + "/log", container="main")
 
     def terminate(self) -> None:
+        """Ask KFP's API to terminate it."""
         with self.cluster.acting(f"terminate run {self.id}"):
             self._api.terminate(self.id)
         self.cluster.wrote(self.read())

@@ -24,6 +24,7 @@ from abeyance.systems.kueue.install.configuration import FILE, frameworks, merge
 from abeyance.systems.kueue.install.own import OwnFile, refusal
 
 API = "kueue.x-k8s.io/v1beta2"
+#: The API version that Kueue converts to and from v1beta2.
 OLD_API = "kueue.x-k8s.io/v1beta1"
 METRICS_PORT = 8443
 

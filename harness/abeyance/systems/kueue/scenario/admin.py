@@ -39,6 +39,7 @@ class KueueAdmin:
         return self.flavor("default")
 
     def flavor(self, name: str = "", **spec: Any) -> Handle:
+        """A ResourceFlavor. The keywords are its spec."""
         return self.cluster.create(kueue_object("ResourceFlavor", name, **spec))
 
     def queue(
@@ -65,6 +66,7 @@ class KueueAdmin:
         return queue
 
     def local_queue(self, behind: Handle, *, name: str = "", namespace: str = "", **spec: Any) -> Queue:
+        """Another LocalQueue for the ClusterQueue `behind`."""
         local = self.cluster.create(kueue_object("LocalQueue", name, namespace=namespace, clusterQueue=behind, **spec))
         claims.eventually(has_condition(local, "Active") | has_condition(local, "Active", False))
         return Queue(local, behind)

@@ -18,6 +18,7 @@ def has_workload(subject: Handle, text: str = "", test: Callable[[Obj], object] 
 
 
 def reserved(subject: Handle) -> Condition:
+    """Its Workload has quota reserved."""
     return _decided(subject, "has quota reserved", workloads.reserved)
 
 
@@ -47,10 +48,12 @@ def pending(subject: Handle, message: str = "") -> Condition:
 
 
 def evicted(subject: Handle, reason: str | None = None) -> Condition:
+    """Its Workload is evicted; optionally, for this reason."""
     return _marked(subject, "Evicted", reason)
 
 
 def preempted(subject: Handle, reason: str | None = None) -> Condition:
+    """Its Workload is preempted; optionally, for this reason."""
     return _marked(subject, "Preempted", reason)
 
 
@@ -60,6 +63,7 @@ def finished(subject: Handle, reason: str | None = None) -> Condition:
 
 
 def deactivated(subject: Handle) -> Condition:
+    """Its Workload is not active."""
     return _decided(subject, "is deactivated", lambda obj: not workloads.active(obj))
 
 

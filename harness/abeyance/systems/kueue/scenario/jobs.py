@@ -9,6 +9,7 @@ from abeyance.scenario.pods import usual_container, usual_spec
 from abeyance.systems.kueue.install.component import API
 from abeyance.systems.kueue.scenario.queues import kueue_object
 
+#: The resource that `gpus=` asks for.
 GPU = "nvidia.com/gpu"
 #: What a pod asks for by default. Small, so that real nodes hold many.
 POD_CPU = "100m"

@@ -44,10 +44,12 @@ def sent_back(job: Handle) -> Condition:
 
 
 def connected(worker: Worker) -> Condition:
+    """The manager calls the worker active."""
     return has_condition(worker.member, "Active")
 
 
 def disconnected(worker: Worker) -> Condition:
+    """The manager calls the worker inactive."""
     return has_condition(worker.member, "Active", False)
 
 

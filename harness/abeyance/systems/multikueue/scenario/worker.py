@@ -64,6 +64,7 @@ class Worker:
         return self._manager.create(kueue_object("MultiKueueCluster", self.alias, clusterSource=source))
 
     def replace_kubeconfig(self, config: Obj) -> None:
+        """Give the manager another kubeconfig for it."""
         # Not the handle's own patch, which would put the token in the history.
         self._manager.patch(f"replace the kubeconfig in {self._secret}", self._secret.ref, _holding(config))
 

@@ -29,6 +29,7 @@ def with_job_manager(framework: str = FRAMEWORK) -> Environment:
 
 #: TrustyAI comes first, so that one that cannot be fetched is reported before Kueue is.
 AS_SHIPPED = Environment((TrustyAI(), Kueue()))
+#: The operator with its job manager on, and Kueue told of LMEvalJobs.
 WITH_JOB_MANAGER = with_job_manager()
 #: The job manager is off whatever the manifests say, so that a scenario, and not set-up, finds what it does to them.
 WITHOUT_KUEUE = Environment((TrustyAI(job_manager=False),), without=("kueue",))

@@ -69,6 +69,7 @@ def lm_eval_job(
     return queued(API, "LMEvalJob", queue, name, spec, priority, labels, {_SCRIPT: _PYTHON})
 
 
+#: The same as `started`.
 reports_started = started
 
 
