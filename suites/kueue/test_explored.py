@@ -1,6 +1,19 @@
 """Behaviour that generated programs have found broken."""
 
-from abeyance import admitted, declined, extended, gone, job, reserved, running, sentinel, timeouts
+from abeyance import (
+    Kueue,
+    admitted,
+    alone,
+    declined,
+    environment,
+    extended,
+    gone,
+    job,
+    reserved,
+    running,
+    sentinel,
+    timeouts,
+)
 
 pytestmark = extended
 
@@ -19,3 +32,15 @@ def test_job_of_a_deleted_local_queue_hands_its_quota_on(cluster, kueue):
 
     first.succeed()
     cluster.eventually(admitted(second), within=timeouts.PROMPT)
+
+
+@alone
+@environment(Kueue(fairSharing={"preemptionStrategies": ["LessThanOrEqualToFinalShare", "LessThanInitialShare"]}))
+def test_fair_sharing_bears_a_queue_with_no_cohort(cluster, kueue):
+    """With fair sharing, a job that would not fit even by preempting waits, in a ClusterQueue that has no cohort."""
+    queue = kueue.queue(cpu="200m", preemption={"withinClusterQueue": "LowerPriority"})
+    high = kueue.priority(100)
+    low, peer = cluster.create(job(queue)), cluster.create(job(queue, priority=high))
+    cluster.eventually(running(low) & running(peer))
+    large = cluster.create(job(queue, cpu="200m", priority=high))
+    cluster.never(reserved(large), until=declined(large))

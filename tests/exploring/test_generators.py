@@ -83,6 +83,12 @@ def test_a_flavor_with_a_topology_has_only_the_programs_nodes():
     }
 
 
+def test_with_fair_sharing_only_a_program_that_is_alone_has_a_queue_with_no_cohort():
+    fair = [(draw, each) for draw, it in programs("kueue") if draw.setup == "fair" for each in manifests(it)]
+    queues = [(draw.alone, each["spec"]) for draw, each in fair if each["kind"] == "ClusterQueue"]
+    assert {alone for alone, spec in queues if "cohortName" not in spec} == {True}
+
+
 def test_every_kind_of_job_is_submitted():
     submitted = {each["kind"] for suite in SUITES for _, it in programs(suite) for each in manifests(it)}
     assert submitted >= {name for name, kind in job_kinds().items() if registry.is_ours(type(kind))}

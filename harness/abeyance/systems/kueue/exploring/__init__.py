@@ -140,6 +140,8 @@ class KueuePrograms(Generator):
         site = Site(draw, _options(draw), [each for each in kinds if each.framework])
         if draw.setup == "fair":
             site.uses("fair-sharing")
+            # A queue with none can crash Kueue before v0.18, and that would end the programs beside this one.
+            site.always_in_cohort = not draw.alone
         if kinds and not site.kinds:
             site.play(lives.unqueued(site, kinds[0]))
         else:

@@ -50,6 +50,8 @@ class Site(Sketch):
         """`kinds` are those that it submits besides Jobs and pods."""
         super().__init__(draw, options)
         self.kinds = kinds
+        #: Whether a queue that would have no cohort gets one of its own.
+        self.always_in_cohort = False
         self.members: list[Member] = []
         self.jobs: list[Work] = []
         #: The resource that runs short, and the others that queues cover and pods request.
@@ -128,7 +130,8 @@ class Site(Sketch):
             for flavor, share in member.shares.items()
         }
         parent = "parentName" if member.kind == "Cohort" else "cohortName"
-        return {parent: member.parent or None, "resourceGroups": resource_groups({**quotas, **apart})}
+        own = f"{member.name}-alone" if self.always_in_cohort and member.kind != "Cohort" else None
+        return {parent: member.parent or own, "resourceGroups": resource_groups({**quotas, **apart})}
 
     def update(self, member: Member) -> None:
         self.edit(member.target, **self.place(member))
