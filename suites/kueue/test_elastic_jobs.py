@@ -39,6 +39,19 @@ def test_replaced_slice_is_deleted_after_its_retention(cluster, kueue):
 
 
 @relies_on(Kueue, featureGates={"ReclaimablePods": True})
+def test_job_grows_again_after_its_first_slice_has_gone(cluster, kueue):
+    """The pods of a second scale-up start, although the job's first slice has been deleted by then."""
+    work = cluster.create(job(kueue.queue(cpu=1), annotations=ELASTIC, spec={"completions": 10}))
+    cluster.eventually(running(work))
+    first = work.workload()
+    work.patch({"spec": {"parallelism": 2}})
+    cluster.eventually(finished(first))
+    cluster.eventually(gone(first), within=timeouts.PROMPT)
+
+    work.patch({"spec": {"parallelism": 3}})
+    cluster.eventually(running(work, 3), within=timeouts.RELAYED)
+
+
 def test_job_scaled_below_its_finished_pods_frees_its_quota(cluster, kueue):
     """A job that is scaled down to fewer pods than have succeeded still finishes its Workload when it ends."""
     work = cluster.create(job(kueue.queue(cpu=1), pods=4, annotations=ELASTIC))

@@ -6,12 +6,14 @@ from invariants.test_modelled import TAINT, Setup
 
 from abeyance.judge.defects import defect_anywhere
 from abeyance.systems.kueue.invariants.progress import WhatFitsIsAdmitted
+from abeyance.systems.kueue.invariants.promises.starting import AdmittedWorkStarts
+from abeyance.systems.kueue.invariants.suspension import SuspendedStartsNoPod
 
 
-def excuse(s):
+def excuse(s, invariant=WhatFitsIsAdmitted):
     s.wait()
     s.wait()
-    (violation,) = s.judge(invariants=[WhatFitsIsAdmitted]).violations
+    (violation,) = s.judge(invariants=[invariant]).violations
     defect = defect_anywhere(violation, s.header)
     return defect and defect.id
 
@@ -58,3 +60,28 @@ def test_node_that_an_unqueued_pod_leaves(squatted):
     if squatted:
         s.delete("pod")
     assert excuse(s) == ("kueue-13773" if squatted else None)
+
+
+@pytest.mark.parametrize("deleted", [True, False])
+def test_elastic_job_whose_first_slice_is_deleted(deleted):
+    s, elastic = Setup(), {"kueue.x-k8s.io/elastic-job": "true"}
+    s.job(suspend=False, annotations=elastic)
+    s.workload("first", owner="job", annotations=elastic)
+    s.workload("wl", owner="job", annotations=elastic | {"kueue.x-k8s.io/workload-slice-name": "first"})
+    s.reserve("wl")
+    s.pod(schedulingGates=[{"name": "kueue.x-k8s.io/elastic-job"}])
+    if deleted:
+        s.delete("first")
+    assert excuse(s, AdmittedWorkStarts) == ("kueue-14129" if deleted else None)
+
+
+@pytest.mark.parametrize(("since_suspension", "broken"), [(3, False), (6, True)])
+def test_a_slow_job_controller_has_its_grace_from_the_suspension(since_suspension, broken):
+    s = Setup()
+    s.start()
+    s.status("wl", Evicted=True)
+    s.wait(3)
+    s.edit("job", suspend=True)
+    s.wait(since_suspension)
+    s.pod()
+    assert len(s.judge(invariants=[SuspendedStartsNoPod]).violations) == broken

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from abeyance.history import Change, ClusterInfo, Header, Violation, World, describe
 from abeyance.systems.kueue.invariants.checker import DOCS, named
 from abeyance.systems.kueue.invariants.jobs import JobChecker, terminating
+from abeyance.systems.kueue.kinds import workload
 
 
 @dataclass(slots=True)
@@ -53,7 +54,11 @@ class SuspendedStartsNoPod(JobChecker):
         # Kueue lets go of a job that is being deleted.
         if (job := self.queued_job(change)) and not terminating(job):
             self.count(job)
-            if not self.admissions(job) and self.first(job):
+            # After an eviction, the job's controller has a grace of its own in which to learn of the suspension.
+            stopping = (job.cluster, job.uid) in self._suspensions and any(
+                workload.evicted(each.object) for each in self.workloads(job)
+            )
+            if not self.admissions(job) and not stopping and self.first(job):
                 yield self.violation(f"{named(job)} was not admitted, yet:", *self.why_unadmitted(job), started)
 
     def _track(self, job: Change, before: Change | None) -> None:

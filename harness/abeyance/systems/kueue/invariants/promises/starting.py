@@ -98,6 +98,11 @@ class AdmittedWorkStarts(Promise):
     claim = "an admitted job is unsuspended at the admitted size, and its pods lose Kueue's gates"
     source = f"{DOCS}/concepts/admission/"
 
+    def touched(self, change: Change, before: Change | None) -> Iterator[Change]:
+        yield from super().touched(change, before)
+        if change.kind == "Workload" and change.op == "deleted" and elastic(change):
+            yield from (each for job in self.owners(change) for each in self.workloads(job))
+
     def owed(self, subject: Change) -> Violation | None:
         if subject.kind == "Workload":
             return self._gated(subject) if in_force(subject) and not elsewhere(subject) else None
@@ -143,11 +148,17 @@ class AdmittedWorkStarts(Promise):
                 out = sum(gate not in gates(each) and phase(each) not in freed for each in ours)
                 if held and out < room:
                     return self.violation(
-                        f"{named(wl)} was admitted with room for {room} pods, yet only {out} lost the gate {gate}:",
+                        f"{named(wl)} was admitted with room for {room} pods, yet only {out} lost the gate {gate}"
+                        f"{self._of_its_chain(wl)}:",
                         wl.line("admitted"),
                         *(each.line("stayed gated") for each in held[:3]),
                     )
         return None
+
+    def _of_its_chain(self, wl: Change) -> str:
+        first = mark(wl, "kueue.x-k8s.io/workload-slice-name")
+        gone = first and not self.world.get(wl.cluster, "Workload", first, wl.namespace)
+        return ", and the job's first slice has gone" if gone else ""
 
     def _rooms(self, wl: Change, assignment: Obj) -> Iterator[tuple[str, int]]:
         if (places := placed(assignment)) is not None:
