@@ -7,6 +7,9 @@ from invariants.test_modelled import LOWER, Setup
 from abeyance import registry
 from abeyance.judge import Invariant
 
+#: Each has histories here that break it, and lawful ones.
+CHECKS = FLAVORS, ORDER, PRIORITY = "flavors-in-order", "queue-order", "priority-comes-from-class"
+
 
 def violations(story, check):
     return [each.summary for each in story.judge(invariants=[registry.of(Invariant)[check]]).violations]
@@ -50,7 +53,7 @@ def test_a_workload_gets_the_flavor_that_comes_first(first, when_can_borrow, due
     s = flavored(first, flavorFungibility={"whenCanBorrow": when_can_borrow})
     s.workload("wl")
     take(s, "wl", got)
-    assert len(violations(s, "flavors-in-order")) == (got != due)
+    assert len(violations(s, FLAVORS)) == (got != due)
 
 
 @pytest.mark.parametrize("why", ["second attempt", "another waits", "edited flavor", "fault"])
@@ -66,7 +69,7 @@ def test_a_later_flavor_can_be_lawful(why):
     if why == "second attempt":
         s.status("wl", QuotaReserved=False)
     take(s, "wl", "g")
-    assert not violations(s, "flavors-in-order")
+    assert not violations(s, FLAVORS)
 
 
 @pytest.mark.parametrize("when_can_preempt", ["TryNextFlavor", "MayStopSearch"])
@@ -75,7 +78,7 @@ def test_a_workload_that_fits_a_later_flavor_preempts_only_if_told_to(when_can_p
     s.run("low")
     s.workload("high", priority=1)
     s.preempt("low", "high")
-    assert len(violations(s, "flavors-in-order")) == (when_can_preempt == "TryNextFlavor")
+    assert len(violations(s, FLAVORS)) == (when_can_preempt == "TryNextFlavor")
 
 
 @pytest.mark.parametrize(
@@ -92,7 +95,7 @@ def test_freed_quota_goes_to_the_first_that_fits(head_cpu, lull, winner, broken)
     s.wait(lull)
     s.delete("holder")
     s.reserve(winner)
-    assert len(violations(s, "queue-order")) == broken
+    assert len(violations(s, ORDER)) == broken
 
 
 @pytest.mark.parametrize("winner", ["holder", "low"])
@@ -106,7 +109,7 @@ def test_order_does_not_bind_the_evicted_or_where_both_fit(winner):
     s.wait()
     s.release("holder")
     s.reserve(winner)
-    assert not violations(s, "queue-order")
+    assert not violations(s, ORDER)
 
 
 @pytest.mark.parametrize(("labelled", "due"), [(True, 7), (False, 3)])
@@ -119,4 +122,4 @@ def test_a_workload_has_the_priority_of_its_class(labelled, due, given):
     labels = {"kueue.x-k8s.io/priority-class": "urgent"} if labelled else {}
     s.create("Job", "job", {"template": {"spec": pod_spec(priorityClassName="high")}}, labels=labels)
     s.workload("wl", owner="job", priority=given)
-    assert len(violations(s, "priority-comes-from-class")) == (given != due)
+    assert len(violations(s, PRIORITY)) == (given != due)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from invariants import test_modelled
+from invariants import test_choices, test_modelled
 from invariants.story import Story, pod_spec, quotas
 
 from abeyance import registry
@@ -368,7 +368,8 @@ KUEUES = [
 
 @pytest.mark.parametrize("outcome", ["breaks", "lawful"])
 def test_every_invariant_has_a_history(outcome):
-    assert {each.values[0] for each in CASES[outcome] + test_modelled.CASES[outcome]} == {each.id for each in KUEUES}
+    told = {each.values[0] for each in CASES[outcome] + test_modelled.CASES[outcome]}
+    assert told | set(test_choices.CHECKS) == {each.id for each in KUEUES}
 
 
 def test_every_invariant_is_documented_with_its_source():
