@@ -9,6 +9,7 @@ from abeyance import (
     extended,
     gone,
     job,
+    pod_template,
     reserved,
     running,
     sentinel,
@@ -44,3 +45,11 @@ def test_fair_sharing_bears_a_queue_with_no_cohort(cluster, kueue):
     cluster.eventually(running(low) & running(peer))
     large = cluster.create(job(queue, cpu="200m", priority=high))
     cluster.never(reserved(large), until=declined(large))
+
+
+def test_pod_level_limit_is_charged(cluster, kueue):
+    """A job whose pod has only a pod-level limit waits for that much quota."""
+    template = pod_template(resources={})
+    template["spec"]["resources"] = {"limits": {"cpu": "200m"}}
+    work = cluster.create(job(kueue.queue(cpu="100m"), template=template))
+    cluster.never(reserved(work), until=declined(work))

@@ -45,3 +45,9 @@ def comparable(asked: Amounts, reserved: Amounts, rules: Obj, queues: Sequence[O
 def _covered(queue: Obj) -> set[str]:
     groups = dig(queue, "spec", "resourceGroups", default=())
     return {each["name"] for group in groups for flavor in group["flavors"] for each in flavor["resources"]}
+
+
+def by_pod_limit(spec: Obj) -> str:
+    """A remark on a pod that states an amount only as a limit on the whole pod, or the empty string."""
+    own = spec.get("resources") or {}
+    return " (by a pod-level limit)" if (own.get("limits") or {}).keys() - (own.get("requests") or {}).keys() else ""

@@ -4,7 +4,7 @@ After an attempt that came to nothing, Kueue goes on from the flavor that it had
 before it has written it. So only a first attempt is judged, in a cohort tree where nothing else is happening.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from abeyance.history import Change, Header, Violation, World, dig
@@ -86,7 +86,7 @@ class FlavorsInOrder(ModelChecker):
     def _unsure(self, state: State, wl: Change, queue: Change) -> bool:
         """A queue that is active shows that Kueue knows its flavors, so only their edits leave a doubt."""
         cluster, born, relatives = wl.cluster, self.born(wl), state.relatives(queue.name)
-        forms = [
+        forms: list[Sequence[Change | None]] = [
             *(self.seen["ClusterQueue"].states(cluster, name, born=born) for name in relatives),
             *(self.seen["ResourceFlavor"].of(cluster, name) for name in flavor_names(queue)),
         ]

@@ -7,7 +7,7 @@ from fractions import Fraction
 from abeyance.history import Change, Header, Obj, Violation, World, dig
 from abeyance.judge.quantity import format_quantity
 from abeyance.judge.requests import Amounts, amounts, pod_requests
-from abeyance.systems.kueue.invariants.charges import charged, comparable
+from abeyance.systems.kueue.invariants.charges import by_pod_limit, charged, comparable
 from abeyance.systems.kueue.invariants.checker import DOCS, named, newly_reserved
 from abeyance.systems.kueue.invariants.jobs import PREBUILT, JobChecker, elastic, mark
 from abeyance.systems.kueue.kinds import workload
@@ -70,6 +70,7 @@ class UsageEqualsRequests(JobChecker):
             if _nonzero(expected) != _nonzero(actual):
                 negative = {resource: amount * size for resource, amount in each_pod.items() if amount < 0}
                 remark = " (a negative request counts as 0)" if negative else ""
+                remark += by_pod_limit(pod_set["template"]["spec"])
                 return f"pod set {name} requests {_text(expected | negative)}{remark}", f"reserved {_text(actual)}"
         return None
 

@@ -8,7 +8,7 @@ from abeyance.history import Change, Header, Obj, Violation, World, dig
 from abeyance.judge.grace import GRACE
 from abeyance.judge.quantity import format_quantity
 from abeyance.judge.requests import Amounts, amounts, pod_requests
-from abeyance.systems.kueue.invariants.charges import charged, comparable
+from abeyance.systems.kueue.invariants.charges import by_pod_limit, charged, comparable
 from abeyance.systems.kueue.invariants.checker import DOCS, named
 from abeyance.systems.kueue.invariants.promises.promise import Key, Promise, in_force, key_of, role
 from abeyance.systems.kueue.kinds import workload
@@ -59,8 +59,9 @@ class RequestsFitReservation(Promise):
         for name, amount in sorted(asked.items()):
             if amount > (room := held.get(name, Fraction(0))):
                 holding = f"holds {name}={format_quantity(room)}"
+                remark = max(by_pod_limit(each["template"]["spec"]) for each in wl.object["spec"]["podSets"])
                 return self.violation(
-                    f"{named(wl)} {holding}, yet its pods request {format_quantity(amount)}:",
+                    f"{named(wl)} {holding}, yet its pods request {format_quantity(amount)}{remark}:",
                     wl.line(holding),
                     *(
                         each.line(f"requests {name}={format_quantity(self._costs[key_of(each)][name])}")
