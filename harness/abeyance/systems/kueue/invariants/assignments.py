@@ -9,6 +9,7 @@ from abeyance.history import Change, Header, Line, Obj, Violation, World, dig
 from abeyance.judge.grace import GRACE, Versions
 from abeyance.judge.quantity import format_quantity
 from abeyance.judge.requests import Amounts, amounts, pod_requests
+from abeyance.systems.kueue.invariants.charges import by_pod_limit
 from abeyance.systems.kueue.invariants.checker import DOCS, Checker, named, newly_reserved
 from abeyance.systems.kueue.invariants.jobs import elastic, mark, terminating
 from abeyance.systems.kueue.invariants.model import State
@@ -177,7 +178,10 @@ class TopologyAssignmentFits(ModelChecker):
                 yield self.violation(
                     f"{named(wl)} was assigned to {domain}, which has {format_quantity(capacity)} {name} "
                     f"and would need {format_quantity(used)}:",
-                    *(user.line(f"takes {format_quantity(use)} {name}") for user, use in shares[-_MOST_USERS_SHOWN:]),
+                    *(
+                        user.line(f"takes {format_quantity(use)} {name}{_how(user)}")
+                        for user, use in shares[-_MOST_USERS_SHOWN:]
+                    ),
                 )
 
     def _users(
@@ -229,6 +233,10 @@ class TopologyAssignmentFits(ModelChecker):
 def _pod(wl: Obj, pod_set: str) -> Obj:
     pod: Obj = dig(workload.pod_set(wl, pod_set), "template", "spec", default={})
     return pod
+
+
+def _how(user: Change) -> str:
+    return max((by_pod_limit(each["template"]["spec"]) for each in user.object["spec"].get("podSets", ())), default="")
 
 
 def _stays(holder: Holder) -> bool:

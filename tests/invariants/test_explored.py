@@ -1,4 +1,6 @@
-"""A known lost wake-up excuses a Workload that it has stranded, and no other."""
+"""A known defect that exploring meets excuses what it has caused, and nothing else."""
+
+from dataclasses import replace
 
 import pytest
 from invariants.story import pod_spec
@@ -8,6 +10,7 @@ from abeyance.judge.defects import defect_anywhere
 from abeyance.systems.kueue.invariants.progress import WhatFitsIsAdmitted
 from abeyance.systems.kueue.invariants.promises.starting import AdmittedWorkStarts
 from abeyance.systems.kueue.invariants.suspension import SuspendedStartsNoPod
+from abeyance.systems.kueue.invariants.usage import UsageEqualsRequests
 
 
 def excuse(s, invariant=WhatFitsIsAdmitted):
@@ -85,3 +88,13 @@ def test_a_slow_job_controller_has_its_grace_from_the_suspension(since_suspensio
     s.wait(since_suspension)
     s.pod()
     assert len(s.judge(invariants=[SuspendedStartsNoPod]).violations) == broken
+
+
+@pytest.mark.parametrize("field", ["limits", "requests"])
+def test_pod_level_amount_that_is_not_charged(field):
+    s = Setup()
+    s.components["kueue"] = replace(s.components["kueue"], version="v0.17.0")
+    s.queue()
+    s.workload("wl", pod={"containers": [{}], "resources": {field: {"cpu": "1"}}})
+    s.reserve("wl", cpu="0")
+    assert excuse(s, UsageEqualsRequests) == ("kueue-12780" if field == "limits" else None)
