@@ -118,7 +118,7 @@ class TopologyAssignmentFits(ModelChecker):
                 self.count(wl)
                 yield self.violation(
                     f"{named(wl)} has a topology assignment of the wrong size:",
-                    wl.line(f"places {placed} of the {size} pods of pod set {name}"),
+                    wl.line(f"places {placed} of the {size} pods of pod set {name}{_how(wl)}"),
                 )
 
     def _nodes(self, cluster: str, domain: Domain) -> list[list[Change]]:
