@@ -54,9 +54,9 @@ class FinishedStaysFinished(JobChecker):
         if result:
             self.count(change)
         if before and (earlier := self._result(before)) and earlier != result and self.first(change):
-            yield self.violation(
-                f"{named(change)} had {earlier}, yet:", before.line(earlier), change.line(result or "unfinished again")
-            )
+            waits = change.kind == "Workload" and not any(workload.reserved(each.object) for each in (before, change))
+            now = result or "unfinished again" + (", and waits for quota as it did before" if waits else "")
+            yield self.violation(f"{named(change)} had {earlier}, yet:", before.line(earlier), change.line(now))
 
     def _result(self, subject: Change) -> str | None:
         if subject.kind == "Workload":
