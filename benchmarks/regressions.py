@@ -33,7 +33,7 @@ from abeyance.reporting.conformance import FILE, read_conformance
 
 STAGES = ("gate", "suite", "explore")
 #: How many scenarios the first command gets. Each later one gets four times as many: starting one is not free.
-_FIRST_BATCH = 3
+_FIRST_BATCH = 6
 #: How often the clean run's sightings are collected, and how far outside a scenario one still counts for it.
 _LOOK_EVERY, _SLACK = 0.25, 1.0
 
@@ -65,7 +65,7 @@ class Measurement:
             clean, begun = self._baseline("gate", ["kueue", "--profile", "gate"]), time.monotonic()
             scenarios = self._promising(clean, [name])
             for batch in _batches(scenarios):
-                if found := _new(self._lab.run([name], batch), clean):
+                if found := _new(self._lab.run([name], batch, until_failure=not clean.failures), clean):
                     self._credit(name, "gate", found, time.monotonic() - begun)
                     break
             else:
@@ -184,12 +184,12 @@ class Lab:
         listed = subprocess.run(command, cwd=paths.DATA, check=True, capture_output=True, text=True).stdout
         return [line for line in listed.splitlines() if line.startswith("suites/") and "::" in line]
 
-    def run(self, on: Sequence[str], words: Sequence[str]) -> Outcome:
+    def run(self, on: Sequence[str], words: Sequence[str], *, until_failure: bool = False) -> Outcome:
         """`words` are scenarios, or a suite and its options."""
         workers = min(self._workers, len(words)) if "kueue" not in words else self._workers
         self._start()
         with self._sightings() as sightings:
-            status, out = self._judge(on, "run", *words, f"-n{workers}")
+            status, out = self._judge(on, "run", *words, f"-n{workers}", passed=["-x"] * until_failure)
         outcome, spans = Outcome(status), {}
         for each in read_conformance(out).scenarios:
             name = _as_given(each.id, words)
@@ -214,10 +214,10 @@ class Lab:
             raise SystemExit(f"the clusters did not start: see {self._folder / 'log'}")
         self._up = True
 
-    def _judge(self, on: Sequence[str], *words: str) -> tuple[int, Path]:
+    def _judge(self, on: Sequence[str], *words: str, passed: Sequence[str] = ()) -> tuple[int, Path]:
         out = Path(tempfile.mkdtemp(prefix=f"{'+'.join(on[:3]) or 'clean'}-", dir=self._folder))
         begun = time.monotonic()
-        status = self._abeyance(*words, *self._using(on), f"--out={out}")
+        status = self._abeyance(*words, *self._using(on), f"--out={out}", *(["--", *passed] if passed else []))
         print(f"{words[0]} {out.name}: status {status} after {time.monotonic() - begun:.0f} s", file=sys.stderr)
         if status not in (0, 1, 3) or not (out / FILE).exists():
             raise SystemExit(f"abeyance {words[0]} gave no answer: see {self._folder / 'log'}")

@@ -92,6 +92,7 @@ from .systems.kueue.scenario.conditions import evicted as evicted
 from .systems.kueue.scenario.conditions import finished as finished
 from .systems.kueue.scenario.conditions import has_workload as has_workload
 from .systems.kueue.scenario.conditions import pending as pending
+from .systems.kueue.scenario.conditions import placed as placed
 from .systems.kueue.scenario.conditions import preempted as preempted
 from .systems.kueue.scenario.conditions import reserved as reserved
 from .systems.kueue.scenario.jobs import GPU as GPU

@@ -6,9 +6,12 @@ from abeyance import (
     ApiError,
     admitted,
     declined,
+    dig,
     extended,
+    gate,
     gone,
     job,
+    pod_template,
     reserved,
     running,
     sentinel,
@@ -51,3 +54,24 @@ def test_job_deleted_without_its_dependents_frees_its_quota(cluster, kueue):
     orphan.delete()
     cluster.eventually(gone(orphan))
     cluster.eventually(admitted(cluster.create(job(queue))), within=timeouts.PROMPT)
+
+
+@gate
+def test_every_way_to_state_a_need_is_charged(cluster, kueue):
+    """A limit alone, a limit above a request, an init container and a sidecar count as Kubernetes counts them."""
+    queue = kueue.queue(cpu=1)
+
+    def helper(name, cpu, **more):
+        return pod_template(cpu=cpu)["spec"]["containers"][0] | {"name": name, **more}
+
+    def charged(cpu, **spec):
+        wanted = workload(queue)
+        wanted["spec"]["podSets"][0]["template"] = pod_template(**spec)
+        work = cluster.create(wanted)
+        cluster.eventually(admitted(work))
+        assert dig(work.read(), "status", "admission", "podSetAssignments", 0, "resourceUsage") == {"cpu": cpu}
+
+    charged("200m", resources={"limits": {"cpu": "200m"}})
+    charged("100m", resources={"requests": {"cpu": "100m"}, "limits": {"cpu": "200m"}})
+    charged("150m", initContainers=[helper("init", "150m")])
+    charged("120m", initContainers=[helper("sidecar", "20m", restartPolicy="Always")])

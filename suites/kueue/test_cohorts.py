@@ -4,7 +4,6 @@ from abeyance import Quota, core, declined, extended, gate, has_pod, job, runnin
 
 
 @core
-@gate
 def test_queue_borrows_what_its_cohort_leaves_unused(cluster, kueue):
     """A queue borrows another member's idle quota, and no more than there is."""
     cohort = kueue.cohort()
@@ -18,6 +17,7 @@ def test_queue_borrows_what_its_cohort_leaves_unused(cluster, kueue):
 
 
 @core
+@gate
 def test_borrowing_limit_caps_the_borrower(cluster, kueue):
     """A queue borrows up to its borrowingLimit, however much is idle."""
     cohort = kueue.cohort()
@@ -30,6 +30,7 @@ def test_borrowing_limit_caps_the_borrower(cluster, kueue):
 
 
 @extended
+@gate
 def test_lending_limit_keeps_quota_for_its_owner(cluster, kueue):
     """A queue lends up to its lendingLimit, and the rest stays free for its own jobs."""
     cohort = kueue.cohort()
@@ -52,6 +53,7 @@ def test_quota_crosses_a_cohort_tree(cluster, kueue):
 
 
 @extended
+@gate
 def test_branch_limit_binds_its_queues_together(cluster, kueue):
     """A Cohort's borrowingLimit caps the sum of what its queues take from its parent."""
     branch = kueue.cohort(cpu=Quota(0, borrow="100m"), parent=kueue.cohort(cpu=1))

@@ -13,6 +13,7 @@ from abeyance import (
     reserved,
     running,
     sentinel,
+    workload,
 )
 
 SMALL = {"cpu": "100m"}
@@ -20,7 +21,6 @@ NONE = {"cpu": 0}
 
 
 @core
-@gate
 def test_flavors_fill_in_their_listed_order(cluster, kueue):
     """A job takes the first flavor that has room for it."""
     reserved_nodes, spot = kueue.flavor("reserved"), kueue.flavor("spot")
@@ -76,6 +76,7 @@ def test_when_can_borrow_decides_between_flavors(cluster, kueue):
 
 
 @extended
+@gate
 @relies_on(Kueue, featureGates={"FlavorFungibility": True})
 def test_when_can_preempt_may_stop_at_a_full_flavor(cluster, kueue):
     """With whenCanPreempt MayStopSearch, a job preempts in the first flavor although the second is free."""
@@ -91,3 +92,65 @@ def test_when_can_preempt_may_stop_at_a_full_flavor(cluster, kueue):
     high = cluster.create(job(queue, priority=kueue.priority(100)))
     cluster.eventually(preempted(low))
     cluster.eventually(admitted(high) & admitted(low))
+
+
+@extended
+@gate
+@relies_on(Kueue, featureGates={"FlavorFungibility": True})
+def test_each_pod_set_gets_the_first_flavor_that_suits_it(cluster, kueue):
+    """Taints, selectors, affinity and what earlier pod sets took decide, for each group of resources by itself."""
+    zone, taint = "abeyance.dev/zone", {"key": "abeyance.dev/spot", "value": "true", "effect": "NoSchedule"}
+    spot, memory = kueue.flavor("spot", nodeTaints=[taint]), kueue.flavor("memory")
+    east, west = (kueue.flavor(name, nodeLabels={zone: name}) for name in ("east", "west"))
+    quota = {"cpu": 1, "pods": 2}
+    queue = kueue.queue({spot: quota, east: quota, west: quota, memory: {"memory": "1Gi"}})
+
+    def gets(*flavors, cpus=("100m",), **spec):
+        wanted = workload(queue, *cpus)
+        for each in wanted["spec"]["podSets"]:
+            each["template"]["spec"] |= spec
+            each["template"]["spec"]["containers"][0]["resources"]["requests"]["memory"] = "1Mi"
+        work = cluster.create(wanted)
+        cluster.eventually(admitted(work))
+        given = [each["flavors"] for each in work.read()["status"]["admission"]["podSetAssignments"]]
+        assert given == [{"cpu": each.name, "pods": each.name, "memory": memory.name} for each in flavors]
+        work.delete()
+
+    def affinity(*keys):
+        terms = [{"matchExpressions": [{"key": key, "operator": "In", "values": ["west"]}]} for key in keys]
+        return {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}}}
+
+    gets(east)
+    gets(spot, tolerations=[taint])
+    gets(west, nodeSelector={zone: "west"})
+    gets(west, affinity=affinity(zone))
+    gets(east, affinity=affinity(zone, "abeyance.dev/other"))
+    gets(east, west, east, cpus=("600m", "600m", "400m"))
+    gets(east, east, west, cpus=("1m", "1m", "1m"))
+
+
+@extended
+@gate
+@relies_on(Kueue, fairSharing=None, featureGates={"FlavorFungibility": True})
+def test_fungibility_weighs_borrowing_against_preemption(cluster, kueue):
+    """Of flavors that all need borrowing the first is taken, and `preference` decides between that and preempting."""
+    first, second, third = (kueue.flavor(name) for name in ("first", "second", "third"))
+    cohort = kueue.cohort({first: {"cpu": 1}, second: {"cpu": 1}})
+    onward = {"whenCanBorrow": "TryNextFlavor", "whenCanPreempt": "TryNextFlavor"}
+    queue = kueue.queue(
+        {first: NONE, second: NONE, third: SMALL},
+        cohort=cohort,
+        preemption={"withinClusterQueue": "LowerPriority"},
+        flavorFungibility=onward,
+    )
+    low = cluster.create(workload(queue))
+    cluster.eventually(admitted(low, flavor=third))
+    borrower = cluster.create(workload(queue, priority=1))
+    cluster.eventually(admitted(borrower, flavor=first) & ~preempted(low))
+
+    queue.cluster_queue.patch({"spec": {"flavorFungibility": {"preference": "PreemptionOverBorrowing"}}})
+    cluster.eventually(has_condition(queue.cluster_queue, "Active"))
+    high = cluster.create(workload(queue, priority=1))
+    cluster.eventually(preempted(low) & ~reserved(high))
+    low.delete()
+    cluster.eventually(admitted(high, flavor=third))

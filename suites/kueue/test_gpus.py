@@ -41,6 +41,7 @@ def test_gpu_quota_with_no_gpu_node_strands_the_pod(cluster, kueue):
     cluster.eventually(admitted(work) & unschedulable(work, f"Insufficient {GPU}"))
 
 
+@gate
 @relies_on(Kueue, resources={"quotaCheckStrategy": "BlockUndeclared"})
 def test_resource_that_the_queue_lacks_is_not_granted(cluster, kueue):
     """A job that asks for a GPU waits in a queue that covers only CPU."""

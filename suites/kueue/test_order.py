@@ -21,6 +21,7 @@ def test_higher_priority_is_admitted_first(cluster, kueue):
 
 
 @core
+@gate
 def test_equal_priorities_go_oldest_first(cluster, kueue):
     """Of two jobs of one priority, the older is admitted first."""
     queue = kueue.queue(cpu="100m", stopPolicy="Hold", active=False)
@@ -52,6 +53,7 @@ def test_relabelled_job_moves_up_the_queue(cluster, kueue):
 
 
 @core
+@gate
 def test_best_effort_lets_a_small_job_pass(cluster, kueue):
     """By default, a job that fits passes one ahead of it that does not."""
     queue = kueue.queue(cpu="100m")
@@ -63,6 +65,7 @@ def test_best_effort_lets_a_small_job_pass(cluster, kueue):
 
 
 @core
+@gate
 def test_strict_fifo_head_blocks_those_behind(cluster, kueue):
     """Under StrictFIFO, a job that fits waits for as long as an older one that does not."""
     queue = kueue.queue(cpu="200m", queueingStrategy="StrictFIFO")

@@ -1,6 +1,8 @@
 """Pods that are queued by themselves, or as a group."""
 
 from abeyance import (
+    Kueue,
+    admitted,
     core,
     declined,
     evicted,
@@ -9,11 +11,17 @@ from abeyance import (
     finished,
     gate,
     gone,
+    has_condition,
     has_pod,
     job,
+    pending,
     pod,
+    relies_on,
+    reserved,
     running,
+    satisfies,
     sentinel,
+    workload,
 )
 
 
@@ -32,6 +40,7 @@ def test_plain_pod_is_gated_until_admitted(cluster, kueue):
 
 
 @extended
+@gate
 def test_preempted_plain_pod_is_deleted(cluster, kueue):
     """A pod cannot be suspended, so preemption deletes it."""
     queue = kueue.queue(cpu="100m", preemption={"withinClusterQueue": "LowerPriority"})
@@ -43,6 +52,7 @@ def test_preempted_plain_pod_is_deleted(cluster, kueue):
 
 
 @extended
+@gate
 def test_pod_group_waits_for_its_last_member(cluster, kueue):
     """No pod of a group starts until all of them exist, and the group finishes when all have succeeded."""
     queue = kueue.queue(cpu="200m")
@@ -72,3 +82,59 @@ def test_failed_group_member_can_be_replaced(cluster, kueue):
     first.succeed()
     replacement.succeed()
     cluster.eventually(finished(first))
+
+
+@extended
+@gate
+@relies_on(Kueue, featureGates={"ReclaimablePods": True})
+def test_group_of_two_roles_sheds_replaces_and_finishes(cluster, kueue):
+    """A surplus pod goes, a failed one is awaited, a succeeded one frees quota, and an unretriable one is the last."""
+    queue = kueue.queue(cpu="400m")
+
+    def member(**options):
+        return cluster.create(pod(queue, group=("team", 3), **options))
+
+    driver, first, second = member(cpu="200m"), member(), member()
+    cluster.eventually(running(driver) & running(first) & running(second) & admitted(driver, pods=3))
+    group, surplus = driver.workload(), member()
+    cluster.eventually(gone(surplus) & running(first) & running(second))
+
+    second.fail()
+    cluster.eventually(has_condition(group, "WaitingForReplacementPods"))
+    last = member(annotations={"kueue.x-k8s.io/retriable-in-group": "false"})
+    released = satisfies(second, "has no finalizer", lambda obj: not obj["metadata"].get("finalizers"))
+    cluster.eventually(running(last) & released & has_condition(group, "WaitingForReplacementPods", False))
+
+    following = cluster.create(workload(queue, "300m"))
+    cluster.eventually(pending(following))
+    driver.succeed()
+    first.succeed()
+    cluster.eventually(admitted(following) & ~finished(group))
+    last.fail()
+    cluster.eventually(finished(group))
+
+
+@extended
+@gate
+def test_group_is_stopped_by_eviction_and_by_losing_its_workload(cluster, kueue):
+    """With fast admission one pod reserves for all. Eviction deletes the pods, and so does losing the Workload."""
+    queue = kueue.queue(cpu="200m")
+
+    def member():
+        return cluster.create(
+            pod(queue, group=("pair", 2), annotations={"kueue.x-k8s.io/pod-group-fast-admission": "true"})
+        )
+
+    first = member()
+    cluster.eventually(running(first) & admitted(first, pods=2))
+    group = first.workload()
+    group.patch({"spec": {"active": False}})
+    cluster.eventually(
+        ~running(first) & ~reserved(group) & has_condition(group, "WaitingForReplacementPods", reason="Deactivated")
+    )
+
+    second, third = member(), member()
+    group.patch({"spec": {"active": True}})
+    cluster.eventually(running(second) & running(third) & gone(first))
+    group.delete()
+    cluster.eventually(gone(group) & gone(second) & gone(third))

@@ -7,6 +7,7 @@ from abeyance import (
     evicted,
     extended,
     finished,
+    gate,
     gone,
     has_condition,
     job,
@@ -54,6 +55,7 @@ def test_preempted_group_gets_no_quota_until_it_has_pods_again(cluster, kueue):
     cluster.never(reserved(group), until=sentinel())
 
 
+@gate
 def test_stateful_set_scaled_to_zero_frees_its_quota(cluster, kueue):
     """A StatefulSet with no replicas holds no quota, although a finalizer keeps its ended pod for a while."""
     queue = kueue.queue(cpu="100m")

@@ -57,6 +57,7 @@ def test_only_the_lowest_priority_is_preempted(cluster, kueue):
 
 
 @extended
+@gate
 @relies_on(Kueue, featureGates={"SchedulerTimestampPreemptionBuffer": False})
 def test_older_job_may_preempt_a_newer_equal(cluster, kueue):
     """Under LowerOrNewerEqualPriority, a job preempts one of its own priority that came after it."""
@@ -85,6 +86,7 @@ def test_owner_reclaims_lent_quota(cluster, kueue):
 
 
 @extended
+@gate
 def test_reclaiming_from_lower_priority_spares_an_equal(cluster, kueue):
     """Under reclaimWithinCohort LowerPriority, a borrower of the same priority keeps what it has."""
     cohort = kueue.cohort()
@@ -97,6 +99,7 @@ def test_reclaiming_from_lower_priority_spares_an_equal(cluster, kueue):
 
 
 @extended
+@gate
 @relies_on(Kueue, fairSharing=None)
 def test_borrower_preempts_only_below_the_threshold(cluster, kueue):
     """Under borrowWithinCohort, one borrower preempts another, but none above maxPriorityThreshold."""

@@ -1,9 +1,10 @@
 """Which queue a job goes to, and which jobs Kueue leaves alone."""
 
-from abeyance import admitted, core, declined, extended, has_pod, has_workload, job, running, sentinel, suspended
+from abeyance import admitted, core, declined, extended, gate, has_pod, has_workload, job, running, sentinel, suspended
 
 
 @core
+@gate
 def test_job_that_names_no_queue_is_left_alone(cluster):
     """A job with no queue label runs with no Workload."""
     work = cluster.create(job())
@@ -12,6 +13,7 @@ def test_job_that_names_no_queue_is_left_alone(cluster):
 
 
 @extended
+@gate
 def test_job_waits_for_its_local_queue_to_exist(cluster, kueue):
     """A job that names a missing LocalQueue is held until there is one."""
     behind = kueue.queue(cpu="100m").cluster_queue
@@ -23,6 +25,7 @@ def test_job_waits_for_its_local_queue_to_exist(cluster, kueue):
 
 
 @extended
+@gate
 def test_local_queue_named_default_takes_unlabelled_jobs(cluster, kueue):
     """A job that names no queue goes to the namespace's LocalQueue `default`."""
     queue = kueue.queue(cpu=0, name="default")
@@ -34,6 +37,7 @@ def test_local_queue_named_default_takes_unlabelled_jobs(cluster, kueue):
 
 
 @extended
+@gate
 def test_cluster_queue_admits_only_selected_namespaces(cluster, kueue):
     """A ClusterQueue admits from the namespaces that its selector matches, and from no other."""
     selector = {"matchLabels": {"kubernetes.io/metadata.name": cluster.namespace}}

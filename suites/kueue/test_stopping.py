@@ -62,7 +62,6 @@ def test_drained_local_queue_spares_its_neighbour(cluster, kueue):
 
 
 @core
-@gate
 def test_deactivated_workload_stays_out_until_reactivated(cluster, kueue):
     """Setting `active: false` stops a running job, which is not queued again until it is set back."""
     work = cluster.create(job(kueue.queue(cpu="100m")))
@@ -77,6 +76,7 @@ def test_deactivated_workload_stays_out_until_reactivated(cluster, kueue):
 
 
 @extended
+@gate
 def test_job_is_deactivated_after_its_maximum_time(cluster, kueue):
     """A job that outlasts its maximum execution time is deactivated and stopped."""
     work = cluster.create(job(kueue.queue(cpu="100m"), labels={"kueue.x-k8s.io/max-exec-time-seconds": "2"}))

@@ -29,7 +29,6 @@ def test_job_that_fits_runs_to_completion(cluster, kueue):
     cluster.eventually(succeeded(work) & finished(work, "Succeeded"))
 
 
-@gate
 def test_job_without_quota_starts_no_pod(cluster, kueue):
     """A job is suspended and has no pod until its queue has quota for it."""
     queue = kueue.queue(cpu=0)
@@ -51,7 +50,6 @@ def test_too_little_more_quota_releases_nothing(cluster, kueue):
     cluster.never(has_pod(work), until=declined(work))
 
 
-@gate
 def test_finished_job_makes_way_for_the_next(cluster, kueue):
     """A job waits while another holds the quota, and runs when that one has succeeded."""
     queue = kueue.queue(cpu="100m")

@@ -22,7 +22,7 @@ class StandInLab:
     def scenarios(self):
         return GATE + REST
 
-    def run(self, on, words):
+    def run(self, on, words, until_failure=False):
         scenarios = [each for each in (GATE if "kueue" in words else words) if on or each not in self.unjudged]
         self.runs.append((list(on), scenarios))
         failures = {}
@@ -59,7 +59,7 @@ def measure(monkeypatch):
 def test_each_switch_is_credited_to_the_first_stage_that_catches_it(measure):
     lab, state = StandInLab([("a", "gate-0", "x"), ("ab", "gate-7", "x"), ("b", "rest-1", "x"), ("c", "p.py", "x")]), {}
     assert measure(lab, state) == {"a": ("gate", "gate-0"), "b": ("suite", "rest-1"), "c": ("explore", "p.py")}
-    assert [scenarios for on, scenarios in lab.runs if "a" in on] == [GATE[:3]]
+    assert [scenarios for on, scenarios in lab.runs if "a" in on] == [GATE[:6]]
     assert list(regressions.summary("abc", state))[-3:] == [
         "up to gate: 1 of 3",
         "up to suite: 2 of 3",
@@ -84,7 +84,7 @@ def test_what_is_no_catch(measure, lab):
 def test_scenario_that_has_caught_one_switch_is_tried_first_for_the_next(measure):
     lab = StandInLab([("a", "gate-7", "x"), ("b", "gate-7", "x")])
     measure(lab)
-    assert [scenarios for on, scenarios in lab.runs if "b" in on] == [["gate-7", "gate-0", "gate-1"]]
+    assert [scenarios for on, scenarios in lab.runs if "b" in on] == [["gate-7", *GATE[:5]]]
 
 
 def test_switch_that_changes_no_decision_is_only_explored(measure):

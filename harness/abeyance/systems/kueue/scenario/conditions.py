@@ -1,11 +1,13 @@
 """Conditions on what Kueue has decided. Each takes a job, and reads its Workload, or takes a Workload itself."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Mapping
 
 from abeyance.history import Obj, World, condition, dig
 from abeyance.scenario.condition import Condition
 from abeyance.scenario.conditions import matches, satisfies
 from abeyance.scenario.handle import Handle
+from abeyance.systems.kueue.invariants.model.placements import placements
 from abeyance.systems.kueue.kinds import workload as workloads
 
 #: What the scheduler says of a Workload that it will try again at once.
@@ -33,6 +35,18 @@ def admitted(subject: Handle, *, flavor: Handle | None = None, pods: int | None 
 
     text = "is admitted" + (f" to {flavor}" if flavor else "") + (f" with {pods} pod(s)" if pods else "")
     return _decided(subject, text, test)
+
+
+def placed(subject: Handle, pods: Mapping[str, int]) -> Condition:
+    """Its topology assignment has just so many pods on each node, or in each domain of the topology's lowest level."""
+
+    def test(obj: Obj) -> bool:
+        found: Counter[str] = Counter()
+        for each in placements(obj):
+            found[each.domain.values[-1]] += each.pods
+        return found == Counter(pods)
+
+    return _decided(subject, "is placed as " + ", ".join(f"{name}={count}" for name, count in pods.items()), test)
 
 
 def pending(subject: Handle, message: str = "") -> Condition:
