@@ -96,7 +96,7 @@ class Settings(Model):
         default={}, description="existing: a context, or CLUSTER=CONTEXT for each cluster of a topology. Repeatable."
     )
     allow_install: bool = Field(default=False, description="existing: install what is absent, and remove it after.")
-    allow_nodes: bool = Field(default=False, description="existing: lend nodes labels, taints and fake resources.")
+    allow_nodes: bool = Field(default=False, description="existing: add labels, taints and fake resources to nodes.")
     allow_faults: bool = Field(default=False, description="existing: stop and restart operators.")
 
     @field_validator("context", mode="before")

@@ -14,7 +14,7 @@ from abeyance.files import parse_yaml
 from abeyance.reporting.conformance import read_conformance
 from abeyance.settings import Settings
 
-REPORT = paths.DATA / "reports" / "trustyai-v1.32.0"
+REPORT = paths.DATA / "reports" / "trustyai-v1.32.0-kind"
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,5 @@
 """For each invariant: histories that break it, lawful ones that it judges, and those that it leaves alone."""
 
-from pathlib import Path
-
 import pytest
 from invariants import test_choices, test_modelled
 from invariants.story import Story, pod_spec, quotas
@@ -370,11 +368,6 @@ KUEUES = [
 def test_every_invariant_has_a_history(outcome):
     told = {each.values[0] for each in CASES[outcome] + test_modelled.CASES[outcome]}
     assert told | set(test_choices.CHECKS) == {each.id for each in KUEUES}
-
-
-def test_every_invariant_is_documented_with_its_source():
-    rows = (Path(__file__).parents[2] / "docs/invariants.md").read_text().splitlines()
-    assert [each.id for each in KUEUES if not any(each.id in row and each.source in row for row in rows)] == []
 
 
 def test_evidence_tells_the_story():

@@ -1,7 +1,6 @@
 """MultiKueue's invariants: histories that break each, and lawful ones that only look broken by their arrival order."""
 
 import copy
-from pathlib import Path
 
 import pytest
 
@@ -257,8 +256,3 @@ def test_deleted_namesake(by_scenario):
 def test_a_single_cluster_is_not_judged_by_them():
     header = Header("test_single", {"main": ClusterInfo(components={"kueue": ComponentInfo("v0.17.8")})})
     assert judge(History(header, [End(0)]), invariants=OURS, defects=()).judged == {}
-
-
-def test_each_is_documented_with_its_source():
-    rows = (Path(__file__).parents[2] / "docs/invariants.md").read_text().splitlines()
-    assert [each.id for each in OURS if not any(each.id in row and each.source in row for row in rows)] == []

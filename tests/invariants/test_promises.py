@@ -1,7 +1,5 @@
 """For each promise: histories that leave it unkept, and their lawful neighbours."""
 
-from pathlib import Path
-
 import pytest
 from invariants.story import GATE, Story, pod_spec
 
@@ -353,11 +351,6 @@ def test_a_lawful_neighbour_passes(check, tell, how):
 @pytest.mark.parametrize("outcome", CASES)
 def test_every_promise_has_a_history(outcome):
     assert {each.values[0] for each in CASES[outcome]} == {each.id for each in PROMISES}
-
-
-def test_every_promise_is_documented_with_its_source():
-    rows = (Path(__file__).parents[2] / "docs/invariants.md").read_text().splitlines()
-    assert [each.id for each in PROMISES if not any(each.id in row and each.source in row for row in rows)] == []
 
 
 def test_time_under_a_fault_does_not_count():

@@ -3,9 +3,7 @@
 import pytest
 from invariants.story import Story
 
-from abeyance import paths, registry
 from abeyance.history import ComponentInfo
-from abeyance.judge import Invariant
 from abeyance.judge.job_kind import QUEUE_LABEL
 
 AGREES, STAYS = "evaluation-state-agrees-with-pod", "completed-evaluation-stays-completed"
@@ -132,9 +130,3 @@ def test_affinity_can_confine_a_pod_to_its_flavor(values, checks):
         affinity={"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}},
     )
     assert broken(story) == checks
-
-
-def test_each_is_documented():
-    page = (paths.DATA / "docs/trustyai.md").read_text()
-    own = [each for each in registry.of(Invariant).values() if each.component == "trustyai"]
-    assert [each.id for each in own if each.id in page and each.source in page] == [AGREES, STAYS]

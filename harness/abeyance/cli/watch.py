@@ -29,7 +29,7 @@ _NAMED_STRAGGLERS = 5
 def watch(
     settings: Settings,
     command: Annotated[list[str], typer.Argument(metavar="COMMAND", help="Any program that reads KUBECONFIG.")],
-    suite: Annotated[str, typer.Option(help="Whose clusters and components to provide. Default: kueue.")] = "",
+    suite: Annotated[str, typer.Option("--suite", metavar="SUITE", help="Whose clusters. Default: kueue.")] = "",
 ) -> None:
     """Apply the invariants to what another program does.
 

@@ -1,4 +1,7 @@
-"""The history: every change on every cluster, and what the scenario did meanwhile. docs/histories.md has the format."""
+"""The history: every change on every cluster, and what the scenario did meanwhile.
+
+docs/reference/formats.md has the format.
+"""
 
 from abeyance.history.format import History as History
 from abeyance.history.format import encode as encode

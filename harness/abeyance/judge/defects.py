@@ -30,6 +30,8 @@ class Defect(Model):
     component: str
     #: The releases that have it, such as "==0.17.0".
     versions: str
+    #: Those on which it has been reproduced, for the track record.
+    seen: tuple[str, ...] = ()
     #: The test function that shows it, where each signature excuses one violation. Nowhere else does it excuse any.
     #: With none, it excuses every violation that fits, in any scenario and under `watch`.
     scenario: str = ""

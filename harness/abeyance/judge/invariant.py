@@ -22,6 +22,8 @@ class Invariant:
     claim: ClassVar[str]
     #: The upstream page that makes it.
     source: ClassVar[str]
+    #: When it does not bind, for the docs.
+    exceptions: ClassVar[str] = ""
     #: The component that makes it (empty: it binds everywhere), and the versions in which it holds, such as ">=0.17".
     component: ClassVar[str]
     versions: ClassVar[str] = ""

@@ -1,4 +1,4 @@
-"""index.html: one or more runs, as one file that needs no network. docs/reports.md says how to read it."""
+"""index.html: one or more runs, as one file that needs no network. docs/reference/page.md says how to read it."""
 
 from abeyance.reporting.page.document import NAME, write_page
 

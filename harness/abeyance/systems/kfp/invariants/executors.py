@@ -12,9 +12,14 @@ _SDK = "https://kubeflow-pipelines.readthedocs.io/en/sdk-2.17.0/source/dsl.html#
 
 
 class ResourcesAsAsked(PipelineInvariant):
+    """An executor has the requests and limits that its task asked for, and no device besides."""
+
     id = "executor-has-its-tasks-resources"
     claim = "an executor's resources are what its task asked for"
     source = _SDK
+    exceptions = (
+        "Amounts that a parameter sets; CPU and memory that the task left open; a task that passes its settings on."
+    )
     watches = frozenset({"Pod"})
 
     def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
@@ -42,6 +47,7 @@ class RunsWithItsAccelerator(PipelineInvariant):
     id = "executor-runs-with-its-accelerator"
     claim = "no executor runs on a node that lacks the accelerator that its task asked for"
     source = f"{_SDK}.set_accelerator_type"
+    exceptions = "A node that had it when the pod was bound; a node that is not recorded."
     watches = frozenset({"Pod"})
 
     def __init__(self, header: Header, world: World) -> None:

@@ -24,9 +24,17 @@ class _Phase:
 
 
 class RunStateAgrees(PipelineInvariant):
+    """The API's state is the Workflow's phase within 30 s, and at once when the final state is marked as stored. It
+    never runs ahead.
+    """
+
     id = "run-state-agrees-with-workflow"
     claim = "a run's state comes to agree with its Workflow's phase"
     source = "https://github.com/kubeflow/pipelines/blob/2.17.0/backend/api/v2beta1/run.proto"
+    exceptions = (
+        "Moments at which the API was not asked; time under a fault. A terminated run may be `CANCELING`, and then "
+        "`FAILED` or `CANCELED`."
+    )
     watches = frozenset({"Workflow"})
 
     def __init__(self, header: Header, world: World) -> None:

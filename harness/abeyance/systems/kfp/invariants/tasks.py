@@ -21,9 +21,14 @@ from abeyance.systems.kfp.kinds.workflow import (
 
 
 class SucceededMeansRan(PipelineInvariant):
+    """In a succeeded run, every task that the pipeline declares ran, was served from the cache, or was skipped by
+    its condition. One that ran had a pod that exited with 0.
+    """
+
     id = "succeeded-run-accounts-for-each-task"
     claim = "in a succeeded run every task ran, was served from the cache, or was skipped by its condition"
     source = f"{GUIDES}/core-functions/control-flow/"
+    exceptions = "The pod, for a run that is older than the recording."
     watches = frozenset({"Workflow", "Pod"})
 
     def __init__(self, header: Header, world: World) -> None:
@@ -74,6 +79,7 @@ class CachingOffMeansRuns(PipelineInvariant):
     id = "caching-off-is-never-cached"
     claim = "a task whose caching is off, by itself or for its whole run, is never served from the cache"
     source = f"{GUIDES}/core-functions/caching/"
+    exceptions = "A whole run's setting, unless a scenario submitted it: no Workflow shows that."
     watches = frozenset({"Workflow"})
 
     def __init__(self, header: Header, world: World) -> None:
@@ -105,9 +111,12 @@ class _Life:
 
 
 class TasksStartInOrder(PipelineInvariant):
+    """A task's first pod is created only after every pod of the tasks that it depends on has ended."""
+
     id = "task-follows-its-dependencies"
     claim = "a task starts only after those that it depends on have ended"
     source = f"{GUIDES}/components/compose-components-into-pipelines/"
+    exceptions = "A run that is older than the recording."
     watches = frozenset({"Workflow", "Pod"})
 
     def __init__(self, header: Header, world: World) -> None:

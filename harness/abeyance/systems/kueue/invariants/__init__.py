@@ -1,1 +1,1 @@
-"""What Kueue promises. docs/invariants.md lists each promise with its exceptions."""
+"""What Kueue promises. docs/reference/invariants.md lists each promise with its exceptions."""

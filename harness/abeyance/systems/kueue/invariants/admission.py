@@ -11,6 +11,7 @@ class AdmittedMeansReservedAndChecked(Checker):
     id = "admitted-means-reserved-and-checked"
     claim = "a Workload is admitted only with quota reserved and every admission check Ready"
     source = f"{DOCS}/concepts/admission_check/"
+    exceptions = "Checks that are added or change afterwards."
     watches = frozenset({"Workload", "ClusterQueue"})
     remembers = frozenset({"ClusterQueue"})
 
@@ -49,6 +50,7 @@ class StoppedQueueAdmitsNothing(Checker):
     id = "stopped-queue-admits-nothing"
     claim = "a stopped ClusterQueue or LocalQueue makes no new reservation"
     source = f"{DOCS}/concepts/cluster_queue/#stoppolicy"
+    exceptions = "Reservations made before the stop."
     watches = remembers = frozenset({"Workload", "ClusterQueue", "LocalQueue"})
 
     def step(self, change: Change, before: Change | None) -> Iterator[Violation]:

@@ -34,6 +34,7 @@ class FlavorSuitsPods(Checker):
     id = "flavor-suits-pods"
     claim = "a pod set gets only a flavor whose labels match its selector and affinity, and whose taints it tolerates"
     source = f"{DOCS}/concepts/resource_flavor/"
+    exceptions = "Labels that the flavor does not set."
     watches = remembers = frozenset({"Workload", "ResourceFlavor"})
 
     def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
@@ -59,9 +60,17 @@ class FlavorSuitsPods(Checker):
 
 
 class TopologyAssignmentFits(ModelChecker):
+    """An assignment places every pod, within the required level, on ready nodes that suit it and have room and pod
+    slots.
+    """
+
     id = "topology-assignment-fits"
     claim = "a topology assignment honours the required level, and names only nodes that suit its pods and have room"
     source = f"{DOCS}/concepts/topology_aware_scheduling/#capacity-calculation"
+    exceptions = (
+        "Elastic jobs; the pods left over by a slice size that does not divide them; assignments of other flavors; "
+        "unqueued pods younger than the grace."
+    )
     remembers = frozenset({"ResourceFlavor", "Topology"})
 
     def __init__(self, header: Header, world: World) -> None:

@@ -36,6 +36,10 @@ class ReservationWithinQuota(_QuotaChecker):
     id = "reservation-within-quota"
     claim = "a ClusterQueue reserves no more than its nominal quota plus its borrowing limit"
     source = f"{DOCS}/concepts/cluster_queue/#borrowinglimit"
+    exceptions = (
+        "Reservations made before quota was lowered. Finished and deactivated Workloads, reclaimable pods, replaced "
+        "slices, the parents of variants and negative amounts hold nothing."
+    )
     watches = frozenset({"Workload", "ClusterQueue"})
     remembers = frozenset({"ClusterQueue"})
 
@@ -116,9 +120,15 @@ class _Tree:
 
 
 class CohortWithinPool(_QuotaChecker):
+    """A new reservation fits every cohort above it, given their own quota and all borrowing and lending limits."""
+
     id = "cohort-within-pool"
     claim = "a cohort's members draw no more than it owns, is lent and may borrow"
     source = f"{DOCS}/concepts/cohort/"
+    exceptions = (
+        "As for `reservation-within-quota`. A tree with a cycle, or with so many recent edits that Kueue may see it "
+        "in over 256 ways."
+    )
     watches = frozenset({"Workload", "ClusterQueue", "Cohort"})
     remembers = frozenset({"ClusterQueue", "Cohort"})
 

@@ -41,9 +41,15 @@ class _Release(NamedTuple):
 
 
 class CohortOrder(ModelChecker):
+    """Freed quota goes to a queue's head that need not borrow before one that must, and among borrowers by priority."""
+
     id = "cohort-order"
     claim = "freed quota goes to a Workload within its nominal quota before a borrower, and among borrowers by priority"
     source = f"{DOCS}/concepts/cluster_queue/#flavors-and-borrowing-semantics"
+    exceptions = (
+        "Anything but a single release of quota after two quiet seconds. The evicted Workload itself; a head with "
+        "several flavors; a StrictFIFO winner over a BestEffortFIFO head; fair sharing's shares."
+    )
 
     def __init__(self, header: Header, world: World) -> None:
         super().__init__(header, world)
@@ -134,6 +140,7 @@ class QueueOrder(CohortOrder):
     id = "queue-order"
     claim = "freed quota goes to the Workload of a queue that has the highest priority, or is the oldest, if it fits"
     source = f"{DOCS}/concepts/cluster_queue/#queueing-strategy"
+    exceptions = "As for `cohort-order`; a cohort in which another queue has waiting work."
 
     def concerns_tree(self, tree: tuple[str, ...]) -> bool:
         return True

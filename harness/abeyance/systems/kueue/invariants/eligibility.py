@@ -8,9 +8,17 @@ from abeyance.systems.kueue.kinds import workload
 
 
 class IdleWorkloadGetsNoQuota(Checker):
+    """A Workload gets no quota while it is deactivated, or waits for its group's pods to be replaced. For groups,
+    the source is Kueue's pull request 12873.
+    """
+
     id = "idle-workload-gets-no-quota"
     claim = "a Workload gets no quota while it is deactivated, or waits for its group's pods to be replaced"
     source = f"{DOCS}/concepts/workload/#active"
+    exceptions = (
+        "One that has been free to queue at any time since it was created or last lost its quota; the parents of "
+        "variants."
+    )
     watches = frozenset({"Workload"})
 
     def __init__(self, header: Header, world: World) -> None:

@@ -31,9 +31,17 @@ class _Due(NamedTuple):
 
 
 class FlavorsInOrder(ModelChecker):
+    """A Workload gets the first flavor that it fits, or under `whenCanBorrow: TryNextFlavor` the first that it need
+    not borrow. It then preempts nobody.
+    """
+
     id = "flavors-in-order"
     claim = "a Workload gets the first flavor that it fits, as flavorFungibility allows, and then preempts nobody"
     source = f"{DOCS}/concepts/cluster_queue/#flavorfungibility"
+    exceptions = (
+        "Any but its first attempt; a cohort in which other work waits or anything has just changed; several pod sets "
+        "or resource groups; topologies; partial admission; later flavors under `whenCanPreempt: MayStopSearch`."
+    )
     remembers = frozenset({"ClusterQueue", "Cohort", "ResourceFlavor", "LimitRange", "RuntimeClass"})
 
     def __init__(self, header: Header, world: World) -> None:

@@ -10,9 +10,12 @@ from abeyance.systems.kueue.kinds import workload
 
 
 class OneWorkloadPerJob(JobChecker):
+    """A queued job's second live Workload goes within the grace."""
+
     id = "one-workload-per-job"
     claim = "a queued job has at most one live Workload"
     source = f"{DOCS}/concepts/workload/"
+    exceptions = "Elastic jobs."
     # Anyone can create a second one; the promise is that Kueue removes it.
 
     def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
@@ -42,6 +45,7 @@ class FinishedStaysFinished(JobChecker):
     id = "finished-stays-finished"
     claim = "a finished job or Workload stays finished, and starts no more pods"
     source = "https://kubernetes.io/docs/concepts/workloads/controllers/job/#terminal-job-conditions"
+    exceptions = "Pods that Kueue does not queue."
 
     def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
         if self.starts(change, before):

@@ -36,9 +36,16 @@ class _Place(NamedTuple):
 
 
 class StrictFifoOrder(Checker):
+    """Nothing overtakes a waiting Workload of higher priority, or an older one of the same priority."""
+
     id = "strict-fifo-order"
     claim = "a StrictFIFO ClusterQueue reserves quota in order of priority, then of creation"
     source = f"{DOCS}/concepts/cluster_queue/#queueing-strategy"
+    exceptions = (
+        "Ties within a second; a head that is inactive, gated, backing off or in another namespace under a selector; "
+        "a head whose reservation lands within the grace; admission fair sharing; during a fault or hold and for one "
+        "grace after."
+    )
     watches = remembers = frozenset({"Workload", "ClusterQueue", "LocalQueue"})
 
     def __init__(self, header: Header, world: World) -> None:

@@ -15,6 +15,10 @@ class PodsFitReservation(JobChecker):
     id = "pods-fit-reservation"
     claim = "a job runs no more pods than it has quota reserved for"
     source = f"{DOCS}/concepts/workload/#pod-sets"
+    exceptions = (
+        "Terminating and finished pods; elastic jobs; a job that has just grown. Pods are counted, not weighed, since "
+        "webhooks may add to them."
+    )
 
     def __init__(self, header: Header, world: World) -> None:
         super().__init__(header, world)
@@ -76,6 +80,7 @@ class PodsCarryFlavor(JobChecker):
     id = "pods-carry-flavor"
     claim = "an admitted job's pods carry the node labels and tolerations of their flavors"
     source = f"{DOCS}/concepts/resource_flavor/"
+    exceptions = "A flavor edited since a grace before the reservation; a reservation older than the recording."
     remembers = frozenset({"ResourceFlavor"})
 
     def __init__(self, header: Header, world: World) -> None:

@@ -11,9 +11,14 @@ from abeyance.systems.kueue.kinds import workload
 
 
 class PreemptionFollowsPolicy(Checker):
+    """A victim satisfies `withinClusterQueue`, or `reclaimWithinCohort` and `borrowWithinCohort`. A victim in
+    another queue is borrowing. Fair-sharing preemption needs fair sharing on.
+    """
+
     id = "preemption-follows-policy"
     claim = "a Workload is preempted only as the preemptor's ClusterQueue allows"
     source = f"{DOCS}/concepts/preemption/"
+    exceptions = "A deleted preemptor; boosted priorities. Shares, and the choice among lawful victims, are not judged."
     watches = remembers = frozenset({"Workload", "ClusterQueue", "LocalQueue"})
 
     def __init__(self, header: Header, world: World) -> None:

@@ -14,6 +14,7 @@ class PriorityComesFromClass(JobChecker):
     id = "priority-comes-from-class"
     claim = "a new Workload has the value of its job's WorkloadPriorityClass, or else of its pods' PriorityClass"
     source = f"{DOCS}/concepts/workload_priority_class/"
+    exceptions = "A class or label that has been edited; pod sets that disagree; prebuilt Workloads."
     remembers = frozenset({"WorkloadPriorityClass", "PriorityClass"})
 
     def __init__(self, header: Header, world: World) -> None:

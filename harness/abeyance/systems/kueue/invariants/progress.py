@@ -26,9 +26,18 @@ _Queue = tuple[str, str]
 
 
 class WhatFitsIsAdmitted(ModelChecker):
+    """A Workload that fits by quota, flavors, order and nodes, or that the policy lets in by preemption, gets quota.
+    One with quota and Ready checks is admitted.
+    """
+
     id = "what-fits-is-admitted"
     claim = "a Workload that fits, or that its queue's policy lets in by preemption, is admitted"
     source = f"{DOCS}/concepts/cluster_queue/#flavors-and-borrowing-semantics"
+    exceptions = (
+        "Whatever is undecided: an unknown gate, setting or field; an outcome that depends on Kueue's choice of "
+        "flavors, nodes or victims; fair sharing's shares; a cohort in which an eviction is under way; over 15 "
+        "Workloads ahead that do not fit."
+    )
     safety = False
 
     def __init__(self, header: Header, world: World) -> None:

@@ -14,9 +14,17 @@ from abeyance.systems.kueue.kinds import workload
 
 
 class SoundNodeIsKept(Checker):
+    """A Workload does not list as unhealthy a node that is ready, and whose taints its pods tolerate by themselves,
+    by their flavor or by an admission check.
+    """
+
     id = "sound-node-is-kept"
     claim = "a Workload does not lose a node that is ready, and whose taints its pods tolerate"
     source = f"{DOCS}/concepts/topology_aware_scheduling/#replace-node-on-node-taints"
+    exceptions = (
+        "A toleration with `tolerationSeconds`; a node that it has listed before; a flavor that was edited within the "
+        "grace."
+    )
     watches = frozenset({"Workload", "ResourceFlavor", "Node"})
     remembers = frozenset({"ResourceFlavor"})
 
@@ -74,9 +82,12 @@ class SoundNodeIsKept(Checker):
 
 
 class BoundPodKeepsItsPlace(Checker):
+    """The Workload of a single pod that has a node keeps its topology assignment while it holds quota."""
+
     id = "bound-pod-keeps-its-place"
     claim = "the Workload of a single pod, which cannot leave its node, is assigned no other"
     source = f"{DOCS}/concepts/topology_aware_scheduling/#skip-reassignment-for-workloads-owned-by-a-single-pod"
+    exceptions = "Pod groups; a configuration that turns `SkipReassignmentForPodOwnedWorkloads` off."
     watches = frozenset({"Workload"})
 
     def step(self, change: Change, before: Change | None) -> Iterator[Violation]:

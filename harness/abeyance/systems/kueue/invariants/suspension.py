@@ -18,9 +18,15 @@ class _Suspension:
 
 
 class SuspendedStartsNoPod(JobChecker):
+    """A suspended or unadmitted job starts no pod. A plain pod stays gated until it is admitted."""
+
     id = "suspended-starts-no-pod"
     claim = "a suspended or unadmitted job starts no pod"
     source = "https://kubernetes.io/docs/concepts/workloads/controllers/job/#suspending-a-job"
+    exceptions = (
+        "A suspension that the job's controller has not yet confirmed. The unadmitted half binds only queued jobs "
+        "that are not being deleted, nor suspended after an eviction."
+    )
     component = ""
 
     def __init__(self, header: Header, world: World) -> None:
@@ -75,9 +81,12 @@ class SuspendedStartsNoPod(JobChecker):
 
 
 class UnsuspendedOnlyAfterAdmission(JobChecker):
+    """A queued job is unsuspended only while its Workload is admitted. A job that was never admitted gets no grace."""
+
     id = "unsuspended-only-after-admission"
     claim = "a queued job is unsuspended only while its Workload is admitted"
     source = f"{DOCS}/concepts/admission/"
+    exceptions = "Finished and terminating jobs."
 
     def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
         kind = self.kinds.get(change.kind)

@@ -14,9 +14,18 @@ from abeyance.systems.kueue.kinds import workload
 
 
 class UsageEqualsRequests(JobChecker):
+    """Reserved usage is requests times count, after defaults, exclusions, transformations and partial admission. The
+    Workload asks for what its job does.
+    """
+
     id = "usage-equals-requests"
     claim = "the quota reserved for a job equals what its pods request"
     source = f"{DOCS}/concepts/workload/#resource-requests"
+    exceptions = (
+        "Several LimitRanges in a namespace; RuntimeClass overhead; resource claims; resources that "
+        "`IgnoreUndeclared` ignores, or that are charged under a device class mapping. Prebuilt and elastic Workloads "
+        "are not compared with their job."
+    )
     remembers = frozenset({"Workload", "LimitRange", "ClusterQueue"})
 
     def __init__(self, header: Header, world: World) -> None:

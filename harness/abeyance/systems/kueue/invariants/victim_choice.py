@@ -168,9 +168,12 @@ class _ChoiceChecker(ModelChecker):
 
 
 class NoNeedlessVictim(_ChoiceChecker):
+    """The preemptor would not have fitted beside any of its victims."""
+
     id = "no-needless-victim"
     claim = "preemption takes no victim without which the preemptor would fit too"
     source = f"{DOCS}/concepts/preemption/#targets"
+    exceptions = "A cohort that changed meanwhile; topologies; partial admission; victims of another flavor."
 
     def judge(self, choice: _Choice) -> Violation | None:
         taken = frozenset(choice.victims.values())
@@ -193,6 +196,9 @@ class VictimsInOrder(_ChoiceChecker):
     id = "victims-in-order"
     claim = "preemption takes borrowers first, then the lowest priority, then the most recently admitted"
     source = f"{DOCS}/concepts/preemption/#candidates"
+    exceptions = (
+        "As for `no-needless-victim`. Ties within a second; fair sharing between queues; admission fair sharing."
+    )
 
     def judge(self, choice: _Choice) -> Violation | None:
         """Kueue takes candidates in order until the preemptor fits, so those before a victim must be too few."""
@@ -243,9 +249,12 @@ def _victim_line(victim: Holder) -> Line:
 
 
 class PreemptionEnds(ModelChecker):
+    """A Workload does not preempt the same victim a third time with no new cause."""
+
     id = "preemption-ends"
     claim = "a Workload does not preempt the same victim again and again with no new cause"
     source = f"{DOCS}/concepts/fair_sharing/#proof-that-two-workloads-wont-preempt-each-other"
+    exceptions = "During a fault or hold and for one grace after."
 
     def __init__(self, header: Header, world: World) -> None:
         super().__init__(header, world)

@@ -48,6 +48,8 @@ class Join(_OnFleet):
 
 
 class Cut(_OnFleet):
+    """Cut the manager off from a worker that was joined as cuttable."""
+
     name = "cut"
 
     def run(self, worker: str) -> None:
@@ -61,6 +63,8 @@ class Cut(_OnFleet):
 
 
 class Heal(_OnFleet):
+    """End a cut."""
+
     name = "heal"
 
     def run(self, worker: str) -> None:
@@ -72,7 +76,7 @@ class Heal(_OnFleet):
 
 
 class Survey(_OnFleet):
-    """Without one, the invariants cannot tell that two clusters did something at the same time."""
+    """Note how far each cluster has got, so that the invariants can tell that two did something at the same time."""
 
     name, writes = "survey", False
 

@@ -17,6 +17,7 @@ class RemoteCopiesRemoved(FleetChecker):
     id = "remote-copies-removed"
     claim = "the copies of a Workload and of its job go once it has finished, lost its quota or been deleted"
     source = f"{CONCEPT}#job-flow"
+    exceptions = "After a worker was cut off or turned inactive; a history that ends sooner."
     watches, watches_jobs = frozenset({"Workload", "MultiKueueCluster"}), True
 
     def __init__(self, header: Header, world: World) -> None:
@@ -61,9 +62,12 @@ class RemoteCopiesRemoved(FleetChecker):
 
 
 class ForeignObjectsLeftAlone(FleetChecker):
+    """A worker's own job is not deleted for sharing its name with one on the manager."""
+
     id = "foreign-objects-left-alone"
     claim = "MultiKueue does not delete a worker's job that it did not create"
     source = "https://github.com/kubernetes-sigs/kueue/issues/11849"
+    exceptions = "Jobs that the scenario did not create, or that have an owner or a time to live."
     watches, watches_jobs = frozenset(), True
 
     def __init__(self, header: Header, world: World) -> None:

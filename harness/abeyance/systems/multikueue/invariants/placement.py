@@ -24,6 +24,7 @@ class OneWorkerAtATime(FleetChecker):
     id = "one-worker-at-a-time"
     claim = "a job runs on one worker at a time"
     source = f"{CONCEPT}#job-flow"
+    exceptions = "A copy on a worker that was cut off; an overlap that no survey saw."
     watches, watches_jobs = frozenset(), True
 
     def __init__(self, header: Header, world: World) -> None:
@@ -60,6 +61,7 @@ class NoPodOnManager(JobChecker):
     id = "no-pod-on-manager"
     claim = "a job that is left to MultiKueue starts no pod on the manager"
     source = f"{CONCEPT}#manager-cluster"
+    exceptions = "Jobs of the manager's other queues."
 
     @classmethod
     def concerns(cls, header: Header) -> bool:
@@ -79,9 +81,12 @@ class NoPodOnManager(JobChecker):
 
 
 class DispatchAfterReservation(FleetChecker):
+    """A Workload reaches no worker before its first reservation on the manager."""
+
     id = "dispatch-after-reservation"
     claim = "nothing is sent to a worker before the manager has reserved quota for it"
     source = f"{CONCEPT}#job-flow"
+    exceptions = "A Workload older than the recording; an order that no survey proves."
     watches = frozenset({"Workload"})
 
     def __init__(self, header: Header, world: World) -> None:

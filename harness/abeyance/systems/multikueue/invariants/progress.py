@@ -86,6 +86,10 @@ class _Progress(FleetChecker, Debtor):
 class ReservedJobIsDispatched(_Progress):
     id = "reserved-job-is-dispatched"
     claim = "a job with quota on the manager is offered to its workers, and created on one that admits it"
+    exceptions = (
+        "After a worker was lost; a worker that lacks the queue or has a namesake; a MultiKueueCluster whose name "
+        "does not end in its cluster's; another check that is not Ready; elastic jobs and plain pods."
+    )
 
     def owed(self, wl: Change) -> Violation | None:
         if not (job := self.job(wl)) or job_kind(job.kind).result(job.object) or not self._its_turn(wl):
@@ -139,6 +143,7 @@ class ReservedJobIsDispatched(_Progress):
 class StatusConverges(_Progress):
     id = "status-converges"
     claim = "at rest, an unsuspended job on the manager has the status of its copy"
+    exceptions = "After a worker was lost; elastic jobs and plain pods."
 
     def owed(self, wl: Change) -> Violation | None:
         job, cluster = self.job(wl), self.cluster(chosen_worker(wl.object))

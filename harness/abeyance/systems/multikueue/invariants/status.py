@@ -39,6 +39,7 @@ class StatusWhileSuspended(_StatusChecker):
     id = "status-while-suspended"
     claim = "a suspended job on the manager takes from its worker only the status that its release allows"
     source = "https://github.com/kubernetes-sigs/kueue/pull/4070"
+    exceptions = "Kueue's own `Suspended` condition, and its clearing of `startTime`."
 
     def __init__(self, header: Header, world: World) -> None:
         super().__init__(header, world)
@@ -89,9 +90,12 @@ class StatusWhileSuspended(_StatusChecker):
 
 
 class FinalStatusEqualsWorkers(_StatusChecker):
+    """Once its Workload has succeeded or failed, the manager's job has the status of a finished copy."""
+
     id = "final-status-equals-workers"
     claim = "a job that has finished on a worker ends with the same status on the manager"
     source = f"{CONCEPT}#job-flow"
+    exceptions = "A zero and an absent field are equal."
     watches, watches_jobs = frozenset({"Workload"}), True
 
     def __init__(self, header: Header, world: World) -> None:

@@ -11,7 +11,7 @@ from abeyance.systems.kueue.scenario.jobs import job
 from abeyance.systems.multikueue import MULTIKUEUE
 from abeyance.systems.multikueue.install import MultiKueue
 
-#: Seconds. It outlasts a manager's first attempt to reconnect, which comes after five.
+#: The impatient manager's, in seconds. It outlasts a manager's first attempt to reconnect, which comes after five.
 WORKER_LOST_TIMEOUT = 10
 
 #: The mark for a manager and its workers, with only the batch Job integration.

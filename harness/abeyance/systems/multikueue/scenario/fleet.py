@@ -25,6 +25,7 @@ from abeyance.systems.multikueue.kinds import CONTROLLER, chosen_worker, is_copy
 from abeyance.systems.multikueue.scenario.conditions import assigned, connected
 from abeyance.systems.multikueue.scenario.worker import Worker
 
+#: The node label of the queues' flavor.
 #: Every node has it. Kueue adds it to a job's pods as it unsuspends the job, an edit that an early status forbids.
 FLAVOR_LABELS = {"kubernetes.io/os": "linux"}
 

@@ -18,6 +18,7 @@ class AdmittedEvaluationGetsPod(Debtor):
     id = "admitted-evaluation-gets-pod"
     claim = "a queued LMEvalJob gets a Workload, and once that is admitted, its pod"
     source = "https://github.com/trustyai-explainability/trustyai-service-operator/tree/v1.32.0/controllers/job_mgr"
+    exceptions = "An operator without `JOB_MGR`; a job that was resumed before its earlier pod had gone."
     component = "trustyai"
     watches = frozenset({"LMEvalJob", "Pod", "Workload"})
 

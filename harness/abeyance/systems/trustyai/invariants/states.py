@@ -21,6 +21,10 @@ class StateAgreesWithPod(Invariant):
     id = "evaluation-state-agrees-with-pod"
     claim = "an LMEvalJob is Scheduled or Running while its pod is live, and only then"
     source = _TYPES
+    exceptions = (
+        "For the grace plus one checking interval, and 30 s more while a Complete job's own pod is shut down. While "
+        "the job or the pod is being deleted."
+    )
     component = "trustyai"
     watches = frozenset({"LMEvalJob", "Pod"})
 
@@ -73,6 +77,7 @@ class CompleteStaysComplete(Invariant):
         "a completed LMEvalJob keeps its outcome and starts no pod, unless more of its spec than `suspend` is edited"
     )
     source = _TYPES
+    exceptions = "Before it has a `completeTime`. After an edit to more of its spec than `suspend`."
     component = "trustyai"
     watches = frozenset({"LMEvalJob", "Pod"})
 

@@ -27,11 +27,13 @@ def with_job_manager(framework: str = FRAMEWORK) -> Environment:
     return Environment((TrustyAI(job_manager=True), Kueue(integrations={"externalFrameworks": [framework]})))
 
 
-#: TrustyAI comes first, so that one that cannot be fetched is reported before Kueue is.
+#: The operator and Kueue, both as shipped.
+# TrustyAI comes first, so that one that cannot be fetched is reported before Kueue is.
 AS_SHIPPED = Environment((TrustyAI(), Kueue()))
 #: The operator with its job manager on, and Kueue told of LMEvalJobs.
 WITH_JOB_MANAGER = with_job_manager()
-#: The job manager is off whatever the manifests say, so that a scenario, and not set-up, finds what it does to them.
+#: The operator with its job manager off, and no Kueue.
+# It is off whatever the manifests say, so that a scenario, and not set-up, finds what it does to them.
 WITHOUT_KUEUE = Environment((TrustyAI(job_manager=False),), without=("kueue",))
 
 

@@ -21,9 +21,14 @@ _FINALIZERS = ("kueue.x-k8s.io/resource-in-use", "kueue.x-k8s.io/managed")
 
 
 class DeletedObjectsGo(Promise):
+    """A deleted Workload, pod, ClusterQueue, flavor, check or Topology loses Kueue's finalizer once nothing needs
+    it.
+    """
+
     id = "deleted-objects-go"
     claim = "a deleted object loses Kueue's finalizer once nothing needs it"
     source = "https://kubernetes.io/docs/concepts/overview/working-with-objects/finalizers/"
+    exceptions = "A pod that its group keeps until it is replaced; a Workload whose owner is of an unknown kind."
     remembers = frozenset({"ClusterQueue", "ResourceFlavor", "AdmissionCheck", "Topology"})
 
     def __init__(self, header: Header, world: World) -> None:

@@ -20,6 +20,10 @@ class RequestsFitReservation(Promise):
     id = "requests-fit-reservation"
     claim = "what a Workload's running pods request, summed, fits the quota that it holds"
     source = f"{DOCS}/concepts/workload/#resource-requests"
+    exceptions = (
+        "Containers that a webhook added; a later resize; defaults of a LimitRange or RuntimeClass edited since a "
+        "grace before the Workload was made."
+    )
     remembers = frozenset({"LimitRange", "RuntimeClass"})
 
     def __init__(self, header: Header, world: World) -> None:

@@ -36,9 +36,16 @@ class _Loop:
 
 
 class NoWriteLoop(Invariant):
+    """No controller brings an object back to the same state ten times or more, for the whole grace, with nothing new
+    in between.
+    """
+
     id = "no-write-loop"
     claim = "no controller keeps writing while nothing changes"
     source = "https://kubernetes.io/docs/concepts/architecture/controller/#desired-vs-current"
+    exceptions = (
+        "Writes that a person may have made; a round that takes 3 s or more; a loop that counts up or makes new names."
+    )
     component = ""
     watches = frozenset({"*"})
 

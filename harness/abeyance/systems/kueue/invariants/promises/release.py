@@ -21,9 +21,17 @@ from abeyance.systems.kueue.kinds import workload
 
 
 class QuotaComesBack(Promise):
+    """Quota is released once its job has finished, has stopped after an eviction, or has gone with all its pods. So
+    is that of a Job's or a pod group's succeeded pods.
+    """
+
     id = "quota-comes-back"
     claim = "quota is released once its job has finished, stopped or gone, and so is that of pods that are done"
     source = f"{DOCS}/concepts/workload/#dynamic-reclaim"
+    exceptions = (
+        "A Workload that the garbage collector has yet to delete. Succeeded pods under partial admission, in a "
+        "serving group, or with `ReclaimablePods` off."
+    )
 
     def __init__(self, header: Header, world: World) -> None:
         super().__init__(header, world)
@@ -124,9 +132,12 @@ class QuotaComesBack(Promise):
 
 
 class QuotaKeptWhileNeeded(Promise):
+    """A Workload does not finish before its job, or release its quota before its pods are told to stop."""
+
     id = "quota-kept-while-needed"
     claim = "a Workload does not finish or give up its quota while its job's pods run on"
     source = f"{DOCS}/concepts/workload/"
+    exceptions = "Elastic jobs; a pod that has run for less than the grace; a deleted Workload."
 
     def __init__(self, header: Header, world: World) -> None:
         super().__init__(header, world)

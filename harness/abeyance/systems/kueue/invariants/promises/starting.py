@@ -31,6 +31,10 @@ class QueuedJobGetsWorkload(Promise):
     id = "queued-job-gets-workload"
     claim = "a queued job, pod or complete pod group gets a Workload"
     source = f"{DOCS}/concepts/workload/"
+    exceptions = (
+        "A prebuilt Workload; a priority class that the history does not show; over 8 pod sets; a terminating "
+        "namespace."
+    )
     remembers = frozenset({"Namespace"})
 
     def touched(self, change: Change, before: Change | None) -> Iterator[Change]:
@@ -94,9 +98,14 @@ class QueuedJobGetsWorkload(Promise):
 
 
 class AdmittedWorkStarts(Promise):
+    """An admitted job is unsuspended at the admitted size. Its pods lose the admission gate, and the topology and
+    elastic gates as far as the admission has room.
+    """
+
     id = "admitted-work-starts"
     claim = "an admitted job is unsuspended at the admitted size, and its pods lose Kueue's gates"
     source = f"{DOCS}/concepts/admission/"
+    exceptions = "A manager's pods; a pod of a shape that its group lacks; a topology assignment with a failed node."
 
     def touched(self, change: Change, before: Change | None) -> Iterator[Change]:
         yield from super().touched(change, before)

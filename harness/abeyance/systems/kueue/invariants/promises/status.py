@@ -18,9 +18,15 @@ _Account = tuple[str, str, str, str]
 
 
 class QueueStatusEqualsWorkloads(Debtor):
+    """A ClusterQueue's or LocalQueue's counts, reservation, usage and borrowing are those of its Workloads."""
+
     id = "queue-status-equals-workloads"
     claim = "at rest, the counts and usage in a queue's status are those of its Workloads"
     source = f"{DOCS}/reference/kueue.v1beta2/#kueue-x-k8s-io-v1beta2-ClusterQueueStatus"
+    exceptions = (
+        "A Workload that backs off, is gated, has device claims or is in a stopped LocalQueue may count as pending or "
+        "not. A LocalQueue may leave out the one that the scheduler is trying."
+    )
     component = "kueue"
     watches = frozenset({"Workload", "ClusterQueue", "LocalQueue"})
 

@@ -12,9 +12,14 @@ from abeyance.systems.kueue.kinds import workload
 
 
 class EvictedWorkStops(Promise):
+    """A Workload that is deactivated, drained or turned down by a check is evicted. A job with no admission is
+    suspended, and a plain pod is deleted.
+    """
+
     id = "evicted-work-stops"
     claim = "a Workload that is deactivated, drained or turned down by a check is evicted, and its job then stops"
     source = f"{DOCS}/concepts/workload/#active"
+    exceptions = "A finished Workload; an elastic job whose new slice waits."
     remembers = frozenset({"ClusterQueue", "LocalQueue"})
 
     def touched(self, change: Change, before: Change | None) -> Iterator[Change]:
@@ -74,6 +79,7 @@ class StoppedJobIsRestored(Promise):
     id = "stopped-job-is-restored"
     claim = "a job that is stopped gets back its own size, node selectors and tolerations"
     source = f"{DOCS}/concepts/resource_flavor/"
+    exceptions = "Elastic jobs; a field that its Workload has differently too; a job that started before the recording."
 
     def __init__(self, header: Header, world: World) -> None:
         super().__init__(header, world)
