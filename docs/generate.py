@@ -171,9 +171,8 @@ def api() -> str:
 def fixtures() -> Iterator[tuple[str, str]]:
     modules = ["abeyance.plugin.fixtures", "abeyance.plugin.programs", *(each.fixtures for each in systems())]
     for module in filter(None, modules):
-        for node in parse(file_of(module)).body:
-            plain = isinstance(node, ast.FunctionDef) and "pytest.fixture" in map(ast.unparse, node.decorator_list)
-            if plain and (text := ast.get_docstring(node)):
+        for node in (each for each in parse(file_of(module)).body if isinstance(each, ast.FunctionDef)):
+            if "pytest.fixture" in map(ast.unparse, node.decorator_list) and (text := ast.get_docstring(node)):
                 yield code(node.name), text
 
 
@@ -189,7 +188,7 @@ def timeouts() -> str:
 
 def members(name: str, indent: str = "") -> str:
     """The public attributes and methods that a class and its bases describe."""
-    found = {}
+    found: dict[str, tuple[ast.stmt, Path]] = {}
     for each in reversed(getattr(abeyance, name).__mro__):
         if registry.is_ours(each) and each.__name__ not in WITH_MEMBERS - {name}:
             file = file_of(each.__module__)
