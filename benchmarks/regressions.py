@@ -15,6 +15,7 @@ import argparse
 import json
 import os
 import shlex
+import signal
 import subprocess
 import sys
 import tempfile
@@ -33,7 +34,7 @@ from abeyance.reporting.conformance import FILE, read_conformance
 
 STAGES = ("gate", "suite", "explore")
 #: How many scenarios the first command gets. Each later one gets four times as many: starting one is not free.
-_FIRST_BATCH = 6
+_FIRST_BATCH = 12
 #: How often the clean run's sightings are collected, and how far outside a scenario one still counts for it.
 _LOOK_EVERY, _SLACK = 0.25, 1.0
 
@@ -306,6 +307,7 @@ def main() -> None:
 
     lab = Lab(program, given.release, results.with_suffix(".runs"), given.workers)
     measurement = Measurement(lab, names, state, save)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the clusters are removed then too.
     try:
         if "gate" in given.stages:
             measurement.gate()

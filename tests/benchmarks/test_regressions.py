@@ -9,7 +9,7 @@ import pytest
 from abeyance import paths
 
 regressions = SimpleNamespace(**runpy.run_path(str(paths.DATA / "benchmarks/regressions.py")))
-GATE, REST = [f"gate-{number}" for number in range(8)], ["rest-0", "rest-1"]
+GATE, REST = [f"gate-{number}" for number in range(16)], ["rest-0", "rest-1"]
 
 
 class StandInLab:
@@ -59,7 +59,7 @@ def measure(monkeypatch):
 def test_each_switch_is_credited_to_the_first_stage_that_catches_it(measure):
     lab, state = StandInLab([("a", "gate-0", "x"), ("ab", "gate-7", "x"), ("b", "rest-1", "x"), ("c", "p.py", "x")]), {}
     assert measure(lab, state) == {"a": ("gate", "gate-0"), "b": ("suite", "rest-1"), "c": ("explore", "p.py")}
-    assert [scenarios for on, scenarios in lab.runs if "a" in on] == [GATE[:6]]
+    assert [scenarios for on, scenarios in lab.runs if "a" in on] == [sorted(GATE)[:12]]
     assert list(regressions.summary("abc", state))[-3:] == [
         "up to gate: 1 of 3",
         "up to suite: 2 of 3",
@@ -84,7 +84,7 @@ def test_what_is_no_catch(measure, lab):
 def test_scenario_that_has_caught_one_switch_is_tried_first_for_the_next(measure):
     lab = StandInLab([("a", "gate-7", "x"), ("b", "gate-7", "x")])
     measure(lab)
-    assert [scenarios for on, scenarios in lab.runs if "b" in on] == [["gate-7", *GATE[:5]]]
+    assert [scenarios for on, scenarios in lab.runs if "b" in on] == [["gate-7", *sorted(GATE)[:11]]]
 
 
 def test_switch_that_changes_no_decision_is_only_explored(measure):
