@@ -26,6 +26,11 @@ class Ran:
         report = json.loads((self.out / "conformance.json").read_text())
         return {each["id"].rpartition("::")[2]: each for each in report["scenarios"]}
 
+    def cluster(self, test):
+        """What the report says of the main cluster that a scenario ran on."""
+        report = json.loads((self.out / "conformance.json").read_text())
+        return report["environments"][self.results[test]["environment"]]["main"]
+
     def named(self, prefix):
         return [result for name, result in self.results.items() if name.startswith(prefix)]
 

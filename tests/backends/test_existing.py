@@ -146,6 +146,7 @@ def test_what_is_installed_with_leave_is_removed(user, bare):
     before = snapshot(bare)
     ran = run(user, bare, "-k", PLAIN, "--allow-install")
     assert ran.results[PLAIN]["verdict"] == "passed", ran.output
+    assert ran.cluster(PLAIN)["components"]["kueue"]["fetched"][KUEUE_IMAGE].startswith("sha256:")
     assert not changed(before, snapshot(bare))
 
 

@@ -7,9 +7,12 @@ import subprocess
 import pytest
 from running import COMMAND, User
 
+from abeyance.artifacts import Artifacts
+from abeyance.artifacts.images.pull import resolve
 from abeyance.backends import POD_IMAGE
 from abeyance.history import dig
 from abeyance.kube import Kube, Ref
+from abeyance.settings import Settings
 from abeyance.waiting import poll
 
 from .offline import ARTIFACTS, KUEUE_IMAGE, PROBES, containers, kueue_archive, mirror, sh
@@ -57,6 +60,8 @@ def test_published_images_come_from_the_mirror(keeper, options, registry):
     ran = keeper.abeyance("run", "kueue", "-k", QUICK, *options)
     assert ran.status == 0, ran.output
     assert operator_image(keeper) == KUEUE_IMAGE
+    digest = resolve(KUEUE_IMAGE, Artifacts({}, print, Settings(mirror=registry.url)))
+    assert ran.cluster(QUICK)["components"]["kueue"]["fetched"] == {KUEUE_IMAGE: digest}
     assert "/v2/kueue/kueue/manifests/v0" in registry.log.read_text()
     records = map(json.loads, (ran.out / ran.results[QUICK]["history"]).read_text().splitlines())
     assert {"the scenario", "kueue-controller-manager", "job-controller"} <= {each.get("by") for each in records}

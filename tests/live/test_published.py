@@ -71,7 +71,6 @@ def test_nothing_is_compiled_and_the_report_has_each_digest(user, tmp_path_facto
 
     assert ran.status == 0, ran.output
     assert not (user.cache / "go").exists()
-    report = json.loads((ran.out / "conformance.json").read_text())
-    cluster = report["environments"][ran.results["test_job_runs"]["environment"]]["main"]
+    cluster = ran.cluster("test_job_runs")
     assert cluster["fetched"] == expected.pop("etcd") | expected.pop("kwok")
     assert {name: each["fetched"] for name, each in cluster["components"].items()} == expected
