@@ -46,7 +46,7 @@ def test_the_settings_file_does_not_leak_into_another_run(user, monkeypatch):
     # With nothing to upgrade from, these are not run and no cluster starts.
     assert run_child(Settings(out=Path("out"), use={"kueue": "v0.17.0"}), ["upgrade", "-n0"]) == 3
     report = read_conformance(Path("out"))
-    assert report.command == "abeyance run upgrade --use kueue=v0.17.0"
+    assert report.command == "abeyance run upgrade --use kueue=v0.17.0 -n 0"
     assert {each.headline for each in report.scenarios} == {
         "it needs a release to start on: --upgrade-from kueue=RELEASE"
     }
@@ -89,7 +89,16 @@ def test_the_action_passes_inputs_on_as_text(user, status, word):
     user.env["USE"] = "kueue=$(my build) *\r\n\n kueue.version=main\n"
     ran = user.execute(["bash", "-eo", "pipefail", "-c", script], None)
     uses = ["--use=kueue=$(my build) *", "--use=kueue.version=main"]
-    assert ran.output.splitlines() == ["run", "kueue", "multikueue", "--profile=gate", *uses, "--out", "a b"]
+    assert ran.output.splitlines() == [
+        "run",
+        "kueue",
+        "multikueue",
+        "--profile=gate",
+        *uses,
+        "--published",
+        "--out",
+        "a b",
+    ]
     assert (ran.status, (user.folder / "outputs").read_text().splitlines()[0]) == (status, f"result={word}")
 
 

@@ -62,7 +62,7 @@ def test_each_scenario_runs_in_one_shard(team):
     assert [name for each in team.shards for name in each.results] == [f"test_it[{n}]" for n in range(5)]
     report = json.loads((team.shards[1].out / "conformance.json").read_text())
     jsonschema.validate(report, json.loads((paths.DATA / "docs" / "conformance.schema.json").read_text()))
-    assert report["command"] == "abeyance run test_own.py --shard 2/2"
+    assert report["command"] == "abeyance run test_own.py --shard 2/2 -n 2"
 
 
 def test_report_notices_a_missing_shard(team):

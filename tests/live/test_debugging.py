@@ -3,10 +3,12 @@
 import re
 from pathlib import Path
 
+import pytest
 from running import User
 
 from abeyance.kube import Kube, Ref
 
+pytestmark = pytest.mark.live
 PROBES = Path(__file__).with_name("probes")
 
 

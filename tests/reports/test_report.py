@@ -106,7 +106,7 @@ def test_empty_history_of_a_killed_run_costs_no_other_its_page(user, save, good)
     (folder / "histories/cut.jsonl").touch()
     ran = user.abeyance("report", folder)
     assert ran.status == 2
-    assert f"{folder}/histories/cut.jsonl: not an Abeyance history" in ran.output
+    assert f"{folder}/histories/cut.jsonl: the file is empty" in ran.output
     page = (folder / "index.html").read_text()
     assert "<title>1 passed" in page
     assert '"missing":["histories/cut.jsonl cannot be read"]' in page
