@@ -87,7 +87,7 @@ def test_plain_pytest_works_from_the_checkout(keeper):
 
 def test_build_that_exits_at_start_has_failed_and_is_shown_once(user):
     stand_in = user.folder / "stand-in-manager"
-    stand_in.write_text("#!/bin/sh\necho 'unknown field in the configuration'\nexit 1\n")
+    stand_in.write_text("#!/bin/sh\necho 'cannot start'\necho 'unknown field in the configuration'\nexit 1\n")
     stand_in.chmod(0o755)
     ran = user.abeyance("run", "kueue", "--profile", "core", "--use", f"kueue.binary={stand_in}", "-n", "2")
     assert ran.status == 1
@@ -97,6 +97,7 @@ def test_build_that_exits_at_start_has_failed_and_is_shown_once(user):
     }
     assert all("with v0.17.8's manifests" in each.clusters["main"]["components"]["kueue"]["source"] for each in results)
     assert ran.output.count("unknown field in the configuration") == 1
+    assert ran.output.count("cannot start") == 2  # The log's first line is also the headline.
     assert ran.output.count("starting main") == 1
     assert user.servers() == []
 

@@ -9,6 +9,7 @@ from invariants.story import Story
 from abeyance import Invariant, dig, registry, satisfies
 from abeyance.history import End, History, write
 from abeyance.kube import ApiError
+from abeyance.recorder.redactor import Redactor
 from abeyance.reporting.page import write_page
 from abeyance.reporting.runs import find_runs
 
@@ -25,6 +26,14 @@ def test_history_and_verdict_hold_no_credential(session, cluster):
     (violation,) = session.conclude().violations
     assert "Invalid value" in violation.summary
     assert SECRET not in violation.summary + session.recording.path.read_text()
+
+
+def test_name_that_is_shown_stays_in_messages_although_a_secret_holds_it():
+    hiding = Redactor()
+    hiding.show(["worker-1"])
+    hiding.object({"kind": "Secret", "stringData": {"kubeconfig": f'{{"name": "worker-1", "token": "{SECRET}"}}'}})
+    shown = hiding.text(f"ab-1-worker-1 refused {SECRET}")
+    assert shown.startswith("ab-1-worker-1 refused [hidden:")
 
 
 def test_page_of_an_older_history_holds_none(tmp_path):

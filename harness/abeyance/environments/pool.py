@@ -105,6 +105,7 @@ class Pool:
             recorder = self._recorder_for(environment, backend, state, markers)
             kept, successors = backend.folder.parent == kept_folder(), self._successors.get(environment, ())
             hiding = redactor(key=self._key, clusters=backend.folder)
+            hiding.show(clusters)  # A worker's kubeconfig, which is hidden, names its cluster.
             yield Lease(
                 backend, packages, clusters, recorder, alone, kept, provider.spoil, self._run, hiding, successors
             )

@@ -91,6 +91,10 @@ class Redactor:
         self._echoes.share()
         return clean
 
+    def show(self, names: Collection[str]) -> None:
+        """These stay readable in messages, even where a hidden value holds them too."""
+        self._echoes.shown.update(names)
+
     def text(self, text: str) -> str:
         with self._lock:
             return scrub(self._echoes.remove(text, self._digest))
