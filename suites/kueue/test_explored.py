@@ -14,6 +14,7 @@ from abeyance import (
     running,
     sentinel,
     timeouts,
+    workload,
 )
 
 pytestmark = extended
@@ -53,3 +54,12 @@ def test_pod_level_limit_is_charged(cluster, kueue):
     template["spec"]["resources"] = {"limits": {"cpu": "200m"}}
     work = cluster.create(job(kueue.queue(cpu="100m"), template=template))
     cluster.never(reserved(work), until=declined(work))
+
+
+@environment(Kueue(resources={"transformations": [{"input": "example.com/token", "outputs": {"cpu": "10m"}}]}))
+def test_transformed_resource_adds_to_the_request(cluster, kueue):
+    """Each pod set is charged the CPU that it requests, and the CPU that its other request is transformed into."""
+    wanted = workload(kueue.queue({kueue.flavor(): {"cpu": 1, "example.com/token": 8}}))
+    template = pod_template(resources={"requests": {"cpu": "50m"}, "limits": {"example.com/token": "1"}})
+    wanted["spec"]["podSets"] = [{"name": f"part-{n}", "count": 1, "template": template} for n in range(8)]
+    cluster.eventually(reserved(cluster.create(wanted)))

@@ -55,8 +55,10 @@ def test_inactive_queue_names_what_it_lacks(cluster, kueue):
     strategy = {"admissionChecks": [{"name": check}]}
     wanted = cluster_queue({flavor: {"cpu": 1}}, name="late", admissionChecksStrategy=strategy)
     behind = cluster.create(wanted)
-    inactive = has_condition(queue, "Active", False, reason="ClusterQueueIsInactive") & pending(work, "is inactive")
+    inactive = has_condition(queue, "Active", False, reason="ClusterQueueIsInactive")
     cluster.eventually(blames(behind, "FlavorNotFound", flavor, check) & inactive)
+    # Kueue does not promise to renew the first one's message, and in a race with its own cache it does not.
+    cluster.eventually(pending(cluster.create(workload(queue)), "is inactive"))
     kueue.flavor("flavor", nodeLabels=own_nodes(cluster), topologyName=topology)
     cluster.eventually(blames(behind, "AdmissionCheckNotFound", check, topology))
     idle = kueue.check("check", active=False)

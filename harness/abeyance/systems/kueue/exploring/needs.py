@@ -10,7 +10,7 @@ WAYS = (
     *("limits-alone", "limits-above", "containers", "init-containers", "sidecars"),
     *("limit-range", "overhead", "pod-level", "transformed"),
 )
-#: What a LimitRange, a RuntimeClass, a transformation or a lesser container accounts for.
+#: What a LimitRange, a RuntimeClass or a lesser container accounts for.
 PART = 20
 #: Under `RESOURCES`, each byte of it is charged as a thousandth of a CPU.
 _TRANSFORMED = "ephemeral-storage"
@@ -52,7 +52,7 @@ def template(sketch: Sketch, resource: str, amount: int, besides: dict[str, str]
         del made["readinessProbe"]
         return made
 
-    pod = main(amount - PART if way in ("containers", "sidecars", "limit-range", "overhead", "transformed") else amount)
+    pod = main(amount - PART if way in ("containers", "sidecars", "limit-range", "overhead") else amount)
     spec = pod["spec"]
     resources = spec["containers"][0]["resources"]
     match way:
@@ -85,5 +85,6 @@ def template(sketch: Sketch, resource: str, amount: int, besides: dict[str, str]
             spec["resources"] = {field: of(amount)}
             resources["requests"] = besides | (of(PART) if field == "requests" and sketch.chance() else {})
         case "transformed":
-            resources["requests"] |= {_TRANSFORMED: str(PART), "memory": "1Mi"}
+            # Not beside a request for the output: kueue-13990 would then change the charge at random.
+            resources["requests"] = besides | {_TRANSFORMED: str(amount), "memory": "1Mi"}
     return pod
