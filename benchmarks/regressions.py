@@ -66,8 +66,13 @@ class Measurement:
             clean, begun = self._baseline("gate", ["kueue", "--profile", "gate"]), time.monotonic()
             scenarios = self._promising(clean, [name])
             for batch in _batches(scenarios):
-                if found := _new(self._lab.run([name], batch, until_failure=not clean.failures), clean):
+                outcome = self._lab.run([name], batch, until_failure=not clean.failures)
+                if found := _new(outcome, clean):
                     self._credit(name, "gate", found, time.monotonic() - begun)
+                    break
+                if not outcome.seconds:  # As when Kueue never gets ready. It would hide the others in a later stage.
+                    self._switches[name]["missed"] = dict.fromkeys(STAGES, "nothing could be judged")
+                    self._save()
                     break
             else:
                 self._miss([name], "gate", clean)

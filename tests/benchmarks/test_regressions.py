@@ -113,3 +113,14 @@ def test_sighting_counts_for_the_scenarios_around_it_or_else_for_all():
     spans = {"early": (10, 20), "late": (30, 40)}
     seen = regressions.during([(15, "a"), (25, "a"), (0, "b")], spans)
     assert seen == {"a": ["early"], "b": ["early", "late"]}
+
+
+def test_switch_with_which_nothing_can_be_judged_is_tried_no_further(measure):
+    class NeverReady(StandInLab):
+        def run(self, on, words, until_failure=False):
+            outcome = super().run(on, words)
+            return regressions.Outcome(3) if "a" in on else outcome
+
+    lab = NeverReady([("b", "rest-0", "x")])
+    assert measure(lab) == {"b": ("suite", "rest-0")}
+    assert sum("a" in on for on, _ in [*lab.runs, *lab.explored]) == 1
