@@ -5,7 +5,9 @@ import random
 
 import pytest
 
+from abeyance.recorder import CORE_KINDS
 from abeyance.systems.kueue import KueueSystem
+from abeyance.systems.kueue.install.component import Kueue
 
 from .moment import (
     API,
@@ -34,6 +36,12 @@ HIGH = stored(API, "WorkloadPriorityClass", "high")
 
 def test_a_healthy_cluster_has_nothing_to_tell():
     assert told(cluster(*FULL)) == (0, "jobs: 1 running; mistakes in the queues: 0")
+
+
+def test_the_markers_that_a_run_keeps_on_a_cluster_are_neither_jobs_nor_mistakes():
+    markers = [each.marker(namespaced=True) for each in (*CORE_KINDS, *Kueue.watches) if each.spec is not None]
+    assert told(cluster(*FULL, *markers)) == told(cluster(*FULL))
+    assert told(cluster(*markers, without=["Lease"]))[0] == 0
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from abeyance.errors import InputError
 from abeyance.files import parse_yaml
 from abeyance.files.manifests import Manifest
 from abeyance.history import Change, Obj, dig
+from abeyance.recorder import MARKER_NAME
 from abeyance.systems.kueue.install.configuration import flag_gates, in_v1beta2, merged
 from abeyance.systems.kueue.saved.shapes import CONFIGURATION, GROUP, SHAPES, misshapen
 from abeyance.systems.kueue.saved.versions import VERSIONS, current
@@ -109,7 +110,9 @@ class Saved:
         self._kinds: dict[str, dict[tuple[str, str], Item]] = defaultdict(dict)
         for item in items:
             named, key = self._kinds[item.kind], (item.namespace, item.name)
-            named[key] = _either(named[key], item) if key in named else item
+            # A run's markers are unusable on purpose, and nobody's mistake. They still show that their kind was saved.
+            if MARKER_NAME not in key:
+                named[key] = _either(named[key], item) if key in named else item
 
     @cached_property
     def items(self) -> list[Item]:
