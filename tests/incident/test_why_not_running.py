@@ -50,6 +50,8 @@ def test_the_markers_that_a_run_keeps_on_a_cluster_are_neither_jobs_nor_mistakes
         ([*FULL, *pending("a")], "needs 1 cpu of flavor plain", "fix: wait for team/first to finish"),
         ([*FULL, *pending("a", 2)], "has 0 left", "ClusterQueue main to 6 cpu in flavor plain\n"),
         ([*FULL, *pending("a", 5)], "waiting will not help", "fix: raise the nominalQuota of ClusterQueue main to 9"),
+        (pending("a", pod={"overhead": {"memory": "1Gi"}}), "waiting will not help", "a quota of 1Gi memory"),
+        ([flavor(nodeTaints=[SPOT]), *pending("a")], "waiting will not help", "let its pods tolerate spot"),
         ([*FULL, *pending("a", 5)], "needs 5 cpu", "and add nodes for it"),
         ([*FULL, queue("b"), local("b", "b"), *pending("a")], "has 0 left", "submit it to LocalQueue b"),
         ([*LENDER, *admitted("b", to="other"), *pending("a")], "has 0 left", "reclaimWithinCohort: Any"),

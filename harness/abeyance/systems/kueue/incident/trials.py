@@ -110,7 +110,7 @@ def _too_large(state: State, wl: Change) -> bool:
         return False
     options = ways(state, queue, [each.shrunk() for each in demands(state, wl)])
     tree = trees(state, queue.name)[-1]
-    return not isinstance(options, Answer) and all(tree.lacks(need(each), {}) for each in options)
+    return isinstance(options, Answer) or all(tree.lacks(need(each), {}) for each in options)
 
 
 def _present(state: State, change: Change) -> Change | None:
