@@ -243,7 +243,7 @@ class Summary:
             undecided.update(result.undecided)
         write(coverage(judged, undecided))
         if self.provisional:
-            write(f"scenarios: {len(self.results)} run; there is no answer until they are compared with the baseline")
+            write(f"scenarios: {len(self.results)}; there is no answer until they are compared with the baseline")
         else:
             write(f"scenarios: {tally(each.verdict for each in self.results)}")
         write(f"results: {self._shown_out()}")

@@ -115,7 +115,7 @@ def _finding(ours: list[Result], theirs: list[Result]) -> Finding | None:
 def _worse(new: list[Breach], ours: list[Result], theirs: list[Result]) -> Finding:
     now = ours[0]
     if not theirs:
-        return Finding(Difference.UNDECIDED, now, f"{_named(new)}; the baseline does not have it")
+        return Finding(Difference.UNDECIDED, now, f"{_named(new)}; the baseline did not run this scenario")
     before, certain = theirs[0], new[:]
     if not any(each.judged_whole for each in theirs):
         lacking = f"was {before.verdict}: {before.headline}"
