@@ -8,7 +8,9 @@ from abeyance import (
     environment,
     extended,
     gone,
+    has_status,
     job,
+    pending,
     pod_template,
     reserved,
     running,
@@ -63,3 +65,12 @@ def test_transformed_resource_adds_to_the_request(cluster, kueue):
     template = pod_template(resources={"requests": {"cpu": "50m"}, "limits": {"example.com/token": "1"}})
     wanted["spec"]["podSets"] = [{"name": f"part-{n}", "count": 1, "template": template} for n in range(8)]
     cluster.eventually(reserved(cluster.create(wanted)))
+
+
+def test_deleted_local_queue_leaves_nothing_pending(cluster, kueue):
+    """A ClusterQueue stops counting the Workloads of a LocalQueue that is deleted."""
+    queue = kueue.queue(cpu=0)
+    work = cluster.create(workload(queue))
+    cluster.eventually(pending(work) & has_status(queue.cluster_queue, pendingWorkloads=1))
+    queue.delete()
+    cluster.eventually(pending(work, "doesn't exist"))

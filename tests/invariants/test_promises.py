@@ -365,3 +365,15 @@ def test_a_job_of_an_unknown_kind_is_named():
     story = Story()
     story.workload("wl", ownerReferences=[{"kind": "TrainJob", "uid": "train"}])
     assert "jobs of kind TrainJob are not judged" in story.judge().notices[0]
+
+
+@pytest.mark.parametrize(("counted", "blamed"), [(1, True), (2, False)])
+def test_a_deleted_local_queue_is_blamed_only_for_its_own_workloads(counted, blamed):
+    def tell(s, _):
+        s.queue()
+        s.workload("waiting")
+        s.status("q", pendingWorkloads=counted)
+        s.delete("to-q")
+
+    (violation,) = told("queue-status-equals-workloads", tell, "").violations
+    assert ("deleted while Workloads waited in it" in [each.text for each in violation.evidence]) == blamed

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
-from abeyance.history import Change, Header, Obj, Violation, World, condition, dig
+from abeyance.history import Change, Header, Line, Obj, Violation, World, condition, dig
 from abeyance.judge.quantity import format_quantity, parse_quantity
 from abeyance.systems.kueue.invariants.checker import DOCS, named
 from abeyance.systems.kueue.invariants.jobs import mark, terminating
@@ -37,6 +37,8 @@ class QueueStatusEqualsWorkloads(Debtor):
         self._unsure: Counter[_Account] = Counter()
         #: The LocalQueues of each ClusterQueue.
         self._feeders: dict[tuple[str, str], dict[str, Change]] = defaultdict(dict)
+        #: Those that were deleted, each with how many Workloads then waited in it.
+        self._deleted: dict[tuple[str, str], list[tuple[Change, int]]] = defaultdict(list)
 
     def step(self, change: Change, before: Change | None) -> Iterable[Violation]:
         for queue in {each.uid: each for each in self._touched(change, before) if each}.values():
@@ -54,6 +56,8 @@ class QueueStatusEqualsWorkloads(Debtor):
             feeders[change.uid] = change
             if change.op == "deleted":
                 del feeders[change.uid]
+                if waiting := self._loads[cluster, change.namespace, change.name, ""].pending:
+                    self._deleted[cluster, _behind(change)].append((change, waiting))
             yield from (change, self.world.get(cluster, "ClusterQueue", _behind(change)))
         else:
             for wl, times in ((before, -1), (None if change.op == "deleted" else change, 1)):
@@ -98,9 +102,17 @@ class QueueStatusEqualsWorkloads(Debtor):
         right = ", ".join(f"{field}={value}" for field, _, value in wrong)
         said = ", ".join(f"{field}={value}" for field, value, _ in wrong)
         going = ", terminating" if terminating(queue) else ""
+        causes = self._still_counted(queue, status["pendingWorkloads"] - most) if len(wrong) == 1 else []
         return self.violation(
-            f"{named(queue)} has Workloads that make {right}, yet:", queue.line(f"says {said}{going}")
+            f"{named(queue)} has Workloads that make {right}, yet:", queue.line(f"says {said}{going}"), *causes
         )
+
+    def _still_counted(self, queue: Change, excess: int) -> list[Line]:
+        """The deleted LocalQueues whose Workloads would explain a ClusterQueue's count."""
+        deleted = self._deleted.get((queue.cluster, queue.name), []) if queue.kind == "ClusterQueue" else []
+        if not 0 < excess <= sum(waiting for _, waiting in deleted):
+            return []
+        return [local.line("deleted while Workloads waited in it") for local, _ in deleted]
 
     def _pending(self, feeders: list[Change]) -> tuple[int, int]:
         least = most = 0
