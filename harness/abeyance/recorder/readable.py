@@ -6,7 +6,7 @@ import re
 FIELDS = frozenset(
     """
     LimitRange Namespace Node PriorityClass RuntimeClass
-    apiVersion kind metadata name namespace uid image type status phase state lastState reason managedBy
+    apiVersion apiGroups kind metadata name namespace uid image type status phase state lastState reason managedBy
     labels selector nodeSelector affinity tolerations topologySpreadConstraints schedulingGates
     resources resourceClaims overhead securityContext ports valueFrom envFrom downwardAPI emptyDir
     conditions qosClass completedIndexes failedIndexes uncountedTerminatedPods serviceAccount
