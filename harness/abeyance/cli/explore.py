@@ -44,7 +44,7 @@ def explore(
     """Run generated programs, and shrink those that fail."""
     from abeyance.cli.baseline import Sources, choose_baseline
     from abeyance.cli.gate import compare
-    from abeyance.cli.launch import announce, run_scenarios
+    from abeyance.cli.launch import announce, finish, run_scenarios
     from abeyance.environments.system import default_suites
     from abeyance.explore.series import Series
     from abeyance.explore.writing import as_module
@@ -92,12 +92,7 @@ def explore(
             other = replace(other, selection=[*map(summary.target, doubted), f"-n{min(workers, len(doubted))}"])
         answer = compare(summary, ending, other, baseline or [], workers) if other else ending.answer()
         announce(answer)
-    if github.under_actions():
-        try:
-            github.publish(answer)
-        except OSError as error:
-            complain(f"could not write the step's summary to {error.filename}: {error.strerror}")
-    raise typer.Exit(answer.status)
+    finish(answer)
 
 
 def _numbers(only: str) -> list[int]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NoReturn
 
 import pytest
 import typer
@@ -12,7 +13,8 @@ from abeyance.cli.console import complain, say
 from abeyance.environments.system import all_suites, systems
 from abeyance.errors import InputError, unknown
 from abeyance.plugin.summary import SUMMARY, Summary
-from abeyance.reporting.answer import Conclusion
+from abeyance.reporting import github
+from abeyance.reporting.answer import Answer, Conclusion
 from abeyance.settings import Settings
 
 
@@ -61,6 +63,16 @@ def run_scenarios(
 def announce(answer: Conclusion) -> None:
     """A run's last words."""
     say("\n".join([*answer.problems, answer.line]))
+
+
+def finish(answer: Answer) -> NoReturn:
+    """Tell GitHub Actions, if it is listening, and exit. Call it outside `inert_log`."""
+    if github.under_actions():
+        try:
+            github.publish(answer)
+        except OSError as error:
+            complain(f"could not write the step's summary to {error.filename}: {error.strerror}")
+    raise typer.Exit(answer.status)
 
 
 def launch(targets: Sequence[str], arguments: Sequence[str], *plugins: object) -> int:

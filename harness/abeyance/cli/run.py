@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from abeyance.cli.console import complain, say
+from abeyance.cli.console import say
 from abeyance.cli.options import with_settings
 from abeyance.cli.passing import FOR_PYTEST, wants_terminal
 from abeyance.errors import InputError
@@ -47,7 +47,7 @@ def run(
     """Run scenarios against real operators. Options after `--` go to pytest."""
     from abeyance.cli.baseline import choose_baseline
     from abeyance.cli.gate import compare
-    from abeyance.cli.launch import announce, run_scenarios
+    from abeyance.cli.launch import announce, finish, run_scenarios
     from abeyance.environments.system import all_suites, default_suites
     from abeyance.reporting import github
 
@@ -71,9 +71,4 @@ def run(
         ending = summary.ending(of_pytest)
         answer = compare(summary, ending, other, baseline or [], workers) if other else ending.answer()
         announce(answer)
-    if github.under_actions():
-        try:
-            github.publish(answer)
-        except OSError as error:
-            complain(f"could not write the step's summary to {error.filename}: {error.strerror}")
-    raise typer.Exit(answer.status)
+    finish(answer)
