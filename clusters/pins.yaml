@@ -54,7 +54,7 @@ go:
       program: https://github.com/kubernetes-sigs/kueue/releases/download/{release}/kubectl-kueue-{os}-{arch}
   jobset:
     module: sigs.k8s.io/jobset
-    versions: {v0.11.1: jobset-v0.11.1}
+    versions: {v0.11.1: kueue-v0.17.8}
     assets:
       config/default: https://github.com/kubernetes-sigs/jobset/releases/download/{release}/manifests.yaml
   training-operator:
@@ -69,3 +69,18 @@ go:
     versions: {v0.8.0: kueue-v0.17.8}
     assets:
       manifests/overlays/standalone: https://github.com/kubeflow/mpi-operator/archive/refs/tags/{release}.tar.gz
+  kuberay:
+    module: github.com/ray-project/kuberay/ray-operator
+    versions: {v1.6.2: kueue-v0.17.8}
+  trainer:
+    module: github.com/kubeflow/trainer/v2
+    package: cmd/trainer-controller-manager
+    versions: {v2.2.0: kueue-v0.17.8}
+  lws:
+    module: sigs.k8s.io/lws
+    package: cmd
+    versions: {v0.8.0: kueue-v0.17.8}
+  appwrapper:
+    module: github.com/project-codeflare/appwrapper
+    package: cmd
+    versions: {v1.2.0: kueue-v0.17.8}
