@@ -27,13 +27,21 @@ class JobKind(ABC):
     kind: ClassVar[str]
     #: Its name in Kueue's `integrations.frameworks`. Without one, a job counts as queued once it has a Workload.
     framework: ClassVar[str] = ""
-    #: Where the job says that it is suspended.
+    #: Where the job says that it is suspended. Empty for a kind whose pods are gated instead.
     suspend_path: ClassVar[tuple[str, ...]] = ("spec", "suspend")
     #: Whether a finished job may run again. Such a kind needs an invariant of its own that says when.
     reruns: ClassVar[bool] = False
+    #: False for a kind that runs until it is deleted.
+    finishes: ClassVar[bool] = True
+    #: The program that its pods must really run for it to finish, such as "Ray", if their exit is not enough.
+    runtime: ClassVar[str] = ""
+    #: Whether each pod has a Workload of its own, which ends with it.
+    workload_per_pod: ClassVar[bool] = False
+    #: The names of the components that it needs, besides the one that records it.
+    also_needs: ClassVar[tuple[str, ...]] = ()
 
     def suspended(self, job: Obj) -> bool:
-        return bool(dig(job, *self.suspend_path))
+        return bool(self.suspend_path and dig(job, *self.suspend_path))
 
     def reports_suspended(self, job: Obj) -> bool:
         """Whether the job's controller says that it has suspended it. False where the status cannot say."""
@@ -48,8 +56,17 @@ class JobKind(ABC):
         return None
 
     def build(self, template: Obj) -> Obj | None:
-        """The `apiVersion` and `spec` of a job whose pods are of this template. With it, `explore` submits the kind."""
+        """The `apiVersion` and `spec` of a job whose pods are of this template. `jobs` and `explore` submit it."""
         return None
+
+    def manifests(self, template: Obj, name: str) -> list[Obj]:
+        """What `build` makes, under this name. Override it to put supporting objects first, or to use the name."""
+        built = self.build(template)
+        return [built | {"kind": self.kind, "metadata": built.get("metadata", {}) | {"name": name}}] if built else []
+
+    def workload_count(self, job: Obj) -> int:
+        """How many Workloads the job has at once: more than one where each pod or group is queued by itself."""
+        return 1
 
     @abstractmethod
     def started(self, job: Obj) -> bool:
