@@ -1,5 +1,6 @@
 """What a scenario runs on."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from abeyance.environments.component import Component
@@ -18,6 +19,10 @@ class Environment:
     def layout(self) -> str:
         """Environments with the same layout take turns on the same clusters: reconfiguring is cheaper than starting."""
         return "-without-".join([self.topology, *sorted(self.without)])
+
+    def among(self, selected: Collection["Environment"]) -> "Environment":
+        """What stands for it in a run whose scenarios ask for `selected`. One install may serve several of them."""
+        return self
 
     @property
     def watches(self) -> tuple[Watched, ...]:

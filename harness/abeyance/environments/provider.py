@@ -122,4 +122,6 @@ class Provider:
             operators = (self.backend.operator(cluster, name) for name in self.backend.programs(cluster, package.name))
             return all(each.incarnation() is not None and not each.frozen() for each in operators)
 
-        return [each for each in packages if not current(each)]
+        # One that starts last looks for the others' kinds as it starts, and for a newcomer's only minutes later.
+        newcomer = any(each.name not in state.components[cluster] for each in packages)
+        return [each for each in packages if not current(each) or (each.last and newcomer)]

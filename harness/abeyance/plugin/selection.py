@@ -9,7 +9,7 @@ from typing import Any
 
 import pytest
 
-from abeyance.backends import Need
+from abeyance.backends import Need, backend_named
 from abeyance.backends.topology import Wanted
 from abeyance.environments import Environment
 from abeyance.environments.system import suite_environment
@@ -58,6 +58,8 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
     scenarios = _grouped([item for item in items if PLAN in item.stash])
     if SHARE in config.stash:
         scenarios = _grouped(_share(config, scenarios))
+    if not backend_named(config.stash[SETTINGS].backend).borrowed:  # There, one missing operator would stop them all.
+        scenarios = _grouped(_joined(scenarios))
     if EXTENT in config.stash and scenarios:
         scenarios = _rounds(scenarios, config.stash[EXTENT].rounds(len(scenarios)))
     items[:] = [item for item in items if PLAN not in item.stash] + scenarios
@@ -89,6 +91,14 @@ def _share(config: pytest.Config, scenarios: list[pytest.Item]) -> list[pytest.I
     config.stash[SHARD], ours = config.stash[SHARE].take(work, settings)
     config.hook.pytest_deselected(items=[each for each in scenarios if each.nodeid not in ours])
     return [each for each in scenarios if each.nodeid in ours]
+
+
+def _joined(scenarios: list[pytest.Item]) -> list[pytest.Item]:
+    selected = [each.stash[PLAN].environment for each in scenarios]
+    joined = {each: each.among(selected) for each in set(selected)}
+    for item in scenarios:
+        item.stash[PLAN] = replace(item.stash[PLAN], environment=joined[item.stash[PLAN].environment])
+    return scenarios
 
 
 def _rounds(scenarios: list[pytest.Item], count: int) -> list[pytest.Item]:

@@ -11,8 +11,8 @@ from abeyance.judge.quantity import parse_quantity
 from abeyance.reporting.text import printable
 
 #: From the worst. The empty verdict is that of a cell in which there was nothing to try.
-VERDICTS = ("failed", "inconclusive", "not run", "passed", "")
-_WORDS = {"not run": "not tried in full", "": "with nothing to try"}
+VERDICTS = ("failed", "inconclusive", "known defect", "not run", "passed", "")
+_WORDS = {"known defect": "with known defects", "not run": "not tried in full", "": "with nothing to try"}
 _WIDTH = 28
 _UNKNOWN = (Verdict.INCONCLUSIVE, Verdict.NOT_RUN)
 

@@ -1,0 +1,10 @@
+"""One contract for every kind of job that Kueue queues."""
+
+from abeyance.environments.extension import register
+from abeyance.environments.system import System
+
+
+@register
+class JobsSystem(System):
+    name = "jobs"
+    fixtures = f"{__name__}.fixtures"

@@ -1,0 +1,90 @@
+"""Submitting jobs of one kind, and what they contend with."""
+
+from fractions import Fraction
+from functools import reduce
+from itertools import count
+from typing import Any
+
+from abeyance.history import Obj
+from abeyance.judge.job_kind import JobKind
+from abeyance.scenario.cluster import Cluster
+from abeyance.scenario.condition import Journey, Witness
+from abeyance.scenario.handle import Handle
+from abeyance.systems.jobs.parties import Party, must_be_sent_suspended
+from abeyance.systems.jobs.work import Work
+from abeyance.systems.kueue.install.configuration import merged
+from abeyance.systems.kueue.scenario.admin import KueueAdmin, Queue
+from abeyance.systems.kueue.scenario.jobs import job, pod_template, queued
+from abeyance.systems.kueue.scenario.queues import Quotas, cluster_queue, kueue_object, resource_groups
+
+#: CPUs enough for any kind's job.
+AMPLE = Fraction(64)
+
+
+class Submitter:
+    """The `kind` fixture. Only the CPU is ever scarce in its queues."""
+
+    def __init__(self, party: Party, kueue: KueueAdmin) -> None:
+        self._kind, self._kueue, self._cluster = party.kind, kueue, kueue.cluster
+        self._numbers = count(1)
+        self.operators = [self._cluster.operator(name) for name in party.operators]
+        #: Whether a job is its own pod, so that stopping it ends it.
+        self.is_a_pod = party.name == "Pod"
+        self.workload_per_pod = self.is_a_pod or party.kind.workload_per_pod
+
+    def queue(self, cpu: Fraction | int = AMPLE, *, flavor: Handle | None = None, **spec: Any) -> Queue:
+        return self._kueue.queue(quotas(flavor or self._kueue.default_flavor, cpu), **spec)
+
+    def set_quota(self, queue: Queue, cpu: Fraction | int = AMPLE) -> None:
+        self._kueue.set_quota(queue, quotas(self._kueue.default_flavor, cpu))
+
+    def submit(self, queue: Handle, name: str = "work") -> Work:
+        """Nothing else may be sent to this LocalQueue."""
+        *supporting, own = manifests(self._kind, queue, f"{name}-{next(self._numbers)}")
+        for each in supporting:
+            self._cluster.create(each)
+        return Work(self._cluster.create(own), queue)
+
+    def filling(self, **spec: Any) -> tuple[Work, Queue]:
+        """A job that runs, and its queue, which has no CPU to spare."""
+        queue = self.queue(**spec)
+        work = self.submit(queue)
+        self._cluster.eventually(work.runs_whole())
+        self.set_quota(queue, sum(work.needs(), Fraction()))
+        return work, queue
+
+    def rival(self, work: Work, queue: Queue, **options: Any) -> Handle:
+        """A batch Job in the same ClusterQueue, which asks for all the CPU that `work` has."""
+        cpu = _millis(sum(work.needs(), Fraction()))
+        return self._cluster.create(job(self._kueue.local_queue(queue.cluster_queue), name="rival", cpu=cpu, **options))
+
+    def sentinel(self) -> Witness:
+        """Another job of the kind waits, gets quota and starts: both Kueue and its operator have had their chance."""
+
+        def journey(cluster: Cluster) -> Journey:
+            flavor = cluster.create(kueue_object("ResourceFlavor"))
+            queue = cluster.create(cluster_queue(quotas(flavor, 0)))
+            traveller = self.submit(cluster.create(kueue_object("LocalQueue", clusterQueue=queue)), "sentinel")
+            yield traveller.waits()
+            queue.patch({"spec": {"resourceGroups": resource_groups(quotas(flavor, AMPLE))}})
+            yield traveller.has_free_pod()
+
+        return Witness(f"a sentinel {self._kind.kind} has waited, been admitted and started", journey)
+
+
+def manifests(kind: JobKind, queue: Handle, name: str) -> list[Obj]:
+    """A job for this queue, after the objects that support it."""
+    *supporting, own = kind.manifests(pod_template(), name)
+    if must_be_sent_suspended(kind):
+        *outer, last = kind.suspend_path
+        own = merged(own, reduce(lambda inner, key: {key: inner}, reversed(outer), dict[str, Any]({last: True})))
+    return [*supporting, merged(own, queued(own["apiVersion"], kind.kind, queue, name, {}))]
+
+
+def quotas(flavor: Handle, cpu: Fraction | int) -> Quotas:
+    """An operator may add containers of its own, which ask for memory."""
+    return {flavor: {"cpu": _millis(cpu), "memory": "1Ti"}}
+
+
+def _millis(cpu: Fraction | int) -> str:
+    return f"{int(cpu * 1000)}m"
