@@ -54,7 +54,7 @@ go:
       program: https://github.com/kubernetes-sigs/kueue/releases/download/{release}/kubectl-kueue-{os}-{arch}
   jobset:
     module: sigs.k8s.io/jobset
-    versions: {v0.11.1: kueue-v0.17.8}
+    versions: {v0.11.1: job-operators}
     assets:
       config/default: https://github.com/kubernetes-sigs/jobset/releases/download/{release}/manifests.yaml
   training-operator:
@@ -71,7 +71,7 @@ go:
       manifests/overlays/standalone: https://github.com/kubeflow/mpi-operator/archive/refs/tags/{release}.tar.gz
   kuberay:
     module: github.com/ray-project/kuberay/ray-operator
-    versions: {v1.6.2: kueue-v0.17.8}
+    versions: {v1.6.2: job-operators}
   trainer:
     module: github.com/kubeflow/trainer/v2
     package: cmd/trainer-controller-manager
@@ -79,8 +79,8 @@ go:
   lws:
     module: sigs.k8s.io/lws
     package: cmd
-    versions: {v0.8.0: kueue-v0.17.8}
+    versions: {v0.8.0: job-operators}
   appwrapper:
     module: github.com/project-codeflare/appwrapper
     package: cmd
-    versions: {v1.2.0: kueue-v0.17.8}
+    versions: {v1.2.0: job-operators}
