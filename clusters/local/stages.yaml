@@ -1,6 +1,7 @@
 # What kwok does in a kubelet's place. A scheduled pod runs; annotations on it decide the rest:
 #   abeyance.dev/ready: "false"   it runs, but is not ready
 #   abeyance.dev/exit: "N"        its containers exit with status N
+# A topology's `pods` add stages. Where two match, one with a weight wins over one without.
 apiVersion: kwok.x-k8s.io/v1alpha1
 kind: Stage
 metadata: {name: node-reports-ready}
@@ -18,6 +19,7 @@ apiVersion: kwok.x-k8s.io/v1alpha1
 kind: Stage
 metadata: {name: pod-runs}
 spec:
+  weight: 1
   resourceRef: {apiGroup: v1, kind: Pod}
   selector:
     matchExpressions:
@@ -55,6 +57,7 @@ apiVersion: kwok.x-k8s.io/v1alpha1
 kind: Stage
 metadata: {name: pod-exits}
 spec:
+  weight: 1
   resourceRef: {apiGroup: v1, kind: Pod}
   selector:
     matchExpressions:

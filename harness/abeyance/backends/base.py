@@ -7,7 +7,7 @@ take them up: an xdist worker, a later run on kept clusters, or the process that
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
@@ -100,6 +100,8 @@ class Package:
     exclusive: bool = False
     #: Given the log of a start that failed: the error to raise, if the user's settings are the cause.
     refusal: Callable[[str], AbeyanceError | None] = lambda _: None
+    #: Whether it runs for someone else's program, which expects to see what it would of an operator in a pod.
+    mirrored: bool = False
 
     @classmethod
     def outline(
@@ -116,6 +118,10 @@ class Package:
             return self
         digest = fingerprint([self.info.digest, sorted(digests.values())])
         return replace(self, info=replace(self.info, digest=digest, fetched={**self.info.fetched, **digests}))
+
+    def for_mirroring(self) -> "Package":
+        digest = fingerprint([self.info.digest, "mirrored"])
+        return replace(self, mirrored=True, info=replace(self.info, digest=digest))
 
     def is_supplied(self, program: str) -> bool:
         """Whether this one of its programs, as `Backend.programs` names them, is the user's."""
@@ -150,6 +156,16 @@ class Diagnosis:
     subject: str
     found: str
     remedy: str = ""
+
+
+@dataclass
+class Shortfalls:
+    """Where the mirrors of operators were not what someone else's program took them for."""
+
+    #: Each changes no verdict.
+    notices: list[str] = field(default_factory=list)
+    #: Each makes the run inconclusive.
+    doubts: list[str] = field(default_factory=list)
 
 
 class RunningOperator(ABC):
@@ -322,6 +338,10 @@ class Backend(ABC):
 
     def add_nodes(self) -> None:  # noqa: B027
         """Give each cluster the topology's nodes for good, for people and their programs, if it has none of its own."""
+
+    def mirror(self, packages: Sequence[Package]) -> AbstractContextManager[Shortfalls]:
+        """For the block, give each operator a Deployment, if it has none. The answer is whole once the block ends."""
+        return nullcontext(Shortfalls())
 
     @abstractmethod
     def audit_log(self, cluster: str) -> Path | None: ...

@@ -26,8 +26,14 @@ _CERTIFICATE_FILES = ("ca.crt", "ca.key", "tls.crt", "tls.key")
 class HostPod:
     """A Deployment's container, to be run as a process. An operator's `on_host` fits it to that."""
 
-    def __init__(self, folder: Path, objects: list[Obj], container: str, artifacts: Artifacts) -> None:
+    def __init__(
+        self, folder: Path, objects: list[Obj], container: str, artifacts: Artifacts, mirrored: bool = False
+    ) -> None:
         self.folder, self._artifacts = folder, artifacts
+        #: Whether it runs for `abeyance watch`, whose program may wait for it to be elected leader.
+        self.mirrored = mirrored
+        #: Whether it must hold a Lease to work. Those in its namespace are then deleted before it starts.
+        self.elected = False
         #: Holds a token of the Deployment's ServiceAccount once the process starts.
         self.kubeconfig = folder / "kubeconfig"
         deployment = deployments_of(objects)[0]

@@ -1,12 +1,15 @@
-"""Topologies: which clusters there are, and the nodes that each can offer."""
+"""Topologies: which clusters there are, the nodes that each can offer, and how fake pods end."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, field_validator
+from pydantic import AfterValidator, Field, StringConstraints, field_validator, model_validator
 
+from abeyance.backends.pod_rules import PodRule
 from abeyance.errors import InputError, NotRun, unknown
 from abeyance.files import Model, read_yaml
 from abeyance.history import Obj
@@ -14,11 +17,18 @@ from abeyance.judge.quantity import parse_quantity
 from abeyance.paths import CLUSTERS
 
 _TAINT = re.compile(r"(?P<key>[^=:]+)(=(?P<value>[^:]*))?:(?P<effect>NoSchedule|PreferNoSchedule|NoExecute)")
+_HOSTNAME = re.compile(r"(?=.{1,63}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*")
 
 
 def _taint(text: str) -> str:
     if not _TAINT.fullmatch(text):
         raise ValueError(f"{text!r} is not a taint; write it as kubectl does, such as key=value:NoSchedule")
+    return text
+
+
+def _hostname(text: str) -> str:
+    if not _HOSTNAME.fullmatch(text):
+        raise ValueError(f"{text!r} is not a node's name, which has up to 63 lower-case letters, digits, - and .")
     return text
 
 
@@ -38,6 +48,23 @@ class Node(Model):
     resources: dict[str, Annotated[str, AfterValidator(_quantity)]] = Field(default={})
     labels: dict[str, str] = Field(default={})
     taints: list[Annotated[str, AfterValidator(_taint)]] = Field(default=[])
+    #: What `up` and `watch` call these nodes on `local`.
+    hostnames: list[Annotated[str, AfterValidator(_hostname)]] = Field(default=[])
+
+    @model_validator(mode="before")
+    @classmethod
+    def _counted(cls, given: Any) -> Any:
+        names = given.get("hostnames") if isinstance(given, dict) else None
+        return {"count": len(names), **given} if names and isinstance(names, list) else given
+
+    @model_validator(mode="after")
+    def _all_named(self) -> Self:
+        if self.hostnames and len(self.hostnames) != self.count:
+            raise ValueError(f"count is {self.count}, but hostnames lists {len(self.hostnames)}")
+        return self
+
+    def names(self, prefix: str) -> list[str]:
+        return [f"{prefix}-{self.name}-{index + 1}" for index in range(self.count)]
 
     def taint_objects(self) -> list[Obj]:
         return [match.groupdict("") for match in map(_TAINT.fullmatch, self.taints) if match]
@@ -70,6 +97,10 @@ class ClusterPlan(Model):
     role: Literal["standalone", "manager", "worker"] = "standalone"
     nodes: list[Node] = Field(min_length=1)
 
+    def standing(self) -> dict[str, list[str]]:
+        """By group, the names of the nodes that belong to no scenario."""
+        return {group.name: group.hostnames or group.names(self.name) for group in self.nodes}
+
     def groups_for(self, wanted: Sequence[Wanted]) -> list[Node]:
         """Those that it has; if none, its first."""
         found = [each.among(self.nodes) for each in wanted if isinstance(each, NodeWith)]
@@ -80,12 +111,16 @@ class ClusterPlan(Model):
 class Topology(Model):
     name: Name
     clusters: list[ClusterPlan] = Field(min_length=1)
+    #: The first that matches a fake pod decides.
+    pods: list[PodRule] = Field(default=[])
 
     @field_validator("clusters")
     @classmethod
     def _distinct(cls, clusters: list[ClusterPlan]) -> list[ClusterPlan]:
-        for names in ([each.name for each in clusters], *([node.name for node in each.nodes] for each in clusters)):
-            if repeated := {name for name in names if names.count(name) > 1}:
+        groups = ([group.name for group in each.nodes] for each in clusters)
+        nodes = (chain(*each.standing().values()) for each in clusters)
+        for names in ([each.name for each in clusters], *groups, *nodes):
+            if repeated := [name for name, count in Counter(names).items() if count > 1]:
                 raise ValueError(f"the name {min(repeated)!r} is used twice")
         return clusters
 

@@ -3,6 +3,7 @@
 import shlex
 import shutil
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -41,7 +42,7 @@ def watch(
     from abeyance.reporting.resemblance import resemblances
     from abeyance.scenario.session import Session
 
-    environment = suite_environment(suite)
+    environment = replace(suite_environment(suite), mirrored=True)
     if backend_named(settings.backend).borrowed:
         raise InputError("watch records a whole cluster, other people's objects too; use --backend local or kind")
     if not shutil.which(command[0]):
@@ -57,10 +58,14 @@ def watch(
             path = out / output.history_path("watch")
             shown = lease.redactor.command(command)
             again = settings.command("watch", after=(*(("--suite", suite) if suite else ()), "--", *shown))
-            session = Session(lease, f"watch {shlex.join(shown)}", path, again=again, everything=True)
-            lease.recorder.find_existing()
-            ended = _run(session, command)
+            with lease.backend.mirror(list(lease.packages.values())) as shortfalls:
+                session = Session(lease, f"watch {shlex.join(shown)}", path, again=again, everything=True)
+                lease.recorder.find_existing()
+                ended = _run(session, command)
+            for doubt in shortfalls.doubts:
+                session.report(Inconclusive(doubt))
             judgement = session.conclude(wait=ended)
+            judgement.notices += shortfalls.notices
             judgement.notices += [*resemblances(judgement, session.recording.header), *_stranded(session, judgement)]
         answer = _publish(session, judgement, suite or default_suites()[0], out)
     raise typer.Exit(answer.status)

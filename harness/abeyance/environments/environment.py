@@ -14,6 +14,8 @@ class Environment:
     components: tuple[Component, ...]
     topology: str = "single"
     without: tuple[str, ...] = ()
+    #: Whether it is for someone else's program: see `Package.mirrored`.
+    mirrored: bool = False
 
     @property
     def layout(self) -> str:

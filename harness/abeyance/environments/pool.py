@@ -13,7 +13,7 @@ from pathlib import Path
 
 from abeyance import paths
 from abeyance.artifacts import Artifacts
-from abeyance.backends import Backend, NodeClaim, Package, Topology, backend_named
+from abeyance.backends import Backend, Need, NodeClaim, Package, Topology, backend_named
 from abeyance.environments.component import redactor
 from abeyance.environments.crashes import CrashedAtStart
 from abeyance.environments.environment import Environment
@@ -185,6 +185,8 @@ class Pool:
             packages = [each.as_asked(artifacts) for each in environment.components]
             for obstacle in filter(None, (each.obstacle for each in packages)):
                 raise NotRun(obstacle)
+            if environment.mirrored and Need.CONTAINERS not in backend.offers:
+                packages = [each.for_mirroring() for each in packages]
             return backend.prepare(packages, environment.without)
 
         wanted = of(self._artifacts)

@@ -9,6 +9,8 @@ from abeyance.kube import Ref
 MARKER_NAME = "abeyance-marker"
 #: Begins the name of each object of an obligation's witness, and of its namespace. Like markers, they are not recorded.
 WITNESS_PREFIX = "abeyance-witness-"
+#: On the Deployment and pod that mirror an operator's process. They are not recorded either.
+MIRROR_LABEL = "abeyance.dev/mirror"
 _LABELS = {"app.kubernetes.io/managed-by": "abeyance"}
 MARKER_NAMESPACE: Obj = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": MARKER_NAME, "labels": _LABELS}}
 

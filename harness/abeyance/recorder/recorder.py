@@ -9,7 +9,7 @@ from abeyance.errors import Inconclusive, NotRun, SetupError
 from abeyance.history import Obj
 from abeyance.kube import ApiError, Kube, Ref, Unreachable, tolerating
 from abeyance.recorder.listed import ListedStream
-from abeyance.recorder.markers import MARKER_NAME, MARKER_NAMESPACE, WITNESS_PREFIX, Watched
+from abeyance.recorder.markers import MARKER_NAME, MARKER_NAMESPACE, MIRROR_LABEL, WITNESS_PREFIX, Watched
 from abeyance.recorder.recording import Recording
 from abeyance.recorder.stream import Stream
 from abeyance.waiting import poll, side_by_side
@@ -117,7 +117,8 @@ class Recorder:
     def _on_event(self, cluster: str, type_: str, obj: Obj) -> None:
         metadata, recording = obj["metadata"], self.recording
         names = metadata["name"], metadata.get("namespace", "")
-        if recording and not any(each == MARKER_NAME or each.startswith(WITNESS_PREFIX) for each in names):
+        ours = any(each == MARKER_NAME or each.startswith(WITNESS_PREFIX) for each in names)
+        if recording and not (ours or MIRROR_LABEL in metadata.get("labels", ())):
             recording.offer(cluster, type_, obj)
 
     def _on_gap(self, cluster: str, after: int, reason: str) -> None:

@@ -9,12 +9,14 @@ from pathlib import Path
 
 from abeyance.artifacts.pins import pins
 from abeyance.backends import ports
-from abeyance.backends.base import Backend, Diagnosis, Need, NodeClaim, Package
+from abeyance.backends.base import Backend, Diagnosis, Need, NodeClaim, Package, Shortfalls
 from abeyance.backends.host_pod import HostPod
 from abeyance.backends.local import machine
 from abeyance.backends.local.control_plane import GO_ENV, ControlPlane, Programs
+from abeyance.backends.local.mirror import mirrors
 from abeyance.backends.local.nodes import fresh_nodes, standing_nodes
 from abeyance.backends.local.process import Process
+from abeyance.backends.local.stages import stages_for
 from abeyance.backends.topology import Node
 from abeyance.errors import SetupError
 from abeyance.files import write_private
@@ -47,8 +49,8 @@ class LocalBackend(Backend):
         return [each.having(each.unpack().digests) if each.unpack else each for each in packages]
 
     def create(self) -> None:
-        programs = self._programs
-        side_by_side(lambda cluster: self._plane(cluster).start(programs), self.clusters)
+        programs, stages = self._programs, stages_for(self.topology.pods)
+        side_by_side(lambda cluster: self._plane(cluster).start(programs, stages), self.clusters)
 
     def problem(self) -> str | None:
         return next(filter(None, (self._plane(cluster).problem() for cluster in self.clusters)), None)
@@ -59,7 +61,7 @@ class LocalBackend(Backend):
     def install(self, cluster: str, packages: Sequence[Package]) -> dict[str, ComponentInfo]:
         plane, kube = self._plane(cluster), self.kube(cluster)
         pods = {
-            each.name: HostPod(plane.folder / each.name, each.objects, each.container, self.artifacts)
+            each.name: HostPod(plane.folder / each.name, each.objects, each.container, self.artifacts, each.mirrored)
             for each in packages
         }
         for package in packages:
@@ -69,6 +71,10 @@ class LocalBackend(Backend):
         processes = {name: Process(pod.folder) for name, pod in pods.items()}
         for package in packages:
             pod = pods[package.name]
+            if pod.elected:  # It would wait for its predecessor's lease to run out.
+                processes[package.name].kill()
+                for lease in kube.list(Ref("coordination.k8s.io/v1", "Lease", namespace=pod.namespace))[0]:
+                    kube.delete(Ref.of(lease))
             token = kube.token(pod.namespace, pod.service_account)
             env = GO_ENV | pod.env | {"KUBECONFIG": str(write_private(pod.kubeconfig, plane.credentials(token)))}
             processes[package.name].launch([*pod.launcher, package.binary(), *pod.args], env)
@@ -96,7 +102,11 @@ class LocalBackend(Backend):
 
     def add_nodes(self) -> None:
         for plan in self.topology.clusters:
-            standing_nodes(self.kube(plan.name), plan.name, plan.nodes)
+            standing_nodes(self.kube(plan.name), plan)
+
+    def mirror(self, packages: Sequence[Package]) -> AbstractContextManager[Shortfalls]:
+        places = [(cluster, each) for cluster in self.clusters for each in packages]
+        return mirrors([(self.kube(cluster), each, self.operator(cluster, each.name)) for cluster, each in places])
 
     def audit_log(self, cluster: str) -> Path:
         return self._plane(cluster).audit_log

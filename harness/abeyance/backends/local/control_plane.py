@@ -49,8 +49,8 @@ class ControlPlane:
         started = (Process(self.folder / name) for name in _SERVERS if (self.folder / name / "pid.json").exists())
         return next(filter(None, map(Process.obituary, started)), None)
 
-    def start(self, programs: Programs) -> None:
-        """Start all but the controller manager, and wait for the API server."""
+    def start(self, programs: Programs, stages: str) -> None:
+        """Start all but the controller manager, and wait for the API server. `stages` configures kwok."""
         self._write_credentials()
         self._start_etcd(programs.etcd)
         self._start_api_server(programs.kubernetes / "kube-apiserver")
@@ -58,8 +58,8 @@ class ControlPlane:
         poll(f"the API server of cluster {self.folder.name}", lambda: kube.text("/readyz"), problem=self.problem)
         kube.transport.close()
         self._launch_client(programs.kubernetes / "kube-scheduler", *_CLIENT_FLAGS)
-        stages = CLUSTERS / "local" / "stages.yaml"
-        self._launch_client(programs.kwok, "--manage-all-nodes", f"--config={stages}")
+        config = write_private(self.folder / "stages.yaml", stages)
+        self._launch_client(programs.kwok, "--manage-all-nodes", f"--config={config}")
 
     def start_controller_manager(self, programs: Programs) -> None:
         """Start or restart it. Its garbage collector looks for new kinds at start, and then only every 30 s."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from abeyance.backends.base import SCENARIO_LABEL, NodeClaim
-from abeyance.backends.topology import Node
+from abeyance.backends.topology import ClusterPlan, Node
 from abeyance.errors import SetupError
 from abeyance.history import Obj, dig, is_true
 from abeyance.kube import ApiError, Kube, Ref, Unreachable
@@ -15,7 +15,7 @@ PLAIN = {"cpu": "32", "memory": "256Gi", "ephemeral-storage": "1Ti", "pods": "11
 
 @contextmanager
 def fresh_nodes(kube: Kube, tag: str, groups: Sequence[Node]) -> Iterator[NodeClaim]:
-    claim = NodeClaim({SCENARIO_LABEL: tag}, _names(tag, groups))
+    claim = NodeClaim({SCENARIO_LABEL: tag}, {group.name: group.names(tag) for group in groups})
     try:
         _add(kube, groups, claim)
         yield claim
@@ -24,19 +24,15 @@ def fresh_nodes(kube: Kube, tag: str, groups: Sequence[Node]) -> Iterator[NodeCl
             side_by_side(kube.delete, [Ref("v1", "Node", name) for names in claim.names.values() for name in names])
 
 
-def standing_nodes(kube: Kube, cluster: str, groups: Sequence[Node]) -> None:
+def standing_nodes(kube: Kube, plan: ClusterPlan) -> None:
     """Nodes that belong to no scenario."""
-    _add(kube, groups, NodeClaim({}, _names(cluster, groups)))
+    _add(kube, plan.nodes, NodeClaim({}, plan.standing()))
 
 
-def described(cluster: str, groups: Sequence[Node]) -> list[Obj]:
+def described(plan: ClusterPlan) -> list[Obj]:
     """The standing nodes, as objects."""
-    names = _names(cluster, groups)
-    return [_node(name, group, {}) for group in groups for name in names[group.name]]
-
-
-def _names(prefix: str, groups: Sequence[Node]) -> dict[str, list[str]]:
-    return {group.name: [f"{prefix}-{group.name}-{index + 1}" for index in range(group.count)] for group in groups}
+    names = plan.standing()
+    return [_node(name, group, {}) for group in plan.nodes for name in names[group.name]]
 
 
 def _add(kube: Kube, groups: Sequence[Node], claim: NodeClaim) -> None:

@@ -38,5 +38,5 @@ def _read(queues: Path, topology: Path | None) -> Given:
         raise InputError(f"--queues {queues}: it has no LocalQueue, so there is nothing to submit a job to")
     if topology:
         plan = Topology.read(topology).clusters[0]
-        saved = saved.with_nodes(described(plan.name, plan.nodes), str(topology))
+        saved = saved.with_nodes(described(plan), str(topology))
     return Given(saved, review(saved))

@@ -152,7 +152,6 @@ class Kueue(GoOperator):
     def _on_loopback(self, pod: HostPod, settings: Obj) -> None:
         own = {"namespace": pod.namespace, "metrics": {"bindAddress": f"127.0.0.1:{pod.port(METRICS_PORT)}"}}
         on_loopback(pod, "kueue-ca", own | {"pprofBindAddress": ""} | settings)
-        pod.changes.append("leader election is off, so that a restart does not wait out the lease")
 
 
 def on_loopback(pod: HostPod, ca_name: str, settings: Obj) -> None:
@@ -164,6 +163,15 @@ def on_loopback(pod: HostPod, ca_name: str, settings: Obj) -> None:
     loopback = {
         "webhook": {"host": "127.0.0.1", "port": webhook_port, "certDir": str(certificates)},
         "health": {"healthProbeBindAddress": f"127.0.0.1:{pod.port(8081)}"},
-        "leaderElection": {"leaderElect": False},
+        "leaderElection": _election(pod, config.get("leaderElection") or {}),
     }
     write_private(file, merged(config, loopback | settings))
+
+
+def _election(pod: HostPod, configured: Obj) -> Obj:
+    if not (pod.mirrored and configured.get("leaderElect", True)):
+        pod.changes.append("leader election is off, so that a restart does not wait out the lease")
+        return {"leaderElect": False}
+    pod.elected = True
+    pod.changes.append("its lease lasts a day, so that a busy or sleeping machine does not cost it the lead")
+    return {"resourceNamespace": pod.namespace, "leaseDuration": "24h", "renewDeadline": "23h"}
