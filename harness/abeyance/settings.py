@@ -64,6 +64,9 @@ class Settings(Model):
     extension: Path | None = Field(
         default=None, description="A Python file that registers your own operator, job kinds and invariants."
     )
+    job_kinds: str | None = Field(
+        default=None, description="The kinds of job to run with, and so their operators: Job,RayJob or all."
+    )
     profile: Literal["core", "extended", "gate"] | None = Field(
         default=None, description="Run core, extended or gate only."
     )
@@ -103,6 +106,11 @@ class Settings(Model):
     @classmethod
     def _bare_context(cls, value: Any) -> Any:
         return {MAIN: value} if isinstance(value, str) else value
+
+    @field_validator("job_kinds", mode="before")
+    @classmethod
+    def _listed_kinds(cls, value: Any) -> Any:
+        return ",".join(map(str, value)) if isinstance(value, list) else value
 
     @field_validator("use", "upgrade_from", mode="before")
     @classmethod

@@ -28,7 +28,7 @@ def up(
     """Start clusters that later runs use, and print their kubeconfig."""
     from abeyance.environments.system import suite_environment
 
-    environments = [suite_environment(name) for name in suites or [""]]
+    environments = [suite_environment(name, settings.job_kinds) for name in suites or [""]]
     with own_pool(settings, None) as pool:
         for environment in environments:
             backend = pool.keep(environment)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from abeyance.backends.base import Diagnosis
 
 
-@with_settings(without=("queues", "profile", "out", "strict", "seed"))
+@with_settings(without=("queues", "profile", "out", "strict", "seed", "job_kinds"))
 def doctor(
     settings: Settings,
     names: Annotated[

@@ -42,7 +42,7 @@ def watch(
     from abeyance.reporting.resemblance import resemblances
     from abeyance.scenario.session import Session
 
-    environment = replace(suite_environment(suite), mirrored=True)
+    environment = replace(suite_environment(suite, settings.job_kinds), mirrored=True)
     if backend_named(settings.backend).borrowed:
         raise InputError("watch records a whole cluster, other people's objects too; use --backend local or kind")
     if not shutil.which(command[0]):

@@ -11,6 +11,7 @@ from abeyance.backends import Topology, backend_named
 from abeyance.environments.component import Component
 from abeyance.environments.extension import load_extension
 from abeyance.errors import InputError, unknown
+from abeyance.judge.job_kind import chosen_kinds
 from abeyance.settings import Settings
 
 
@@ -18,6 +19,7 @@ def check_settings(settings: Settings) -> None:
     """Raises InputError."""
     if settings.extension:
         load_extension(settings.extension)
+    chosen_kinds(settings.job_kinds)
     check_use(settings.use)
     check_versions(settings)
     check_sources("--upgrade-from", settings.upgrade_from)

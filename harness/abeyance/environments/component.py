@@ -13,6 +13,7 @@ from abeyance.artifacts.sources import same_release
 from abeyance.backends import Need, Package, backend_named
 from abeyance.errors import InputError
 from abeyance.history import Obj
+from abeyance.judge.job_kind import JobKind
 from abeyance.recorder import Watched
 from abeyance.recorder.redactor import Redactor
 from abeyance.scrub import scrub
@@ -46,6 +47,10 @@ class Component(ABC):
 
     def require(self, config: Obj, relied_on: Sequence[Obj]) -> None:  # noqa: B027
         """Raise NotRun if a scenario with these `relies_on` marks cannot be judged under `config`."""
+
+    def for_kinds(self, kinds: Sequence[JobKind]) -> "Component":
+        """Itself, configured as it must be to work with these kinds of job too."""
+        return self
 
     def as_asked(self, artifacts: Artifacts) -> Package:
         """Its package. Unless both come from one release, its source names the program and the manifests."""

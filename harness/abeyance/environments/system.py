@@ -8,10 +8,12 @@ from typing import Any, ClassVar
 from abeyance import paths, registry
 from abeyance.backends.base import Diagnosis
 from abeyance.environments.environment import Environment
+from abeyance.environments.for_kinds import with_kinds
 from abeyance.environments.references import Reference
 from abeyance.errors import InputError, unknown
 from abeyance.history import Change, ClusterInfo, Header, History, Obj, Record, World
 from abeyance.judge.defects import DefectList
+from abeyance.judge.job_kind import chosen_kinds
 from abeyance.kube import Kube, Ref
 from abeyance.settings import Settings
 
@@ -135,9 +137,10 @@ def default_suites() -> list[str]:
     return [each.name for each in systems() if each.by_default]
 
 
-def suite_environment(name: str = "") -> Environment:
-    """Raises InputError."""
+def suite_environment(name: str = "", job_kinds: str | None = None) -> Environment:
+    """With the operators of `job_kinds`, which is the setting. Raises InputError."""
     known = {each.name: each.environment for each in systems() if each.environment}
     if name and name not in known:
         raise InputError(unknown("suite", name, known))
-    return known[name or default_suites()[0]]
+    found = known[name or default_suites()[0]]
+    return with_kinds(found, *chosen_kinds(job_kinds)) if job_kinds else found

@@ -1,14 +1,17 @@
 """What the generic invariants and conditions need to know about a kind of job."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import ClassVar, Literal, NamedTuple
 
 from abeyance import registry
+from abeyance.errors import InputError, unknown
 from abeyance.history import Change, ClusterInfo, Obj, World, dig
 
 QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
+#: For `--job-kinds`.
+ALL = "all"
 
 Result = Literal["succeeded", "failed"]
 
@@ -25,7 +28,8 @@ class JobKind(ABC):
     """How to read one kind of job: its suspension, its start, its result and its pods."""
 
     kind: ClassVar[str]
-    #: Its name in Kueue's `integrations.frameworks`. Without one, a job counts as queued once it has a Workload.
+    #: Its name in Kueue's `integrations.frameworks`, or KIND.VERSION.GROUP if its own operator queues it. Without
+    #: one, a job counts as queued once it has a Workload.
     framework: ClassVar[str] = ""
     #: Where the job says that it is suspended. Empty for a kind whose pods are gated instead.
     suspend_path: ClassVar[tuple[str, ...]] = ("spec", "suspend")
@@ -39,6 +43,15 @@ class JobKind(ABC):
     workload_per_pod: ClassVar[bool] = False
     #: The names of the components that it needs, besides the one that records it.
     also_needs: ClassVar[tuple[str, ...]] = ()
+    #: Whether MultiKueue dispatches it.
+    multikueue: ClassVar[bool] = False
+    #: Whether the `multikueue` suite and `explore` leave it out, and so its operator, unless `--job-kinds` names it.
+    optional: ClassVar[bool] = False
+
+    @property
+    def external(self) -> bool:
+        """Whether its own operator queues it, so that `framework` is an entry of Kueue's `externalFrameworks`."""
+        return self.framework.startswith(f"{self.kind}.")
 
     def suspended(self, job: Obj) -> bool:
         return bool(self.suspend_path and dig(job, *self.suspend_path))
@@ -88,6 +101,28 @@ def job_kinds() -> dict[str, JobKind]:
 def job_kind(name: str) -> JobKind:
     """Raises KeyError for a kind that is no job."""
     return _instance(registry.of(JobKind)[name])
+
+
+def kinds_named(names: Iterable[str]) -> list[JobKind]:
+    """Raises InputError."""
+    known, names = job_kinds(), list(names)
+    for name in (each for each in names if each not in known):
+        raise InputError(unknown("job kind", name, known))
+    return [known[each] for each in names]
+
+
+def chosen_kinds(choice: str | None) -> list[str]:
+    """The names that `--job-kinds` gives, in any case, with commas between them. Raises InputError."""
+    if choice is None:
+        return []
+    if choice == ALL:
+        return sorted(job_kinds())
+    spelt = {each.lower(): each for each in job_kinds()}
+    names = [each.strip() for each in choice.split(",")]
+    try:
+        return sorted({each.kind for each in kinds_named(spelt.get(name.lower(), name) for name in names)})
+    except InputError as error:
+        raise InputError(f"--job-kinds {choice}: {error}") from None
 
 
 @cache

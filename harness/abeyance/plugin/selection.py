@@ -12,7 +12,9 @@ import pytest
 from abeyance.backends import Need, backend_named
 from abeyance.backends.topology import Wanted
 from abeyance.environments import Environment
+from abeyance.environments.for_kinds import ForKinds
 from abeyance.environments.system import suite_environment
+from abeyance.judge.job_kind import chosen_kinds
 from abeyance.plugin.options import EXTENT, SETTINGS, SHARE
 from abeyance.plugin.rounds import ROUND, make_rounds, round_of
 from abeyance.plugin.shard import Work
@@ -55,6 +57,9 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
     if profile := config.stash[SETTINGS].profile:
         config.hook.pytest_deselected(items=[item for item in items if not item.get_closest_marker(profile)])
         items[:] = [item for item in items if item.get_closest_marker(profile)]
+    if kinds := set(chosen_kinds(config.stash[SETTINGS].job_kinds)):
+        config.hook.pytest_deselected(items=[item for item in items if not _kinds_of(item) <= kinds])
+        items[:] = [item for item in items if _kinds_of(item) <= kinds]
     scenarios = _grouped([item for item in items if PLAN in item.stash])
     if SHARE in config.stash:
         scenarios = _grouped(_share(config, scenarios))
@@ -63,6 +68,12 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
     if EXTENT in config.stash and scenarios:
         scenarios = _rounds(scenarios, config.stash[EXTENT].rounds(len(scenarios)))
     items[:] = [item for item in items if PLAN not in item.stash] + scenarios
+
+
+def _kinds_of(item: pytest.Item) -> frozenset[str]:
+    """The kinds of job for whose sake its environment has operators."""
+    environment = item.stash[PLAN].environment if PLAN in item.stash else None
+    return environment.kinds if isinstance(environment, ForKinds) else frozenset()
 
 
 def _whole_folders(config: pytest.Config) -> set[Path]:

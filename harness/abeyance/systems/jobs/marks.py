@@ -1,8 +1,9 @@
-"""Running one scenario for each kind of job."""
+"""Running a scenario for each kind of job, or for some."""
 
 import pytest
 
 from abeyance.scenario.marks import blocked_by, environment
+from abeyance.systems.jobs.environments import kueue_with
 from abeyance.systems.jobs.parties import parties
 
 
@@ -14,3 +15,8 @@ def behaviour(name: str) -> pytest.MarkDecorator:
         if each.applies(name)
     ]
     return pytest.mark.parametrize("kind", cases, indirect=True)
+
+
+def for_kinds(*kinds: str) -> pytest.MarkDecorator:
+    """The scenario is about these kinds of job. It shares the contract's cluster, and `--job-kinds` selects it."""
+    return environment(kueue_with(*kinds))

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from abeyance.environments import Environment
+from abeyance.environments.for_kinds import with_kinds
 from abeyance.history import Obj, dig
 from abeyance.judge.job_kind import JobKind, job_kinds
 from abeyance.settings import Settings
-from abeyance.systems.jobs.environments import is_external, kueue_with
+from abeyance.systems.jobs.environments import kueue_with
 from abeyance.systems.kueue.kinds.batch_job import BatchJob
 from abeyance.systems.kueue.kinds.plain_pod import PlainPod
 from abeyance.systems.kueue.scenario.jobs import job, pod_template
@@ -48,6 +49,8 @@ class Party:
         return self.kind.finishes or behaviour not in _ENDINGS
 
     def why_not_run(self, behaviour: str, settings: Settings) -> str:
+        if not self.kind.framework:
+            return f"the job kind {self.name} has no `framework`, so Kueue does not queue it"
         if not self.kind.manifests(pod_template(), "probe"):
             return f"the job kind {self.name} has no `build`"
         if self.kind.runtime and behaviour in _ENDINGS:
@@ -83,13 +86,14 @@ def _trustyai_build(settings: Settings) -> str:
 
 
 def parties() -> dict[str, Party]:
-    """Every registered kind that Kueue queues, by name."""
+    """Every registered kind, by name."""
     kinds = job_kinds() | {each.kind: each for each in (_Job(), _Pod())}
-    found = {name: Party(kind, kueue_with(name)) for name, kind in kinds.items() if kind.framework}
-    found[LMEvalJob.kind] = Party(_Evaluation(), WITH_JOB_MANAGER, ("T3", "T4"), _trustyai_build)
+    found = {name: Party(kind, kueue_with(name)) for name, kind in kinds.items()}
+    with_job_manager = with_kinds(WITH_JOB_MANAGER, LMEvalJob.kind)
+    found[LMEvalJob.kind] = Party(_Evaluation(), with_job_manager, ("T3", "T4"), _trustyai_build)
     return dict(sorted(found.items()))
 
 
 def must_be_sent_suspended(kind: JobKind) -> bool:
     """Kueue's webhooks suspend the kinds that it integrates. Another kind may have no webhook."""
-    return is_external(kind) and bool(kind.suspend_path)
+    return kind.external and bool(kind.suspend_path)

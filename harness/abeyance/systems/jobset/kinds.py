@@ -11,6 +11,7 @@ _UID_LABEL = "jobset.sigs.k8s.io/jobset-uid"
 class JobSet(JobKind):
     kind = "JobSet"
     framework = "jobset.x-k8s.io/jobset"
+    multikueue = True
 
     def reports_suspended(self, job: Obj) -> bool:
         return is_true(job, "Suspended")

@@ -12,6 +12,7 @@ MPI_API = "kubeflow.org/v2beta1"
 
 class _KubeflowJob(JobKind, ABC):
     suspend_path = ("spec", "runPolicy", "suspend")
+    multikueue = True
     #: The field of its spec that lists its roles.
     roles: ClassVar[str]
 

@@ -1,9 +1,11 @@
 """Kueue, set up to be a MultiKueue manager or worker."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from abeyance.judge.job_kind import job_kind
+from abeyance.environments.for_kinds import operators_of
+from abeyance.judge.job_kind import JobKind, job_kind, job_kinds
 from abeyance.recorder import MARKER_NAME, Watched
 from abeyance.systems.kueue.install.component import API, Kueue
 
@@ -22,3 +24,14 @@ class MultiKueue(Kueue):
     def __init__(self, *kinds: str, **settings: Any) -> None:
         frameworks = [job_kind(kind).framework for kind in kinds or ["Job"]]
         super().__init__(integrations={"frameworks": frameworks}, **({"multiKueue": settings} if settings else {}))
+
+    def for_kinds(self, kinds: Sequence[JobKind]) -> Kueue:
+        return self._integrating("frameworks", integrated(kinds))
+
+
+def integrated(kinds: Sequence[JobKind]) -> list[JobKind]:
+    """Those of `kinds` that MultiKueue dispatches, and the kinds that they are made of."""
+    operators = operators_of(kinds, beside=[MultiKueue])
+    also = {name for each in kinds for name in each.also_needs}
+    names = {each.kind for each in kinds} | {it.kind for each in operators if each.name in also for it in each.watches}
+    return [each for name, each in job_kinds().items() if name in names and each.multikueue]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,7 @@ from abeyance.environments.operator import GoOperator
 from abeyance.errors import NotRun
 from abeyance.files import write_private
 from abeyance.history import Obj, dig
+from abeyance.judge.job_kind import JobKind
 from abeyance.kube import Kube
 from abeyance.recorder import MARKER_NAME, NODES, Watched, inert_template
 from abeyance.scrub import scrub
@@ -130,6 +132,17 @@ class Kueue(GoOperator):
             on_host=lambda pod: self._on_loopback(pod, visibility.serve(pod)),
             obstacle=package.obstacle or visibility.obstacle(info.version, artifacts.settings.backend),
         )
+
+    def for_kinds(self, kinds: Sequence[JobKind]) -> "Kueue":
+        """As shipped, it integrates every kind that it knows, and must be told of the others."""
+        return self._integrating("externalFrameworks", [each for each in kinds if each.external])
+
+    def _integrating(self, field: str, kinds: Sequence[JobKind]) -> "Kueue":
+        asked, changed = json.loads(self.overrides), copy(self)
+        names = [*dig(asked, "integrations", field, default=()), *(each.framework for each in kinds)]
+        if kinds:
+            Kueue.__init__(changed, **merged(asked, {"integrations": {field: list(dict.fromkeys(names))}}))
+        return changed
 
     def require(self, config: Obj, relied_on: Sequence[Obj]) -> None:
         config = merged(config, {"integrations": {"frameworks": frameworks(config)}})

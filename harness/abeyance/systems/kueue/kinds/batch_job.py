@@ -7,6 +7,7 @@ from abeyance.judge.job_kind import JobKind, PodSet, Result
 class BatchJob(JobKind):
     kind = "Job"
     framework = "batch/job"
+    multikueue = True
 
     def reports_suspended(self, job: Obj) -> bool:
         return is_true(job, "Suspended")

@@ -11,6 +11,7 @@ _RESULTS: dict[str, Result] = {"Succeeded": "succeeded", "Failed": "failed"}
 class PlainPod(JobKind):
     kind = "Pod"
     framework = "pod"
+    multikueue = True
 
     def suspended(self, job: Obj) -> bool:
         return {"name": ADMISSION_GATE} in dig(job, "spec", "schedulingGates", default=())
