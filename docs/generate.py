@@ -22,6 +22,7 @@ from ruamel.yaml import YAML
 import abeyance
 from abeyance import registry
 from abeyance.cli import app
+from abeyance.cli.options import OnScenarios
 from abeyance.environments.system import systems
 from abeyance.judge.defects import Defect, known_defects
 from abeyance.settings import Settings
@@ -60,22 +61,27 @@ INTERNAL = {"now", "state_at", "changes", "disturbed", "acting", "within"}
 USUAL = {"kueue": "v0.17.8", "trustyai": "v1.32.0", "kfp": "2.17.0"}
 
 
+FIELDS = Settings.whole().model_fields
+
+
 def commands() -> str:
     def options(command: Any) -> Iterator[tuple[str, str]]:
         for each in command.params:
-            if each.name not in Settings.model_fields or each.help != Settings.model_fields[each.name].description:
+            if each.name not in FIELDS or each.help != FIELDS[each.name].description:
                 names = [", ".join(each.opts)] if each.param_type_name == "option" else []
                 default = f" Default: {each.default}." if each.default else ""
                 yield code(" ".join([*names, each.metavar or ""]).strip()), each.help + default
 
     parts = []
     for name, command in vars(typer.main.get_command(app))["commands"].items():
+        if isinstance(command, OnScenarios):
+            command.complete()
         parts += [f"### abeyance {name}", wrap(command.help)]
         if rows := list(options(command)):
             parts.append(table(["Argument or option", "Meaning"], rows))
-        taken = [each.name for each in command.params if each.name in Settings.model_fields]
+        taken = [each.name for each in command.params if each.name in FIELDS]
         offered = {option for each in command.params for option in each.opts}
-        lacking = [each for each in Settings.model_fields if flags([each]).strip("`") not in offered]
+        lacking = [each for each in FIELDS if flags([each]).strip("`") not in offered]
         if len(taken) > len(lacking):
             parts.append(wrap(f"It takes every [setting](#settings){' but ' * bool(lacking)}{flags(lacking)}."))
         elif taken:
@@ -84,7 +90,7 @@ def commands() -> str:
 
 
 def settings() -> str:
-    rows = [(flags([name]), field.description or "") for name, field in Settings.model_fields.items()]
+    rows = [(flags([name]), field.description or "") for name, field in FIELDS.items()]
     return table(["Setting", "Meaning"], rows)
 
 

@@ -69,6 +69,7 @@ from .scenario.marks import needs as needs
 from .scenario.marks import nodes as nodes
 from .scenario.marks import relies_on as relies_on
 from .scenario.upgrade import upgrade as upgrade
+from .settings import Setting as Setting
 from .systems.jobs.environments import kueue_with as kueue_with
 from .systems.jobset.install import JobSetOperator as JobSetOperator
 from .systems.jobset.scenario import job_set as job_set

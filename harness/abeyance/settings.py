@@ -1,6 +1,7 @@
 """What the user chose: abeyance.toml, overridden by options.
 
 Each field here is a key in that file, an option of `abeyance`, and an option of pytest with the prefix `--abeyance-`.
+A system adds its own by registering a `Setting`.
 """
 
 import os
@@ -9,10 +10,11 @@ import shlex
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
-from pydantic import Field, field_validator
+from pydantic import ConfigDict, Field, create_model, field_validator
 
+from abeyance import registry
 from abeyance.errors import InputError
 from abeyance.files import Model, read_pasted, validate
 from abeyance.scrub import scrub
@@ -30,9 +32,7 @@ SHIPPED = "default"
 
 #: The parts of `use` that give a component's settings. They hold for any build, and each replaces the other.
 CONFIGURATION = {"config", "values"}
-#: The parts of `use` that give a whole build: a release or a checkout, which has no part's name, and pasted text.
-_WHOLE = {"", "dev-flags"}
-#: Those that each give the component's main program. KFP has two names for it.
+#: The parts of `use` that each give the component's main program.
 _PROGRAM = {"binary", "image", "url", "api-server", "api-server-image"}
 #: Those that hold for any build: where it is found and reached, and the images that run beside it.
 _SURROUNDINGS = {
@@ -41,7 +41,32 @@ _SURROUNDINGS = {
 }
 
 
+class Setting:
+    """A system's own key of abeyance.toml, which is also an option of the commands."""
+
+    #: With underscores, where its option has hyphens.
+    name: ClassVar[str]
+    #: What `--help` says of it.
+    help: ClassVar[str]
+    #: `bool` for a flag, `Path` for a file or a folder, or `str`.
+    takes: ClassVar[type] = str
+    #: The key of `--use` that it is short for, if it gives a component's whole build.
+    short_for: ClassVar[str] = ""
+    #: Whether invariants find it in their header's `options`. It is then stored in each history.
+    recorded: ClassVar[bool] = False
+    #: Whether only scenarios read it, so that `up`, `watch` and `doctor` do not offer it.
+    for_scenarios: ClassVar[bool] = False
+
+    @classmethod
+    def of(cls, settings: "Settings") -> Any:
+        """What the user gave, or None."""
+        return cls.takes(settings.declared[cls.name]) if cls.name in settings.declared else None
+
+
 class Settings(Model):
+    # The extras are the systems' own, which `load` has checked.
+    model_config = ConfigDict(extra="allow")
+
     backend: str = Field(
         default="local", description="Where the clusters come from: local (default), kind or existing."
     )
@@ -52,14 +77,8 @@ class Settings(Model):
     upgrade_from: dict[str, str] = Field(
         default={}, description="What the upgrade suite starts on, written as for --use: kueue=v0.17.0. Repeatable."
     )
-    dev_flags: Path | None = Field(
-        default=None, description="TrustyAI's build, from a pasted devFlags block, DataScienceCluster or CI comment."
-    )
     topology: Path | None = Field(
         default=None, description="A topology file, used in place of the built-in one of its name."
-    )
-    queues: Path | None = Field(
-        default=None, description="For the queues suite: your own, as a folder, a kustomization or kubectl's output."
     )
     extension: Path | None = Field(
         default=None, description="A Python file that registers your own operator, job kinds and invariants."
@@ -76,9 +95,6 @@ class Settings(Model):
     strict: bool = Field(default=False, description="Count a known defect as a failure.")
     seed: int | None = Field(
         default=None, ge=0, description="Shake the operators from this seed, as a hunt printed it."
-    )
-    strict_status: bool = Field(
-        default=False, description="MultiKueue: let no status be copied onto a suspended job, whatever the release."
     )
     node_image: str | None = Field(default=None, description="kind: the node image, as a reference or an archive.")
     published: bool = Field(
@@ -126,24 +142,46 @@ class Settings(Model):
     @classmethod
     def load(cls, options: Mapping[str, Any]) -> "Settings":
         """Read abeyance.toml from the working directory, if it is there, and lay `options` over it."""
-        stored = validate(_read(FILE), cls, FILE) if _NAMED or FILE.exists() else cls()
-        values = _with_dev_flags(stored.model_dump(exclude_defaults=True))
+        shape = cls.whole()
+        values = _unabridged(validate(read_file(), shape, FILE).model_dump(exclude_defaults=True))
         given = {
             name: dict(_pair(name, each) for each in value) if cls.repeatable(name) else value
             for name, value in options.items()
             if value
         }
-        for name, value in _with_dev_flags(given).items():
+        for name, value in _unabridged(given).items():
             if name in ("use", "upgrade_from"):
                 values[name] = _standing(values.get(name, {}), value) | value
             else:
                 values[name] = values.get(name, {}) | value if cls.repeatable(name) else value
-        return validate(values, cls, "options")
+        return cls(**validate(values, shape, "options").model_dump(exclude_defaults=True))
+
+    @classmethod
+    def whole(cls) -> type["Settings"]:
+        """The shape of abeyance.toml: these fields, and one for each `Setting` that is registered by now."""
+        fields: dict[str, Any] = {
+            name: (bool, Field(False, description=each.help))
+            if each.takes is bool
+            else (each.takes | None, Field(None, description=each.help))
+            for name, each in registry.of(Setting).items()
+        }
+        return create_model(cls.__name__, __base__=cls, __cls_kwargs__={"extra": "forbid"}, **fields)
 
     @classmethod
     def repeatable(cls, name: str) -> bool:
         """Whether the option takes KEY=VALUE any number of times."""
-        return isinstance(cls.model_fields[name].default, dict)
+        return name in cls.model_fields and isinstance(cls.model_fields[name].default, dict)
+
+    @property
+    def declared(self) -> dict[str, Any]:
+        """What was given of the systems' own settings."""
+        return self.model_extra or {}
+
+    @property
+    def recorded(self) -> dict[str, Any]:
+        """Those of them that go into a history's header."""
+        known = registry.of(Setting)
+        return {name: each is True or str(each) for name, each in self.declared.items() if known[name].recorded}
 
     def using(self, sources: Mapping[str, str]) -> "Settings":
         """These settings, with the build or the configuration of each component in `sources` replaced, or both."""
@@ -173,10 +211,21 @@ def _aspect(key: str) -> tuple[str, bool]:
     return name, part in CONFIGURATION
 
 
-def _with_dev_flags(values: dict[str, Any]) -> dict[str, Any]:
-    if file := values.pop("dev_flags", None):
-        values["use"] = values.get("use", {}) | {"trustyai.dev-flags": str(file)}
+def whole_builds() -> set[str]:
+    """The keys of `use` that a `Setting` is short for."""
+    return {each.short_for for each in registry.of(Setting).values() if each.short_for}
+
+
+def _unabridged(values: dict[str, Any]) -> dict[str, Any]:
+    for name, setting in registry.of(Setting).items():
+        if setting.short_for and (value := values.pop(name, None)):
+            values["use"] = values.get("use", {}) | {setting.short_for: str(value)}
     return values
+
+
+def _whole_parts() -> set[str]:
+    """The parts of `use` that give a whole build. A release or a checkout has no part's name."""
+    return {"", *(key.partition(".")[2] for key in whole_builds())}
 
 
 def _standing(stored: Mapping[str, str], given: Mapping[str, str]) -> dict[str, str]:
@@ -187,7 +236,7 @@ def _standing(stored: Mapping[str, str], given: Mapping[str, str]) -> dict[str, 
         own = {each.partition(".")[2]: each for each in stored if each.partition(".")[0] == name}
         lost = {each for each in own if _replaces(part, each) and (own[each], stored[own[each]]) != (key, value)}
         # The file's version describes the file's build, if it has one, and never a release that an option names.
-        if lost & {*_WHOLE, *_PROGRAM} or (not part and RELEASE.fullmatch(value)):
+        if lost & {*_whole_parts(), *_PROGRAM} or (not part and RELEASE.fullmatch(value)):
             lost.add("version")
         for each in lost & own.keys():
             kept.pop(own[each], None)
@@ -198,17 +247,19 @@ def _replaces(given: str, stored: str) -> bool:
     """Whether one part of a component, given as an option, replaces another in the file."""
     if {given, stored} & CONFIGURATION:
         return {given, stored} <= CONFIGURATION
-    if given in _WHOLE:
+    if given in _whole_parts():
         return stored not in _SURROUNDINGS
     return given in (stored, f"{stored}-image") or {given, stored} <= _PROGRAM
 
 
-def _read(path: Path) -> dict[str, Any]:
+def read_file() -> dict[str, Any]:
+    """What abeyance.toml holds, unchecked."""
     try:
-        stored = tomllib.loads(read_pasted(path), parse_float=str)  # 1.30 is a version, and not 1.3.
+        text = read_pasted(FILE) if _NAMED or FILE.exists() else ""
+        keys = tomllib.loads(text, parse_float=str)  # 1.30 is a version, and not 1.3.
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from None
-    return {key.replace("-", "_"): value for key, value in stored.items()}
+        raise InputError(f"{FILE}: not valid TOML: {error}") from None
+    return {key.replace("-", "_"): value for key, value in keys.items()}
 
 
 def _pair(option: str, text: str) -> tuple[str, str]:

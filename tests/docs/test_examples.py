@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import tomllib
+from unittest.mock import patch
 
 import pytest
 import typer
@@ -16,6 +17,7 @@ from abeyance.artifacts import PARTS
 from abeyance.backends import Topology
 from abeyance.cli import app
 from abeyance.cli.matrix import read_cells
+from abeyance.cli.options import OnScenarios
 from abeyance.environments.component import Component
 from abeyance.files.manifests import read_manifests
 from abeyance.judge.defects import defects_in
@@ -37,11 +39,14 @@ def commands(page):
 
 def check_command(words):
     command, *arguments = words
+    if isinstance(COMMANDS[command], OnScenarios):
+        COMMANDS[command].complete()
     if len(arguments) < 2:  # The text names a command, or one option of it.
         options = {option for each in COMMANDS[command].params for option in each.opts}
         assert {each for each in arguments if each.startswith("--")} <= options
         return
-    given = COMMANDS[command].make_context(command, arguments).params
+    with patch("abeyance.environments.extension.load_extension"):  # The file is the reader's own.
+        given = COMMANDS[command].make_context(command, arguments).params
     parts = {"kubernetes": ()} | {key: (*PARTS, *each.parts) for key, each in registry.of(Component).items()}
     for source in (each for key in ("use", "upgrade_from", "baseline") for each in given.get(key) or () if "=" in each):
         component, _, part = source.partition("=")[0].partition(".")
@@ -90,8 +95,9 @@ def test_yaml_is_accepted(tmp_path, page, read):
 def test_settings_are_accepted():
     stored = [tomllib.loads(text) for _, text in fenced("toml")]
     assert stored
+    whole = Settings.whole()
     for each in stored:
-        assert Settings(**{key.replace("-", "_"): value for key, value in each.items()}) != Settings()
+        assert whole(**{key.replace("-", "_"): value for key, value in each.items()}) != whole()
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ import typer
 
 from abeyance.cli import check, clusters, doctor, explore, hunt, listing, qualify, report, run, watch
 from abeyance.cli.console import complain, say
+from abeyance.cli.options import OnClusters, OnScenarios
 from abeyance.cli.passing import PassingOn
 from abeyance.errors import AbeyanceError, Failed, InputError, bad_path, full_disk
 
@@ -21,16 +22,16 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command(cls=PassingOn)(run.run)
-app.command()(qualify.qualify)
-app.command()(hunt.hunt)
-app.command()(explore.explore)
+app.command(cls=OnScenarios)(qualify.qualify)
+app.command(cls=OnScenarios)(hunt.hunt)
+app.command(cls=OnScenarios)(explore.explore)
 app.command()(check.check)
 app.command()(report.report)
-app.command(context_settings={"allow_interspersed_args": False})(watch.watch)
-app.command()(clusters.up)
+app.command(cls=OnClusters, context_settings={"allow_interspersed_args": False})(watch.watch)
+app.command(cls=OnClusters)(clusters.up)
 app.command()(clusters.down)
 app.command("list")(listing.list_)
-app.command()(doctor.doctor)
+app.command(cls=OnClusters)(doctor.doctor)
 
 
 def _version(asked: bool) -> None:

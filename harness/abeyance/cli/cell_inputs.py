@@ -16,7 +16,7 @@ from abeyance.backends import Package, backend_named
 from abeyance.cli.matrix import Cell
 from abeyance.environments.builds import both_ends, supplied_builds
 from abeyance.environments.component import Component
-from abeyance.settings import Settings
+from abeyance.settings import Setting, Settings, whole_builds
 
 _HARNESS = Path(paths.__file__).parent
 
@@ -33,8 +33,7 @@ def inputs(cell: Cell) -> Inputs:
     settings = cell.settings
     builds = supplied_builds(settings)
     unsettled = list(dict.fromkeys(_unsettled(settings, builds)))
-    ours = [_HARNESS, paths.CLUSTERS, paths.SUITES / cell.suite]
-    ours += [paths.FIXTURES / "known-defects", paths.FIXTURES / "pipelines"]
+    ours = [_HARNESS, paths.CLUSTERS, paths.SUITES / cell.suite, paths.FIXTURES]
     facts = [
         settings.arguments(without=("out",)),
         [_contents(each) for each in (*ours, *_named_files(settings))],
@@ -58,7 +57,8 @@ def _values(settings: Settings) -> Iterator[tuple[str, str]]:
 
 
 def _named_files(settings: Settings) -> Iterator[Path]:
-    named = (settings.topology, settings.queues, settings.extension, settings.preload)
+    declared = (each.of(settings) for each in registry.of(Setting).values() if each.takes is Path)
+    named = (settings.topology, *declared, settings.extension, settings.preload)
     yield from (each.expanduser() for each in named if each)
     for key, value in _values(settings):
         if _is_file(value) and not key.endswith("token-file"):
@@ -87,7 +87,7 @@ def _unsettled(settings: Settings, builds: list[Package]) -> Iterator[str]:
     for key, value in _values(settings):
         if key.endswith(".url"):
             yield f"what answers as {key}"
-        elif key.endswith(".dev-flags"):
+        elif key in whole_builds():
             yield f"an image that {value} names"
 
 

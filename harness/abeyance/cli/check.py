@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from abeyance.cli.extension import ExtensionOption, use_extension
-from abeyance.settings import Settings
+from abeyance.cli.options import ExtensionOption
 
 
 def check(
@@ -22,7 +21,7 @@ def check(
     Of queues, jobs, pods and nodes: why each job is not running. Of a Workflow: what became of each task.
     """
     from abeyance.cli.checking import check_places
+    from abeyance.environments.extension import load_settings
 
-    settings = Settings.load({"extension": extension, "strict": strict})
-    use_extension(settings)
+    settings = load_settings({"extension": extension, "strict": strict})
     raise typer.Exit(check_places(places, strict=settings.strict))

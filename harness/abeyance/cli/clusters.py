@@ -20,10 +20,12 @@ if TYPE_CHECKING:
     from abeyance.environments import Pool
 
 
-@with_settings(without=("queues", "profile", "out", "strict", "seed"))
+@with_settings(without=("profile", "out", "strict", "seed"))
 def up(
     settings: Settings,
-    suites: Annotated[list[str] | None, typer.Argument(metavar="SUITE", help="Whose clusters. Default: kueue.")] = None,
+    suites: Annotated[
+        list[str] | None, typer.Argument(metavar="SUITE", help="Whose clusters. Default: {suite}.")
+    ] = None,
 ) -> None:
     """Start clusters that later runs use, and print their kubeconfig."""
     from abeyance.environments.system import suite_environment

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from abeyance.backends.base import Diagnosis
 
 
-@with_settings(without=("queues", "profile", "out", "strict", "seed", "job_kinds"))
+@with_settings(without=("profile", "out", "strict", "seed", "job_kinds"))
 def doctor(
     settings: Settings,
     names: Annotated[
@@ -25,7 +25,7 @@ def doctor(
     """Say what this machine lacks, and how to get it. Changes nothing; ends with 3 if anything is lacking.
 
     With --kubeconfig: why each job of that cluster is not running, as `check` says of a dump, and what the cluster
-    lacks for LMEvalJobs to be held and queued.
+    lacks for each system that is there to hold and queue its jobs.
     """
     from abeyance.backends import backend_named
 

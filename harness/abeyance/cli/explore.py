@@ -20,7 +20,7 @@ _MOST = 100_000
 @with_settings(without=("seed", "profile", "upgrade_from"))
 def explore(
     settings: Settings,
-    suite: Annotated[str, typer.Argument(metavar="SUITE", help="What to explore. Default: kueue.")] = "",
+    suite: Annotated[str, typer.Argument(metavar="SUITE", help="What to explore. Default: {suite}.")] = "",
     count: Annotated[
         str | None, typer.Option(metavar="N", help=f"How many programs. Default: {_COUNT}, unless --time is given.")
     ] = None,

@@ -51,7 +51,10 @@ def run_scenarios(
         system.check(settings)
     if set(targets) == {each.name for each in named if each.serial}:
         workers = 1
-    arguments = [f"-n{workers if workers > 1 else 0}", "-rN", "--no-header", *settings.arguments("--abeyance-")]
+    arguments = [f"-n{workers if workers > 1 else 0}", "-rN", "--no-header"]
+    arguments += settings.arguments("--abeyance-", without=tuple(settings.declared))
+    # A worker reads its options before it loads the extension, so it would not know the extension's.
+    arguments += [f"--abeyance-set={name}={value}" for name, value in settings.declared.items()]
     of_pytest = launch(targets, [*arguments, *options], observer := _Observer(provisional, typed), *plugins)
     if not observer.summary:
         raise typer.Exit({pytest.ExitCode.OK.value: 0, pytest.ExitCode.INTERNAL_ERROR.value: 3}.get(of_pytest, 2))

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from abeyance.cli.console import say, table
-from abeyance.cli.extension import ExtensionOption, use_extension
+from abeyance.cli.options import ExtensionOption
 from abeyance.errors import InputError
-from abeyance.settings import Settings
 
 if TYPE_CHECKING:
     import pytest
@@ -41,10 +40,11 @@ def list_(
     """Show the scenarios and the invariants."""
     from abeyance import registry
     from abeyance.cli.launch import launch
+    from abeyance.environments.extension import load_settings
     from abeyance.environments.system import all_suites
     from abeyance.judge import Invariant
 
-    use_extension(Settings.load({"extension": extension}))
+    load_settings({"extension": extension})
     collector = _Collector()
     chosen = suites or all_suites()
     if launch(chosen, ["--collect-only", "-pno:terminal"], collector):

@@ -7,9 +7,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from typer.core import TyperCommand
-
 from abeyance import paths
+from abeyance.cli.options import OnScenarios
 
 #: The key, in a context's `meta`, of the words that are for pytest.
 FOR_PYTEST = "abeyance.for_pytest"
@@ -17,7 +16,7 @@ _INTERACTIVE = {"--pdb", "--trace", "-s", "--capture=no"}
 _BREAKPOINT = re.compile(rb"^[^#\n]*\b(breakpoint|set_trace)\(", re.MULTILINE)
 
 
-class PassingOn(TyperCommand):
+class PassingOn(OnScenarios):
     """From the first option after `--`, the words are pytest's."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:

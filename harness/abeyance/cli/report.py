@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from abeyance.cli.console import complain, say
-from abeyance.cli.extension import ExtensionOption, use_extension
+from abeyance.cli.options import ExtensionOption
 from abeyance.errors import Inconclusive
-from abeyance.settings import Settings
 
 if TYPE_CHECKING:
     from abeyance.reporting.runs import SavedRun
@@ -24,6 +23,7 @@ def report(
     extension: ExtensionOption = None,
 ) -> None:
     """Rebuild a run's page, or merge runs into one, and give their answer. Renders Allure where it is installed."""
+    from abeyance.environments.extension import load_settings
     from abeyance.reporting import merging, output, tally
     from abeyance.reporting.answer import Conclusion, worst
     from abeyance.reporting.comparison import named_changes
@@ -32,7 +32,7 @@ def report(
     from abeyance.reporting.page.document import write_page
     from abeyance.reporting.runs import history_of, ignored_in, missing_from, runs_of
 
-    use_extension(Settings.load({"extension": extension}))
+    load_settings({"extension": extension})
     runs = runs_of(finds := survey(places))
     out = out or (runs[0].folder if len({each.folder for each in runs}) == 1 else output.choose(None))
     # What an earlier use of this command merged there is no run of its own.

@@ -18,7 +18,7 @@ def run(
     invoked: typer.Context,
     suites: Annotated[
         list[str] | None,
-        typer.Argument(metavar="SUITE", help="A suite or a file of your own. Default: kueue, multikueue, views."),
+        typer.Argument(metavar="SUITE", help="A suite or a file of your own. Default: {suites}."),
     ] = None,
     keyword: Annotated[str, typer.Option("-k", metavar="EXPR", help="Only scenarios that match, as in pytest.")] = "",
     workers: Annotated[

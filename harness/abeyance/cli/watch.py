@@ -24,13 +24,11 @@ if TYPE_CHECKING:
 _NAMED_STRAGGLERS = 5
 
 
-@with_settings(
-    without=("queues", "profile", "seed", "kubeconfig", "context", "allow_install", "allow_nodes", "allow_faults")
-)
+@with_settings(without=("profile", "seed", "kubeconfig", "context", "allow_install", "allow_nodes", "allow_faults"))
 def watch(
     settings: Settings,
     command: Annotated[list[str], typer.Argument(metavar="COMMAND", help="Any program that reads KUBECONFIG.")],
-    suite: Annotated[str, typer.Option("--suite", metavar="SUITE", help="Whose clusters. Default: kueue.")] = "",
+    suite: Annotated[str, typer.Option("--suite", metavar="SUITE", help="Whose clusters. Default: {suite}.")] = "",
 ) -> None:
     """Apply the invariants to what another program does.
 

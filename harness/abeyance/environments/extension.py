@@ -1,11 +1,13 @@
 """Registering what a system defines, and loading the file of a team's own."""
 
 import inspect
+import re
 import sys
 import traceback
+from collections.abc import Mapping
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from abeyance import registry
 from abeyance.environments.component import Component
@@ -15,6 +17,7 @@ from abeyance.judge import Invariant
 from abeyance.judge.defects import DefectList, defects_in
 from abeyance.judge.job_kind import JobKind
 from abeyance.recorder import CORE_KINDS
+from abeyance.settings import Setting, Settings, read_file
 
 Class = TypeVar("Class", bound=type)
 
@@ -25,6 +28,7 @@ _CONTRACTS: dict[type, tuple[str, ...]] = {
     JobKind: ("job kind", "kind"),
     Invariant: ("invariant", "id", "claim", "component", "watches"),
     System: ("system", "name"),
+    Setting: ("setting", "name", "help"),
 }
 
 
@@ -34,9 +38,10 @@ def add_contract(contract: type, noun: str, *required: str) -> None:
 
 
 def register(cls: Class, *more: type) -> Class:
-    """Add an Operator, a JobKind, an Invariant or a System, or several. A component comes before what reads its kinds.
+    """Add an Operator, a JobKind, an Invariant, a System or a Setting, or several.
 
-    Raises InputError for one that is incomplete, takes a name that is in use, or could never see anything.
+    A component comes before what reads its kinds. Raises InputError for one that is incomplete, takes a name that is in
+    use, or could never see anything.
     """
     if inspect.isabstract(cls):
         raise InputError(f"{cls.__name__} must define {', '.join(sorted(vars(cls)['__abstractmethods__']))}")
@@ -56,6 +61,18 @@ def register(cls: Class, *more: type) -> Class:
     for each in more:
         register(each)
     return cls
+
+
+def load_settings(options: Mapping[str, Any]) -> Settings:
+    """As `Settings.load`, with the extension loaded first, since it may add settings."""
+    load_named_extension(options.get("extension"))
+    return Settings.load(options)
+
+
+def load_named_extension(option: str | Path | None) -> None:
+    """The one that the option names, or else abeyance.toml, if any."""
+    if (file := option or read_file().get("extension")) and isinstance(file, str | Path):
+        load_extension(Path(file))
 
 
 def load_extension(file: Path) -> None:
@@ -79,6 +96,13 @@ def load_extension(file: Path) -> None:
 
 
 def _check(cls: type) -> None:
+    if issubclass(cls, Setting):
+        if cls.takes not in (bool, Path, str):
+            raise InputError(f"{cls.__name__}.takes must be bool, Path or str")
+        if not re.fullmatch(r"[a-z][a-z0-9_]*", cls.name):
+            raise InputError(f"{cls.__name__}.name must be lower-case words with underscores between them")
+        if cls.name in Settings.model_fields or hasattr(Settings, cls.name):
+            raise InputError(f"{cls.__name__}: the name {cls.name} is Abeyance's own")
     if issubclass(cls, JobKind):
         _require_recorded(cls, {cls.kind})
     if issubclass(cls, System) and cls.known_defects:

@@ -7,6 +7,7 @@ import pytest
 
 from abeyance.environments import RunFolder
 from abeyance.environments.checks import check_settings
+from abeyance.environments.extension import load_settings
 from abeyance.errors import InputError
 from abeyance.plugin.extent import Extent
 from abeyance.plugin.shard import Share
@@ -24,10 +25,11 @@ SHARE = pytest.StashKey[Share]()
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("abeyance")
-    for name, field in Settings.model_fields.items():
+    for name, field in Settings.whole().model_fields.items():
         action = "append" if Settings.repeatable(name) else "store_true" if field.annotation is bool else "store"
         group.addoption(f"--abeyance-{name.replace('_', '-')}", action=action, default=None, help=field.description)
     add = group.addoption
+    add("--abeyance-set", action="append", default=[], metavar="NAME=VALUE", help="Give a setting of your extension.")
     add("--abeyance-shard", metavar="I/N", help="Run the Ith of N shares of the scenarios.")
     add("--abeyance-durations", metavar="PATH", help="Balance the shares by the times of earlier runs.")
     add("--abeyance-count", metavar="N", help="Hunt: repeat each scenario this many times.")
@@ -71,7 +73,12 @@ def choose_out(config: pytest.Config) -> None:
 
 
 def _chosen(config: pytest.Config) -> Settings:
-    settings = Settings.load({name: getattr(config.option, f"abeyance_{name}") for name in Settings.model_fields})
+    options = {name: getattr(config.option, f"abeyance_{name}", None) for name in Settings.whole().model_fields}
+    for name, _, value in (each.partition("=") for each in config.option.abeyance_set):
+        if name in Settings.model_fields or not value:
+            raise InputError(f"--abeyance-set {name}: expected NAME=VALUE, for a setting of your extension")
+        options[name.replace("-", "_")] = value
+    settings = load_settings(options)
     if config.option.abeyance_shake and settings.seed is None:
         return settings.model_copy(update={"seed": secrets.randbelow(1_000_000)})
     return settings

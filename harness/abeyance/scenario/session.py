@@ -58,7 +58,7 @@ class Session(Supervisor):
         logs = {name: lease.backend.audit_log(name) for name in lease.clusters}
         self.audits = {name: AuditLog(log, "" if everything else tag) for name, log in logs.items() if log}
         started = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
-        options: Obj = {"strict_status": True} if lease.backend.settings.strict_status else {}
+        options: Obj = lease.backend.settings.recorded
         options |= {"registered": list(own)} if (own := extensions()) else {}
         options |= {"hidden": True, AT_REST: True}
         # Unless it may lease them, a scenario on someone's own cluster has no nodes to call its own.

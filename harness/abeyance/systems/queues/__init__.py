@@ -1,9 +1,11 @@
 """A team's own queues, tried on a throwaway cluster with the real Kueue."""
 
+from pathlib import Path
+
 from abeyance.environments import Environment
 from abeyance.environments.extension import register
 from abeyance.environments.system import System
-from abeyance.settings import Settings
+from abeyance.settings import Setting, Settings
 from abeyance.systems.kueue.install.component import Kueue
 
 
@@ -16,6 +18,12 @@ class Throwaway(Environment):
 
 
 THROWAWAY = Throwaway((Kueue(),))
+
+
+@register
+class Queues(Setting):
+    name, takes, for_scenarios = "queues", Path, True
+    help = "For the queues suite: your own, as a folder, a kustomization or kubectl's output."
 
 
 @register

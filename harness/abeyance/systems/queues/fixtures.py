@@ -7,6 +7,7 @@ import pytest
 from abeyance.errors import NotRun
 from abeyance.plugin.options import SETTINGS
 from abeyance.plugin.verdicts import ATTEMPT
+from abeyance.systems.queues import Queues
 
 if TYPE_CHECKING:
     from abeyance.scenario.session import Session
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 def abeyance_given_queues(request: pytest.FixtureRequest) -> "Given":
     from abeyance.systems.queues.given import NOT_GIVEN, given
 
-    if not (settings := request.config.stash[SETTINGS]).queues:
+    if not Queues.of(settings := request.config.stash[SETTINGS]):
         raise NotRun(NOT_GIVEN)
     return given(settings)
 

@@ -9,6 +9,7 @@ from abeyance.backends.local.nodes import described
 from abeyance.errors import InputError
 from abeyance.settings import Settings
 from abeyance.systems.kueue.saved import Review, Saved, read, review
+from abeyance.systems.queues import Queues
 
 NOT_GIVEN = "the queues suite needs your queues: --queues PATH"
 
@@ -21,14 +22,14 @@ class Given:
 
 def given(settings: Settings) -> Given:
     """Raises InputError."""
-    if not settings.queues:
+    if not (queues := Queues.of(settings)):
         raise InputError(NOT_GIVEN)
     if settings.backend != "local":
         raise InputError(
             f"--backend {settings.backend}: the queues suite installs your objects and copies of your nodes on a "
             "throwaway cluster, so it runs on `local` only; `abeyance doctor --kubeconfig` reads a live cluster"
         )
-    return _read(settings.queues, settings.topology)
+    return _read(queues, settings.topology)
 
 
 @cache  # A pipe can be read only once.

@@ -1,12 +1,14 @@
 """The TrustyAI operator, which runs LMEvalJobs."""
 
+from pathlib import Path
+
 from abeyance.backends.base import Diagnosis
 from abeyance.environments import Environment
 from abeyance.environments.extension import register
 from abeyance.environments.system import System
 from abeyance.kube import Kube
 from abeyance.paths import KNOWN_DEFECTS
-from abeyance.settings import Settings
+from abeyance.settings import Setting, Settings
 from abeyance.systems.kueue.install.component import Kueue
 from abeyance.systems.trustyai import doctor
 from abeyance.systems.trustyai.install.component import TrustyAI
@@ -15,6 +17,12 @@ from abeyance.systems.trustyai.kinds import GROUP, LMEvalJob
 
 register(TrustyAI, LMEvalJob, states.StateAgreesWithPod, states.CompleteStaysComplete)
 register(promises.AdmittedEvaluationGetsPod, promises.DeletedEvaluationGoes)
+
+
+@register
+class DevFlags(Setting):
+    name, takes, short_for = "dev_flags", Path, "trustyai.dev-flags"
+    help = "TrustyAI's build, from a pasted devFlags block, DataScienceCluster or CI comment."
 
 
 @register
