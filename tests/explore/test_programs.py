@@ -76,6 +76,7 @@ def test_same_seed_gives_the_same_programs_in_any_process(user):
         return ran.output.partition("\n\n\n")[2]
 
     first = shown(5, "1", "--count", 12)
+    assert " \n" not in first
     assert first == shown(5, "2", "--count", 12)
     assert shown(5, "3", "--only", 9).strip() in first
     assert Series("kueue", 5).program(9) != Series("kueue", 6).program(9)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
@@ -146,4 +147,5 @@ def as_yaml(value: Obj) -> str:
     yaml, text = YAML(typ="safe", pure=True), io.StringIO()
     yaml.version, yaml.width, yaml.sort_base_mapping_type_on_output = (1, 1), 100, False  # type: ignore[assignment]
     yaml.dump(json.loads(json.dumps(value)), text)  # What is shared would come out as an alias.
-    return text.getvalue().partition("---")[2].lstrip()
+    folded = text.getvalue().partition("---")[2].lstrip()
+    return re.sub(r"(?m)(?<!\\) +$", "", folded)  # ruamel leaves a space where it folds a line.
