@@ -55,6 +55,12 @@ def test_version(user):
     assert (ran.status, ran.output) == (0, f"abeyance {version('abeyance')}\n")
 
 
+@pytest.mark.parametrize("option", ["--collect-only", "--markers"])
+def test_listing_through_pytest_is_not_a_pass(user, option):
+    ran = user.abeyance("run", "upgrade", "-n1", "--", option)
+    assert (ran.status, "nothing was judged" in ran.output) == (3, True), ran.output
+
+
 def test_selecting_nothing_is_not_a_pass(user):
     ran = user.abeyance("run", "kueue", "-k", "no_such_scenario")
     assert (ran.status, "no scenario of kueue is selected" in ran.output) == (3, True)

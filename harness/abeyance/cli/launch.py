@@ -11,7 +11,7 @@ import typer
 from abeyance import paths
 from abeyance.cli.console import complain, say
 from abeyance.environments.system import all_suites, systems
-from abeyance.errors import InputError, unknown
+from abeyance.errors import Inconclusive, InputError, unknown
 from abeyance.plugin.summary import SUMMARY, Summary
 from abeyance.reporting import github
 from abeyance.reporting.answer import Answer, Conclusion
@@ -57,7 +57,9 @@ def run_scenarios(
     arguments += [f"--abeyance-set={name}={value}" for name, value in settings.declared.items()]
     of_pytest = launch(targets, [*arguments, *options], observer := _Observer(provisional, typed), *plugins)
     if not observer.summary:
-        raise typer.Exit({pytest.ExitCode.OK.value: 0, pytest.ExitCode.INTERNAL_ERROR.value: 3}.get(of_pytest, 2))
+        if of_pytest in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
+            raise Inconclusive("pytest only listed or explained, so nothing was judged")
+        raise typer.Exit(3 if of_pytest == pytest.ExitCode.INTERNAL_ERROR else 2)
     if of_pytest == pytest.ExitCode.NO_TESTS_COLLECTED:
         complain(f"no scenario of {', '.join(targets)} is selected; `abeyance list` shows them all")
     return observer.summary, of_pytest
