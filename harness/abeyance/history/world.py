@@ -51,6 +51,11 @@ class World:
     def all(self, cluster: str, kind: str) -> Collection[Change]:
         return self._named[cluster, kind].values()
 
+    def owners(self, subject: Change) -> list[Change]:
+        """The live objects that `subject` names as its owners."""
+        named = subject.object["metadata"].get("ownerReferences") or ()
+        return [live for each in named if (live := self._by_uid.get((subject.cluster, each["uid"])))]
+
     def owned_by(self, cluster: str, uid: str, kind: str) -> list[Change]:
         """The objects of `kind` that name `uid` among their owners."""
         return [each for each in self._owned.get((cluster, uid), {}).values() if each.kind == kind]

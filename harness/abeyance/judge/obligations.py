@@ -13,6 +13,7 @@ from abeyance.judge.grace import Clock
 
 #: The header's option that says that the recording waited for what was open, and sent witnesses.
 AT_REST = "at_rest"
+_MET_KEPT = 500
 
 
 @dataclass(slots=True)
@@ -68,6 +69,9 @@ class Obligations:
         if not (met := self._open.pop(key, None)):
             return None
         self._met.append((met.opened, self._clock.t))
+        if len(self._met) > 2 * _MET_KEPT:  # One span for the old ones can only make a slow witness count for less.
+            old = self._met[:_MET_KEPT]
+            self._met[:_MET_KEPT] = [(min(old)[0], old[-1][1])]
         self.late += self._clock.past(met.since)
         return met.violation
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from abeyance.history import Change, Header, Line, Obj, World, describe, dig, owner_uids
 from abeyance.judge.grace import Versions
 from abeyance.judge.job_kind import QUEUE_LABEL, job_kinds
+from abeyance.judge.sharing import once_per_change
 from abeyance.systems.kueue.invariants.checker import Checker, kueue_config
 from abeyance.systems.kueue.kinds import workload
 
@@ -24,7 +25,7 @@ _Key = tuple[str, str]
 def mark(subject: Change, key: str) -> str:
     """The label or annotation of that name, or the empty string."""
     metadata = subject.object["metadata"]
-    return str(dig(metadata, "labels", key) or dig(metadata, "annotations", key, default=""))
+    return str((metadata.get("labels") or {}).get(key) or (metadata.get("annotations") or {}).get(key) or "")
 
 
 def elastic(job: Change) -> bool:
@@ -61,7 +62,8 @@ class JobChecker(Checker):
         self._withdrawals: deque[_Withdrawal] = deque()
 
     def remember(self, change: Change, before: Change | None) -> None:
-        self._expire()
+        if self._withdrawals:
+            self._expire()
         if change.kind == "Workload":
             self._follow(change, before)
         elif change.op == "deleted":
@@ -74,8 +76,7 @@ class JobChecker(Checker):
 
     def owners(self, subject: Change) -> list[Change]:
         """The live jobs that own `subject` directly."""
-        found = (self.world.by_uid(subject.cluster, uid) for uid in owner_uids(subject.object))
-        return [each for each in found if each and each.kind in self.kinds]
+        return [each for each in self.world.owners(subject) if each.kind in self.kinds]
 
     def ancestors(self, pod: Change) -> list[Change]:
         """The jobs above a pod, nearest first."""
@@ -155,6 +156,7 @@ def _keys(wl: Change) -> set[_Key]:
     return {(wl.cluster, each) for each in (*owner_uids(wl.object), f"{wl.namespace}/{wl.name}")}
 
 
+@once_per_change
 def _workload_name(job: Change) -> str:
     return mark(job, PREBUILT) or mark(job, POD_GROUP)
 

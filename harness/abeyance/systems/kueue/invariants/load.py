@@ -26,6 +26,10 @@ class Load:
         for each in workloads:
             self.add(each)
 
+    @property
+    def empty(self) -> bool:
+        return not (self.pending or self.reserving or self.finished)
+
     def add(self, wl: Obj, times: int = 1) -> None:
         """With `times` of -1, take the Workload away again."""
         self.pending += times * waits(wl)

@@ -109,6 +109,8 @@ class _ChoiceChecker(ModelChecker):
 
     def react(self, state: State, change: Change, before: Change | None, effect: Effect) -> Iterator[Violation]:
         episodes = self._episodes[change.cluster]
+        if change.kind == "ClusterQueue" and change.op == "deleted":
+            self._stirred.pop((change.cluster, change.name), None)
         if change.kind != "Workload":
             for episode in episodes.values() if change.kind not in ("Pod", "Node") else ():
                 episode.spoiled = _MOVED

@@ -33,7 +33,7 @@ def decide(state: State, wl: Change) -> Answer:
 def waiting(state: State, queue: str | None = None) -> Iterator[tuple[Change, Answer]]:
     """Each Workload that is neither admitted nor finished, in one ClusterQueue or in all, with its answer."""
     names = list(state.unadmitted) if queue is None else [queue]
-    for wl in (*(each.wl for name in names for each in state.unadmitted[name].values()), *state.pending(queue)):
+    for wl in (*(each.wl for name in names for each in state.unadmitted.get(name, {}).values()), *state.pending(queue)):
         yield wl, decide(state, wl)
 
 

@@ -8,6 +8,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple, TypeVar, cast
 
 from abeyance.history import FOREIGN_POD, Change, Obj, condition, dig, is_true
+from abeyance.judge.sharing import once_per_change
 from abeyance.systems.kueue.invariants.jobs import terminating
 from abeyance.systems.kueue.invariants.model.placements import Domain, Placement, placements
 from abeyance.systems.kueue.invariants.quotas import Pool, parent
@@ -117,6 +118,10 @@ class State:
             named[change.name] = new
         elif named.get(change.name) is old:
             del named[change.name]
+        if not named:
+            del self._named[change.kind, change.namespace]
+        if change.kind == "ClusterQueue":
+            self._tidy(change.name)
         return Effect()
 
     def get(self, kind: str, name: str, namespace: str = "") -> Change | None:
@@ -209,8 +214,16 @@ class State:
                 self.used[holds.queue][pool] += amount
             for each in holds.placements:
                 self.placed.setdefault(each.domain.levels, {}).setdefault(each.domain.values, set()).add(holds)
+        if held:
+            self._tidy(held.queue)
         versions = ((old, held), (new, holds))
         return Effect(frozenset(has.queue if has else self.destination(wl) for wl, has in versions if wl), held, holds)
+
+    def _tidy(self, queue: str) -> None:
+        """Forget a queue that has gone, once nothing holds quota in it."""
+        if not self.get("ClusterQueue", queue) and not self.holders[queue]:
+            for index in (self.holders, self.leaving, self.unadmitted, self.used):
+                index.pop(queue, None)
 
 
 def epoch(timestamp: str) -> float:
@@ -241,6 +254,7 @@ def _waits(wl: Change) -> bool:
     return not (workload.reserved(wl.object) or workload.finished(wl.object))
 
 
+@once_per_change
 def _holder(wl: Change) -> Holder | None:
     obj = wl.object
     if not workload.reserved(obj) or workload.finished(obj):
@@ -250,6 +264,7 @@ def _holder(wl: Change) -> Holder | None:
     return Holder(wl, workload.reserving_queue(obj), usage, placements(obj), leaving)
 
 
+@once_per_change
 def _essence(change: Change) -> object:
     """What the model reads of an object; None for one that it has no use for."""
     obj, metadata = change.object, change.object["metadata"]

@@ -39,7 +39,10 @@ class DeletedObjectsGo(Promise):
     def touched(self, change: Change, before: Change | None) -> Iterator[Change]:
         old, new = _uses(before) if before else set(), _uses(change) if change.op != "deleted" else set()
         for kind, name in old ^ new:
-            self._users[change.cluster, kind, name] += 1 if (kind, name) in new else -1
+            key = change.cluster, kind, name
+            self._users[key] += 1 if (kind, name) in new else -1
+            if not self._users[key]:
+                del self._users[key]
             if used := self.world.get(change.cluster, kind, name):
                 yield used
         relatives = [change, *super().touched(change, before)]

@@ -19,11 +19,11 @@ from abeyance.systems.kueue.invariants.checker import named
 _PERIOD = 3.0
 _ROUNDS = 10
 _PROGRAM = re.compile("controller|operator|scheduler")
-# A LocalQueue's `lastUpdate` is kept, since a setting asks for each of those writes.
+# A LocalQueue's `lastUpdate` is kept, since a setting asks for each of those writes. One opening quote scans quickly.
 _PASSING = re.compile(
-    r'"(?:resourceVersion|generation|observedGeneration|uid)":[^,}]+'
-    r'|(?<!"lastUpdate":)"\d{4}-\d\d-\d\dT[^"]+"'
-    r"|kube-api-access-\w+"
+    r'"(?:(?:resourceVersion|generation|observedGeneration|uid)":[^,}]+'
+    r'|(?<!"lastUpdate":")\d{4}-\d\d-\d\dT[^"]+"'
+    r"|kube-api-access-\w+)"
 )
 
 
@@ -68,7 +68,7 @@ class NoWriteLoop(Invariant):
         now = self.clock.now
         while self._states and self.clock.past(next(iter(self._states.values())), _PERIOD):
             self._forget(self._states.popitem(last=False)[0])
-        text = _PASSING.sub("", json.dumps(change.object, separators=(",", ":")))
+        text = _PASSING.sub("", json.dumps(change.object, separators=(",", ":"), check_circular=False))
         state = hash((change.cluster, change.op, text))
         new = self._states.pop(state, None) is None
         self._states[state] = now

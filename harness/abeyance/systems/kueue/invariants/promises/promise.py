@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from abeyance.history import Change, Header, Obj, Violation, World, dig, owner_uids
 from abeyance.judge.invariant import Invariant
 from abeyance.judge.job_kind import PodSet
+from abeyance.judge.sharing import once_per_change
 from abeyance.systems.kueue.invariants.jobs import POD_GROUP, PREBUILT, JobChecker, mark, terminating
 from abeyance.systems.kueue.kinds import workload
 
@@ -73,7 +74,7 @@ class Promise(JobChecker, Debtor):
         super().remember(change, before)
         if change.kind not in self.kinds:
             return
-        if before and (named := self._naming.get(place := _named_workload(before))):
+        if before and self._naming and (named := self._naming.get(place := _named_workload(before))):
             named.pop(change.uid, None)
             if not named:
                 del self._naming[place]
@@ -180,6 +181,7 @@ def owner_references(subject: Change) -> list[Obj]:
     return list(dig(subject.object, "metadata", "ownerReferences", default=()))
 
 
+@once_per_change
 def _named_workload(job: Change) -> tuple[str, str, str]:
     return job.cluster, job.namespace, mark(job, PREBUILT) or mark(job, POD_GROUP)
 

@@ -50,13 +50,15 @@ class QueueStatusEqualsWorkloads(Debtor):
         if change.kind == "ClusterQueue":
             yield change
             if change.op != "changed" or not before or before.object["spec"] != change.object["spec"]:
-                yield from self._feeders[cluster, change.name].values()
+                yield from self._feeders.get((cluster, change.name), {}).values()
         elif change.kind == "LocalQueue":
             feeders = self._feeders[cluster, _behind(change)]
             feeders[change.uid] = change
             if change.op == "deleted":
                 del feeders[change.uid]
-                if waiting := self._loads[cluster, change.namespace, change.name, ""].pending:
+                if not feeders:
+                    del self._feeders[cluster, _behind(change)]
+                if waiting := self._load((cluster, change.namespace, change.name, "")).pending:
                     self._deleted[cluster, _behind(change)].append((change, waiting))
             yield from (change, self.world.get(cluster, "ClusterQueue", _behind(change)))
         else:
@@ -70,6 +72,8 @@ class QueueStatusEqualsWorkloads(Debtor):
         for account in [(wl.cluster, wl.namespace, name, holder), *([(wl.cluster, "", "", holder)] if holder else [])]:
             self._loads[account].add(wl.object, times)
             self._unsure[account] += times * _unsure(wl)
+            if self._loads[account].empty:
+                del self._loads[account], self._unsure[account]
         local = self.world.get(wl.cluster, "LocalQueue", name, wl.namespace)
         yield from (local, self.world.get(wl.cluster, "ClusterQueue", holder or (_behind(local) if local else "")))
 
@@ -79,12 +83,13 @@ class QueueStatusEqualsWorkloads(Debtor):
             return None
         if queue.kind == "ClusterQueue":
             behind: Change | None = queue
-            feeders, account = list(self._feeders[cluster, queue.name].values()), (cluster, "", "", queue.name)
+            feeders = list(self._feeders.get((cluster, queue.name), {}).values())
+            account = cluster, "", "", queue.name
         else:
             behind = self.world.get(cluster, "ClusterQueue", _behind(queue))
             feeders, account = [queue], (cluster, queue.namespace, queue.name, _behind(queue))
         least, most = self._pending(feeders)
-        load = self._loads[account]
+        load = self._load(account)
         if most or load.reserving:
             self.count(queue)
         wrong = []
@@ -107,6 +112,9 @@ class QueueStatusEqualsWorkloads(Debtor):
             f"{named(queue)} has Workloads that make {right}, yet:", queue.line(f"says {said}{going}"), *causes
         )
 
+    def _load(self, account: _Account) -> Load:
+        return self._loads.get(account) or Load()
+
     def _still_counted(self, queue: Change, excess: int) -> list[Line]:
         """The deleted LocalQueues whose Workloads would explain a ClusterQueue's count."""
         deleted = self._deleted.get((queue.cluster, queue.name), []) if queue.kind == "ClusterQueue" else []
@@ -118,9 +126,10 @@ class QueueStatusEqualsWorkloads(Debtor):
         least = most = 0
         for each in feeders:
             account = each.cluster, each.namespace, each.name, ""
-            most += self._loads[account].pending
+            pending = self._load(account).pending
+            most += pending
             if dig(each.object, "spec", "stopPolicy", default="None") == "None":
-                least += self._loads[account].pending - self._unsure[account]
+                least += pending - self._unsure[account]
         return least, most
 
 
