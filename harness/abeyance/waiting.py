@@ -1,8 +1,10 @@
 """Waiting during set-up, where there is no history yet to wait on. Scenarios poll nothing but views."""
 
+import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 from abeyance import timeouts
@@ -36,3 +38,21 @@ def side_by_side(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """`work` on each item in threads. The first error is raised once all have ended."""
     with ThreadPoolExecutor(16) as pool:
         return list(pool.map(work, items))
+
+
+@contextmanager
+def repeating(name: str, seconds: float, work: Callable[[], None]) -> Iterator[None]:
+    """For the block, a thread of that name does `work` every so many seconds."""
+    stopping = threading.Event()
+
+    def repeat() -> None:
+        while not stopping.wait(seconds):
+            work()
+
+    thread = threading.Thread(target=repeat, name=name, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        thread.join()

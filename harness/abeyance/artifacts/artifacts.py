@@ -19,6 +19,7 @@ from abeyance.artifacts.pins import pins
 from abeyance.artifacts.sources import Source
 from abeyance.errors import InputError, SetupError
 from abeyance.history import Obj
+from abeyance.locks import Progress
 from abeyance.settings import Settings
 
 _PROGRAM = "program"
@@ -51,7 +52,7 @@ class Artifacts:
     """Every method raises SetupError, with the cause, for what cannot be had."""
 
     def __init__(
-        self, use: Mapping[str, str], progress: cache.Progress, settings: Settings | None = None, option: str = "--use"
+        self, use: Mapping[str, str], progress: Progress, settings: Settings | None = None, option: str = "--use"
     ) -> None:
         self.use, self.progress, self.settings, self._option = use, progress, settings or Settings(), option
 

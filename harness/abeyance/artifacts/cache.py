@@ -8,9 +8,7 @@ from pathlib import Path
 
 from abeyance import paths
 from abeyance.errors import SetupError
-from abeyance.locks import locked
-
-Progress = Callable[[str], None]
+from abeyance.locks import Progress, locked
 
 _INVENTORY = ".inventory.json"
 

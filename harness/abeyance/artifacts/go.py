@@ -11,9 +11,9 @@ from platformdirs import user_config_path
 
 from abeyance import paths
 from abeyance.artifacts import commands
-from abeyance.artifacts.cache import Progress
 from abeyance.artifacts.pins import GoTool
 from abeyance.errors import SetupError
+from abeyance.locks import Progress
 
 #: The `go` line of the modules in clusters/tools/.
 _OLDEST = (1, 26)

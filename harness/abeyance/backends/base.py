@@ -5,6 +5,7 @@ take them up: an xdist worker, a later run on kept clusters, or the process that
 """
 
 import json
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -219,6 +220,10 @@ class Backend(ABC):
         if cluster not in self._clients:
             self._clients[cluster] = self._connect(cluster)
         return self._clients[cluster]
+
+    def kubeconfigs(self) -> str:
+        """A value for KUBECONFIG with a context for each cluster; the first is current."""
+        return os.pathsep.join(dict.fromkeys(str(self.kubeconfig(cluster)) for cluster in self.clusters))
 
     def disconnect(self) -> None:
         for client in self._clients.values():

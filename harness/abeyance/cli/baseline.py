@@ -86,12 +86,8 @@ def _saved(place: Path, settings: Settings) -> Saved:
     replaced = [settings.out / FILE, *output.results_in(settings.out)] if settings.out else []
     if (place / FILE if place.is_dir() else place).resolve() in [each.resolve() for each in replaced]:
         raise InputError(f"--baseline {place}: this run would replace it; name another --out")
-    results = [located(each, folder) if _early(each) else each for each in report.scenarios]
+    results = [located(each, folder) if each.early else each for each in report.scenarios]
     return Saved(SavedRun(folder, results, report.command, report.backend, report.date, stored=report.answer))
-
-
-def _early(result: Result) -> bool:
-    return any(each.summary is None for each in result.violations)
 
 
 def _written(folder: Path) -> int | None:

@@ -15,11 +15,11 @@ from abeyance.judge import Verdict
 from abeyance.reporting import Result, output, tally
 from abeyance.reporting.conformance import FILE, Report, read_conformance
 from abeyance.reporting.ownership import STAMP
+from abeyance.reporting.result import BROKEN
 
 #: Holds the digest of what the cell's results are results of. Its presence says that the folder is ours.
 _INPUTS = ".inputs"
 _EARLIER = "unfinished"
-_BROKEN = (Verdict.FAILED, Verdict.KNOWN_DEFECT)
 
 
 @dataclass(frozen=True)
@@ -43,12 +43,12 @@ class CellFolder:
         report = _read(self.path)
         results = report.scenarios if report else []
         earlier = filter(None, map(_read, sorted(self.path.glob(f"{_EARLIER}-*"))))
-        seen_before = [each for attempt in earlier for each in attempt.scenarios if each.verdict in _BROKEN]
+        seen_before = [each for attempt in earlier for each in attempt.scenarios if each.verdict in BROKEN]
         reasons = _reasons([each for each in results if each.verdict != Verdict.PASSED])
         reasons += [f"in an unfinished attempt, {each}" for each in _reasons(seen_before) if each not in reasons]
         doubts = list(self._doubts(report))
         sound = not doubts and all(each.verdict != Verdict.INCONCLUSIVE for each in results)
-        if seen_before or any(each.verdict in _BROKEN for each in results):
+        if seen_before or any(each.verdict in BROKEN for each in results):
             status, word = 1, "does not conform"
         elif not (sound and report):
             status, word = 3, "inconclusive"
@@ -71,7 +71,7 @@ class CellFolder:
                 output.clear(folder)
                 with suppress(OSError):  # It holds someone else's files.
                     folder.rmdir()
-        elif (report := _read(self.path)) and any(each.verdict in _BROKEN for each in report.scenarios):
+        elif (report := _read(self.path)) and any(each.verdict in BROKEN for each in report.scenarios):
             aside = next(each for n in count(1) if not (each := self.path / f"{_EARLIER}-{n}").exists())
             for each in (*output.results_in(self.path), self.path / STAMP):
                 os.renames(each, aside / each.relative_to(self.path))

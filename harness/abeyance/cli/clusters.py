@@ -1,6 +1,5 @@
 """`abeyance up` and `abeyance down`."""
 
-import os
 import shlex
 import signal
 from collections.abc import Iterator
@@ -16,7 +15,6 @@ from abeyance.errors import Inconclusive
 from abeyance.settings import Settings
 
 if TYPE_CHECKING:
-    from abeyance.backends import Backend
     from abeyance.environments import Pool
 
 
@@ -35,7 +33,7 @@ def up(
         for environment in environments:
             backend = pool.keep(environment)
             backend.add_nodes()
-            say(f"export KUBECONFIG={shlex.quote(kubeconfigs(backend))}")
+            say(f"export KUBECONFIG={shlex.quote(backend.kubeconfigs())}")
     complain("later runs use these clusters; `abeyance down` removes them")
 
 
@@ -55,11 +53,6 @@ def down() -> None:
         say(f"removed {folder.name}")
     if not (kept or failures):
         say("no clusters were up")
-
-
-def kubeconfigs(backend: "Backend") -> str:
-    """A value for KUBECONFIG with a context for each cluster; the first is current."""
-    return os.pathsep.join(dict.fromkeys(str(backend.kubeconfig(cluster)) for cluster in backend.clusters))
 
 
 @contextmanager

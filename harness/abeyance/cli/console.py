@@ -1,6 +1,5 @@
 """What commands print. Results go to standard output; progress and errors to standard error."""
 
-import sys
 from collections.abc import Sequence
 
 
@@ -11,9 +10,9 @@ def say(text: str) -> None:
 
 
 def complain(text: str) -> None:
-    from abeyance.reporting import printable
+    from abeyance.reporting import text as wording
 
-    print(f"abeyance: {printable(text)}", file=sys.stderr, flush=True)
+    wording.complain(text)
 
 
 def table(rows: Sequence[Sequence[str]]) -> None:

@@ -13,6 +13,7 @@ from abeyance.cli.matrix import UPGRADE_SUITE, Cell
 from abeyance.errors import InputError, SetupError
 from abeyance.locks import holders, try_lock
 from abeyance.reporting import conformance, output
+from abeyance.reporting.answer import worst
 from abeyance.reporting.markdown import code
 from abeyance.reporting.qualified import FILE, HEADING, WORDS
 
@@ -74,7 +75,7 @@ def _advance(cells: Sequence[Cell], standings: list[Standing], out: Path, words:
 
 
 def _status(standings: Sequence[Standing]) -> int:
-    return next((status for status in (1, 3) if any(each.status == status for each in standings)), 0)
+    return worst(each.status for each in standings)
 
 
 def _count(standings: Sequence[Standing]) -> str:

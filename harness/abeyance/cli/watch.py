@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from abeyance import timeouts
-from abeyance.cli.clusters import kubeconfigs, own_pool
+from abeyance.cli.clusters import own_pool
 from abeyance.cli.console import complain, say
 from abeyance.cli.options import with_settings
 from abeyance.errors import Inconclusive, InputError
@@ -75,7 +75,7 @@ def _run(session: "Session", command: list[str]) -> bool:
     from abeyance.scenario.findings import Broken
 
     try:
-        family = Family(command, {"KUBECONFIG": kubeconfigs(session.lease.backend)})
+        family = Family(command, {"KUBECONFIG": session.lease.backend.kubeconfigs()})
     except OSError as error:
         raise InputError(f"{command[0]}: cannot be run: {error.strerror}") from None
     try:

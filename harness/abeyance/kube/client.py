@@ -78,6 +78,7 @@ class Kube:
         return token
 
     def serves(self, group: str) -> bool:
+        """`group` may end in a version, as an apiVersion does."""
         with tolerating(404):
             return bool(self.request("GET", f"/apis/{group}"))
         return False

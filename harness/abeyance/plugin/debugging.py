@@ -1,6 +1,5 @@
 """Stopping to look at a failure: `--keep-failed`, `--pdb` and `breakpoint()`."""
 
-import os
 import shlex
 import sys
 import traceback
@@ -104,11 +103,10 @@ def _up_to_scenario(item: pytest.Item, error: BaseException | None) -> Traceback
 
 def _way_in(name: str, session: Session) -> str:
     backend = session.lease.backend
-    files = os.pathsep.join(dict.fromkeys(str(backend.kubeconfig(each)) for each in backend.clusters))
     made = [ref.name for each in session.clusters.values() for ref in each.created if ref.kind == "Namespace"]
     lines = [
         f"kept: the clusters and objects of {name}",
-        f"export KUBECONFIG={shlex.quote(files)}",
+        f"export KUBECONFIG={shlex.quote(backend.kubeconfigs())}",
         *([f"contexts: {', '.join(backend.clusters)}"] if len(backend.clusters) > 1 else []),
         f"namespace: {', '.join(dict.fromkeys(made)) or 'none was made'}",
         "clean up: abeyance down",

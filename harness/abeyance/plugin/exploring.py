@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 import time
 from collections.abc import Generator
 from concurrent.futures import BrokenExecutor
@@ -28,6 +27,7 @@ from abeyance.reporting import printable
 from abeyance.reporting.answer import describe
 from abeyance.reporting.exploring import Exercise, exercised, unearned
 from abeyance.reporting.hunt import RoundResult, by_cause, rate, shaken, tell_cause
+from abeyance.reporting.text import complain
 from abeyance.scenario.shake.dice import Dice
 
 #: The causes after these are written out whole.
@@ -76,14 +76,14 @@ class Exploration:
             # Setup by setup, since a change restarts the operators.
             for first, *_ in sorted(causes, key=lambda alike: self._series.setup(alike[0].number)[0]):
                 check, seed = self._told[first.number]["check"], self._settings.seed
-                _say(f"shrinking program {first.number}, which broke {check}, for up to {self._shrink:g} s")
+                complain(f"shrinking program {first.number}, which broke {check}, for up to {self._shrink:g} s")
                 dice = None if seed is None else Dice(seed, first.scenario.rpartition("::")[2])
                 question = Question(check, time.time() + self._shrink, dice)
                 shrinkers[first.number] = self._shrinker(first.number, partial(trials.attempt, question))
                 try:
                     shrinkers[first.number].shrink()
                 except BrokenExecutor:
-                    _say("shrinking ends here, since one of its processes died")
+                    complain("shrinking ends here, since one of its processes died")
                     return
 
     def _shrinker(self, number: int, attempt: Attempt) -> Shrinker:
@@ -141,7 +141,3 @@ class Exploration:
 
 def _shown(path: Path) -> str:
     return os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path)
-
-
-def _say(text: str) -> None:
-    print(f"abeyance: {printable(text)}", file=sys.stderr, flush=True)

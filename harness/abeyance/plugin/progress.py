@@ -6,7 +6,7 @@ Both go to the standard error that the process began with, past pytest's capturi
 import os
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from abeyance.reporting import printable, tally
+from abeyance.waiting import repeating
 
 _EVERY = 0.2
 #: CI systems end a job that prints nothing for long.
@@ -45,25 +46,8 @@ def relaying(config: pytest.Config, messages: Path) -> Iterator[None]:
             console.out("\n" * amid_dots + "".join(f"abeyance: {each}" for each in lines), end="")
 
     messages.touch()
-    with messages.open(encoding="utf-8") as file, _repeating(copy):
+    with messages.open(encoding="utf-8") as file, repeating("progress", _EVERY, copy):
         yield
-
-
-@contextmanager
-def _repeating(work: Callable[[], None]) -> Iterator[None]:
-    stopping = threading.Event()
-
-    def repeat() -> None:
-        while not stopping.wait(_EVERY):
-            work()
-
-    thread = threading.Thread(target=repeat, name="progress", daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        stopping.set()
-        thread.join()
 
 
 class Counting:
@@ -86,7 +70,7 @@ class Counting:
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
         self._session = session
         try:
-            with _repeating(self._tick):
+            with repeating("progress", _EVERY, self._tick):
                 return (yield)
         finally:
             self._line.stop()

@@ -1,6 +1,5 @@
 """The end of a run: its verdicts in the terminal, in conformance.json, in summary.md and on the page."""
 
-import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
@@ -25,9 +24,8 @@ from abeyance.reporting.result import table_of
 from abeyance.reporting.runs import SavedRun, read_run
 from abeyance.reporting.sameness import located
 from abeyance.reporting.shards import Shard
-from abeyance.reporting.text import coverage
+from abeyance.reporting.text import complain, coverage, first_of
 
-_LISTED = 5
 _UNCOMPARED = "the run ended before it was compared with its baseline"
 _GREEN = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
 
@@ -63,7 +61,7 @@ class Summary:
 
     def pytest_sessionstart(self) -> None:
         if EXTENT in self._config.stash and self._settings.seed is not None:
-            print(f"abeyance: shaking from seed {self._settings.seed}", file=sys.stderr, flush=True)
+            complain(f"shaking from seed {self._settings.seed}")
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
@@ -151,7 +149,7 @@ class Summary:
             try:
                 write()
             except InputError as error:
-                print(f"abeyance: no {name} was written: {printable(str(error))}", file=sys.stderr)
+                complain(f"no {name} was written: {error}")
 
     def target(self, result: Result) -> str:
         """The argument that selects just this scenario."""
@@ -229,8 +227,7 @@ class Summary:
                 if result.verdict == verdict:
                     reasons[result.headline].append(result.id.rpartition("::")[2])
             for reason, names in reasons.items():
-                more = f" and {len(names) - _LISTED} more" if len(names) > _LISTED else ""
-                write(f"{verdict}: {reason}\n  {', '.join(names[:_LISTED])}{more}")
+                write(f"{verdict}: {reason}\n  {first_of(names)}")
         for notice in dict.fromkeys(notice for result in self.results for notice in result.notices):
             write(f"notice: {notice}")
         for caption, text in own_settings(self.results).items():

@@ -9,9 +9,9 @@ from typing import Any, Literal
 from abeyance.judge import Verdict, exit_status
 from abeyance.reporting.comparison import Difference, Repeats, compare
 from abeyance.reporting.exercise import unexercised
-from abeyance.reporting.result import Result, table_of
+from abeyance.reporting.result import BROKEN, Result, table_of
 from abeyance.reporting.table import Shift, Table
-from abeyance.reporting.text import tally
+from abeyance.reporting.text import first_of, tally
 
 CUT_SHORT = "the run ended before every scenario had a verdict"
 PROVED_NOTHING = "no scenario passed, so the comparison with the baseline proves nothing"
@@ -19,8 +19,6 @@ Status = Literal[0, 1, 2, 3]
 
 _WORDS = {0: "passed", 1: "failed", 2: "bad input", 3: "inconclusive"}
 _SHOWN = {Verdict.FAILED: 1, Verdict.INCONCLUSIVE: 3, Verdict.KNOWN_DEFECT: 0, Verdict.NOT_RUN: 0}
-_BROKEN = (Verdict.FAILED, Verdict.KNOWN_DEFECT)
-_LISTED = 5
 _WEIGHT = {Difference.REGRESSED: 1, Difference.UNDECIDED: 3}
 
 
@@ -85,8 +83,7 @@ class Group:
 
     @property
     def names(self) -> str:
-        names = [each.result.name for each in self.items]
-        return ", ".join(names[:_LISTED]) + (f" and {len(names) - _LISTED} more" if len(names) > _LISTED else "")
+        return first_of([each.result.name for each in self.items])
 
 
 def stories(items: Iterable[Item]) -> list[Result]:
@@ -156,8 +153,7 @@ class Ending:
             ("loses", 1 if self.strict else 0, "with --strict, nobody may lose anything"),
         ):
             if status and (rows := [each.row for each in shifts if each.change == change]):
-                more = f" and {len(rows) - _LISTED} more" if len(rows) > _LISTED else ""
-                yield status, f"{text}: {', '.join(rows[:_LISTED])}{more}"
+                yield status, f"{text}: {first_of(rows)}"
 
     def _verdicts(self) -> Iterator[Item]:
         weights = _SHOWN | {Verdict.KNOWN_DEFECT: 1 if self.strict else 0, Verdict.NOT_RUN: 3 if self.required else 0}
@@ -169,7 +165,7 @@ class Ending:
     def _changes(self, baseline: Sequence[Result], repeats: Repeats | None) -> list[Item]:
         items = []
         for each in compare(self.results, baseline, repeats):
-            status = 1 if self.strict and each.result.verdict in _BROKEN else _WEIGHT.get(each.change, 0)
+            status = 1 if self.strict and each.result.verdict in BROKEN else _WEIGHT.get(each.change, 0)
             items.append(Item(each.change, status, each.result, each.reason))
         found = {each.result.id for each in items}
         items += [each for each in self._verdicts() if each.label == Verdict.NOT_RUN and each.result.id not in found]

@@ -35,6 +35,7 @@ class _Stored:
     scenarios: list[Result]
     #: Whether every scenario that was selected has a verdict.
     complete: bool = True
+    seed: int | None = None
     shard: Shard | None = None
     answer: Conclusion | None = None
     #: What a gate found against its baseline.

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import combinations
 
 from abeyance.judge import Verdict
+from abeyance.reporting.text import first_of
 
 _LISTED = 5
 #: With more of the writes refused than this, the programs were not the ones that were meant.
@@ -41,8 +42,7 @@ def exercised(programs: Sequence[Exercise], known: Sequence[str]) -> str:
         lines.append(f"  not exercised: {', '.join(missing)}")
     lines.append(f"pairs of features: {len(pairs)} of {len(every) * (len(every) - 1) // 2}")
     if apart := [" + ".join(each) for each in combinations(sorted(features), 2) if each not in pairs]:
-        more = f" and {len(apart) - _LISTED} more" if len(apart) > _LISTED else ""
-        lines.append(f"  never together: {', '.join(apart[:_LISTED])}{more}")
+        lines.append(f"  never together: {first_of(apart)}")
     refusals = Counter(text for each in programs for text in each.refusals)
     writes, skipped = sum(each.writes for each in programs), sum(each.skipped for each in programs)
     lines.append(f"writes: {writes}, of which {skipped} had nothing to act on and {refusals.total()} were refused")

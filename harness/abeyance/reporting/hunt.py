@@ -12,13 +12,13 @@ from abeyance.errors import InputError
 from abeyance.history import Line, read
 from abeyance.history.departure import departure, steady
 from abeyance.judge import Judgement, Verdict
+from abeyance.reporting.result import BROKEN
 from abeyance.reporting.sameness import gist
-from abeyance.reporting.text import printable, tally
+from abeyance.reporting.text import first_of, printable, tally
 
 _Z_95 = 1.959964
 _LISTED = 10
 _COMPARED = 30
-_FAILURES = (Verdict.FAILED, Verdict.KNOWN_DEFECT)
 #: Checks whose claim is always the same, so that only the summary tells one cause from another.
 _GENERIC = ("accepted", "no-crash", "no-panic")
 
@@ -74,9 +74,9 @@ def shaken(rounds: Sequence[RoundResult], noun: str = "round") -> str:
 
 def rate(rounds: Sequence[RoundResult], noun: str = "round") -> str:
     """A round that says nothing of the operator counts neither way."""
-    failures = sum(each.verdict in _FAILURES for each in rounds)
+    failures = sum(each.verdict in BROKEN for each in rounds)
     decided = failures + sum(each.verdict == Verdict.PASSED for each in rounds)
-    others = [each.verdict for each in rounds if each.verdict not in (*_FAILURES, Verdict.PASSED)]
+    others = [each.verdict for each in rounds if each.verdict not in (*BROKEN, Verdict.PASSED)]
     if not decided:
         return f"no rate: {tally(others)}"
     low, high = interval(failures, decided)
@@ -95,9 +95,8 @@ def by_cause(rounds: Sequence[RoundResult]) -> list[list[RoundResult]]:
 
 def tell_cause(number: int, alike: Sequence[RoundResult], folder: Path, noun: str = "round") -> str:
     """In the words of the first."""
-    first, numbers = alike[0], ", ".join(str(each.number) for each in alike[:_LISTED])
-    more = f" and {len(alike) - _LISTED} more" if len(alike) > _LISTED else ""
-    title = f"  cause {number}: {len(alike)} {first.verdict}, in {noun}{'s' * (len(alike) > 1)} {numbers}{more}"
+    first, numbers = alike[0], first_of([str(each.number) for each in alike], _LISTED)
+    title = f"  cause {number}: {len(alike)} {first.verdict}, in {noun}{'s' * (len(alike) > 1)} {numbers}"
     history = [f"      history: {folder / first.history}"] if first.history else []
     return "\n".join([title, indent(first.text, "    "), *history])
 
@@ -107,7 +106,7 @@ def _scenario(name: str, rounds: list[RoundResult], folder: Path) -> str:
     parts = [f"{name}: {rate(rounds)}"]
     for number, alike in enumerate(by_cause(rounds), 1):
         parts.append(tell_cause(number, alike, folder))
-        if alike[0].history and alike[0].verdict in _FAILURES:
+        if alike[0].history and alike[0].verdict in BROKEN:
             parts.append(indent(_departure(alike[0], passing, folder), "    "))
     return "\n".join(parts)
 

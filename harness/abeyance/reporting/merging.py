@@ -1,6 +1,5 @@
 """The shards of a run as one run: a conformance.json, a junit.xml, and the histories that they name."""
 
-import json
 import re
 import shutil
 import tempfile
@@ -11,7 +10,6 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from abeyance.errors import InputError
-from abeyance.files import read_text
 from abeyance.reporting import output
 from abeyance.reporting.conformance import FILE, amend, read_conformance, write_conformance
 from abeyance.reporting.ownership import PAGE
@@ -63,7 +61,7 @@ def merge(runs: Sequence[SavedRun], out: Path, missing: Sequence[str]) -> None:
         totals=totals,
         command=_OF_A_SHARD.sub("", shards[0].command),
         backend=shards[0].backend,
-        seed=json.loads(read_text(shards[0].folder / FILE)).get("seed"),
+        seed=reports[0].seed,
         complete=not missing,
         answer=replace(overall(shards), status=whole.status, problems=problems),
     )

@@ -11,9 +11,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from abeyance.artifacts.cache import digest
 from abeyance.errors import InputError, full_disk
 from abeyance.files import replacing
-from abeyance.reporting.ownership import PAGE, STAMP, Stamp, candidates, digest
+from abeyance.reporting.ownership import PAGE, STAMP, Stamp, candidates
 
 #: The files that every run writes, and those that `watch` does.
 OF_RUN = ("junit.xml", "conformance.json", "summary.md", PAGE)

@@ -4,7 +4,6 @@ A run that ends lists what it wrote, with digests, so that a file which someone 
 that was killed, or an earlier release's, has listed nothing: its files are known by their places and first bytes.
 """
 
-import hashlib
 import json
 import os
 import re
@@ -12,6 +11,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from abeyance.artifacts.cache import digest
 from abeyance.errors import InputError
 from abeyance.files import read_text, replacing, validate
 
@@ -80,11 +80,6 @@ def candidates(folder: Path) -> Iterator[str]:
     for name in _FOLDERS:
         for parent, _, files in os.walk(folder / name):
             yield from (str(Path(parent, each).relative_to(folder)) for each in files)
-
-
-def digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _recognised(folder: Path, name: str) -> bool:

@@ -9,6 +9,9 @@ from abeyance.judge import Judgement, Verdict
 from abeyance.reporting.table import Cell, Table
 from abeyance.reporting.text import explain, headline, last_seen, printable
 
+#: The verdicts of a scenario in which the system broke something.
+BROKEN = (Verdict.FAILED, Verdict.KNOWN_DEFECT)
+
 
 @dataclass(frozen=True)
 class Breach:
@@ -75,6 +78,11 @@ class Result:
     @property
     def name(self) -> str:
         return self.id.partition("::")[2] or self.id
+
+    @property
+    def early(self) -> bool:
+        """Whether it is from a report that does not say what happened in each violation."""
+        return any(each.summary is None for each in self.violations)
 
     @property
     def judged_whole(self) -> bool:

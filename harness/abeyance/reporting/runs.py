@@ -17,9 +17,8 @@ from abeyance.reporting.finding import Find, survey
 from abeyance.reporting.qualified import read_qualified
 from abeyance.reporting.result import Result
 from abeyance.reporting.shards import Shard, missing_shards
-from abeyance.reporting.text import tally
+from abeyance.reporting.text import first_of, tally
 
-_LISTED = 5
 _HEAD = 65536
 
 
@@ -85,8 +84,7 @@ def missing_from(runs: Sequence[SavedRun]) -> list[str]:
 def ignored_in(finds: Sequence[Find]) -> list[str]:
     """A sentence on the files that were not judged, if there are any."""
     names = [str(path) for each in finds for path in each.ignored]
-    more = f" and {len(names) - _LISTED} more" if len(names) > _LISTED else ""
-    return [f"not judged, being no history and no Workflow: {', '.join(names[:_LISTED])}{more}"] if names else []
+    return [f"not judged, being no history and no Workflow: {first_of(names)}"] if names else []
 
 
 def history_of(folder: Path, result: Result) -> Path | None:

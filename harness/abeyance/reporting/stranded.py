@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from abeyance.environments.system import systems
 from abeyance.history import Change, Header, Record, World, condition, dig
+from abeyance.reporting.text import first_of
 
 _NAMED, _REASONS = 3, 10
 _FAKE_PODS = (
@@ -24,7 +25,7 @@ def stranded(header: Header, records: Iterable[Record], world: World, *, expecte
     for subject, why in left:
         place = f" (cluster {subject.cluster})" if len(header.clusters) > 1 else ""
         alike[why].append(f"{subject.kind} {subject.namespace}/{subject.name}{place}")
-    lines = [f"still waiting at the end: {_some(names)}: {why}" for why, names in alike.items()]
+    lines = [f"still waiting at the end: {first_of(names, _NAMED)}: {why}" for why, names in alike.items()]
     if len(lines) > _REASONS:
         lines[_REASONS:] = [f"still waiting at the end: more, for {len(lines) - _REASONS} other reasons"]
     made = (each for each in records if isinstance(each, Change) and each.kind == "Pod" and each.op != "found")
@@ -33,10 +34,6 @@ def stranded(header: Header, records: Iterable[Record], world: World, *, expecte
     if expected_pods_to_end and any(_phase(each) == "Running" for each in pods):
         lines.append(f"the command failed while pods were running: {_FAKE_PODS}")
     return lines
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")
 
 
 def _phase(pod: Change) -> object:

@@ -1,6 +1,7 @@
 """A failure is the product's main output. This is its wording."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from textwrap import indent
@@ -20,6 +21,10 @@ _SEEN_WIDTH = 200
 def printable(text: str) -> str:
     """Text from a cluster stays text: it cannot move a terminal's cursor or recolour it."""
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def complain(text: str) -> None:
+    print(f"abeyance: {printable(text)}", file=sys.stderr, flush=True)
 
 
 def explain(judgement: Judgement, again: str = "") -> str:
@@ -74,6 +79,10 @@ def last_seen(violation: Violation) -> str:
 
 def _cut(text: str) -> str:
     return text if len(text) <= _SEEN_WIDTH else f"{text[:_SEEN_WIDTH]}..."
+
+
+def first_of(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def tally(verdicts: Iterable[str]) -> str:

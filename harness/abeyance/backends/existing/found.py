@@ -89,11 +89,5 @@ def _version(image: str, deployment: Obj) -> str | None:
 def _require_api(kube: Kube, package: Package, theirs: str) -> None:
     specs = [each["spec"] for each in package.objects if each["kind"] == "CustomResourceDefinition"]
     stored = {f"{spec['group']}/{each['name']}" for spec in specs for each in spec["versions"] if each["storage"]}
-
-    def served(api: str) -> bool:
-        with tolerating(404):
-            return bool(kube.request("GET", f"/apis/{api}"))
-        return False
-
-    if stored and not any(map(served, stored)):
+    if stored and not any(map(kube.serves, stored)):
         raise NotRun(f"{theirs} does not serve {' or '.join(sorted(stored))}")

@@ -4,7 +4,6 @@ Only additions are made, and they are listed on the node itself, so anyone can r
 """
 
 import json
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from abeyance.errors import NotRun
 from abeyance.history import Obj, dig
 from abeyance.kube import ApiError, Kube, Ref, Unreachable
 from abeyance.locks import Progress, attempts, locked, try_lock
-from abeyance.waiting import poll, side_by_side
+from abeyance.waiting import poll, repeating, side_by_side
 
 NODES = Ref("v1", "Node")
 #: Lists the additions. Nodes that a killed run left behind bear this name, so it stays.
@@ -46,7 +45,7 @@ class NodePool:
             leased = dict(zip(self._lease(candidates, len(wanted), held), wanted, strict=True))
             held.callback(self._restore_quietly, list(leased))
             side_by_side(lambda name: self._set_up(name, leased[name], selector), leased)
-            held.enter_context(self._keeping({name: each.resources for name, each in leased.items() if each.resources}))
+            held.enter_context(repeating("restore nodes", _LOOK_FOR_RESTARTS_EVERY, lambda: self._put_back(leased)))
             yield NodeClaim(selector, {each.name: [name for name in leased if leased[name] is each] for each in groups})
 
     def add_nodes(self, name: str, group: Node) -> None:
@@ -120,26 +119,13 @@ class NodePool:
             status = {"capacity": resources, "allocatable": resources}
             self.kube.patch(Ref("v1", "Node", name), {"status": status}, status=True)
 
-    @contextmanager
-    def _keeping(self, resources: dict[str, dict[str, str]]) -> Iterator[None]:
+    def _put_back(self, leased: dict[str, Node]) -> None:
         """A kubelet that restarts sets extended resources to zero, to await their device plugins."""
-        done = threading.Event()
-
-        def put_back() -> None:
-            while resources and not done.wait(_LOOK_FOR_RESTARTS_EVERY):
-                for name, wanted in resources.items():
-                    with suppress(ApiError, Unreachable):
-                        capacity = self.kube.get(Ref("v1", "Node", name))["status"]["capacity"]
-                        lost = {key: value for key, value in wanted.items() if capacity.get(key, "0") == "0" != value}
-                        self._set_resources(name, lost)
-
-        thread = threading.Thread(target=put_back, name="restore node resources", daemon=True)
-        thread.start()
-        try:
-            yield
-        finally:
-            done.set()
-            thread.join()
+        for name, wanted in ((name, each.resources) for name, each in leased.items() if each.resources):
+            with suppress(ApiError, Unreachable):
+                capacity = self.kube.get(Ref("v1", "Node", name))["status"]["capacity"]
+                lost = {key: value for key, value in wanted.items() if capacity.get(key, "0") == "0" != value}
+                self._set_resources(name, lost)
 
 
 def additions_to(node: Obj) -> Obj:

@@ -6,7 +6,6 @@ the process's. The pod is on no node, so it takes no room, and nothing that happ
 
 import datetime
 import secrets
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
@@ -18,7 +17,7 @@ from abeyance.history import Obj, dig
 from abeyance.kube import ApiError, Kube, Ref, Unreachable, delete_all, tolerating
 from abeyance.kube.deployments import container_of, deployments_of, pod_of
 from abeyance.recorder.markers import MIRROR_LABEL
-from abeyance.waiting import poll, side_by_side
+from abeyance.waiting import poll, repeating, side_by_side
 
 _ADDRESS = "127.0.0.1"
 _LOOK_EVERY = 0.5
@@ -28,7 +27,7 @@ _LOOK_EVERY = 0.5
 def mirrors(operators: Sequence[tuple[Kube, Package, Process]]) -> Iterator[Shortfalls]:
     """Raises SetupError."""
     every = [Mirror(*each) for each in operators if deployments_of(each[1].objects)]
-    shortfalls, done = Shortfalls(), threading.Event()
+    shortfalls = Shortfalls()
     with ExitStack() as held:
         held.callback(side_by_side, Mirror.remove, every)
         refusals = side_by_side(Mirror.create, every)
@@ -36,15 +35,11 @@ def mirrors(operators: Sequence[tuple[Kube, Package, Process]]) -> Iterator[Shor
         shown = [each for each, refusal in zip(every, refusals, strict=True) if not refusal]
 
         def follow() -> None:
-            while not done.wait(_LOOK_EVERY):
-                for each in shown:
-                    with suppress(ApiError, Unreachable):  # It is tried again, and a lasting cause is found at the end.
-                        each.follow()
+            for each in shown:
+                with suppress(ApiError, Unreachable):  # It is tried again, and a lasting cause is found at the end.
+                    each.follow()
 
-        thread = threading.Thread(target=follow, name="mirror the operators", daemon=True)
-        thread.start()
-        held.callback(thread.join)
-        held.callback(done.set)
+        held.enter_context(repeating("mirror the operators", _LOOK_EVERY, follow))
         yield shortfalls
         shortfalls.doubts += filter(None, map(Mirror.disturbance, shown))
 

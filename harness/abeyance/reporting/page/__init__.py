@@ -1,5 +1,5 @@
 """index.html: one or more runs, as one file that needs no network. docs/reference/page.md says how to read it."""
 
-from abeyance.reporting.page.document import NAME, write_page
+from abeyance.reporting.page.document import write_page
 
-__all__ = ["NAME", "write_page"]
+__all__ = ["write_page"]

@@ -23,13 +23,12 @@ from abeyance.history import Change, History, dig, read
 from abeyance.judge import Judgement, Verdict, judge
 from abeyance.reporting.answer import own_settings
 from abeyance.reporting.output import writing
+from abeyance.reporting.ownership import PAGE
 from abeyance.reporting.page.rows import columns_of, rows_of
 from abeyance.reporting.page.timeline import in_order, timeline
 from abeyance.reporting.result import Result, table_of
 from abeyance.reporting.runs import SavedRun, judge_file, overall
 from abeyance.reporting.text import printable
-
-NAME = "index.html"
 
 _SCRIPTS = [
     f"{name}.js"
@@ -48,7 +47,7 @@ def write_page(
     """
     if folder.is_file():
         raise InputError(f"{folder}: not a folder")
-    path = folder / NAME
+    path = folder / PAGE
     try:
         page = _render(runs, missing, baseline)
         with writing(path) as file:

@@ -82,8 +82,7 @@ def rows_of(columns: Sequence[Column]) -> list[Row]:
 
 
 def _comparable(run: SavedRun, result: Result) -> Result:
-    early = any(each.summary is None for each in result.violations)
-    return located(result, run.folder) if early or not run.stored else result
+    return located(result, run.folder) if result.early or not run.stored else result
 
 
 def _paired(columns: Sequence[Column]) -> list[Row]:
