@@ -25,9 +25,11 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: tasks-manager}
 rules:
-  - {apiGroups: [example.abeyance.dev], resources: [tasks], verbs: [list]}
+  - {apiGroups: [example.abeyance.dev], resources: [tasks], verbs: [list, patch]}
   - {apiGroups: [example.abeyance.dev], resources: [tasks/status], verbs: [patch]}
   - {apiGroups: [""], resources: [pods], verbs: [list, create, delete]}
+  - {apiGroups: [kueue.x-k8s.io], resources: [workloads, workloads/status], verbs: [list, create, patch]}
+  - {apiGroups: [kueue.x-k8s.io], resources: [resourceflavors, workloadpriorityclasses], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

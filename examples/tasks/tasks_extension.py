@@ -38,6 +38,7 @@ class Tasks(Operator):
 @register
 class Task(JobKind):
     kind = "Task"
+    framework = "Task.v1.example.abeyance.dev"  # With `build`, all that `abeyance run jobs` needs.
 
     def build(self, template):
         return {"apiVersion": API, "spec": {"template": template}}

@@ -115,11 +115,11 @@ from .systems.multikueue.scenario.conditions import mirrors as mirrors
 from .systems.multikueue.scenario.conditions import offered as offered
 from .systems.multikueue.scenario.conditions import sent_back as sent_back
 from .systems.multikueue.scenario.environments import WORKER_LOST_TIMEOUT as WORKER_LOST_TIMEOUT
-from .systems.multikueue.scenario.environments import each_job_kind as each_job_kind
 from .systems.multikueue.scenario.environments import on_impatient_multikueue as on_impatient_multikueue
 from .systems.multikueue.scenario.environments import on_multikueue as on_multikueue
 from .systems.multikueue.scenario.fleet import FLAVOR_LABELS as FLAVOR_LABELS
 from .systems.multikueue.scenario.fleet import Fleet as Fleet
+from .systems.multikueue.scenario.kinds import each_job_kind as each_job_kind
 from .systems.multikueue.scenario.witnesses import await_sync as await_sync
 from .systems.multikueue.scenario.witnesses import synced as synced
 from .systems.multikueue.scenario.worker import Worker as Worker

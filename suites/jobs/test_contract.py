@@ -23,8 +23,6 @@ from abeyance import (
 )
 from abeyance.systems.jobs.marks import behaviour
 
-# No scenario's name has "pod" in it, or another kind's name, so that `-k KIND` selects a kind.
-
 SET_ASIDE = Node(name="aside", labels={"abeyance.dev/pool": "aside"}, taints=["abeyance.dev/pool=aside:NoSchedule"])
 
 
@@ -110,7 +108,7 @@ def test_deactivated_and_reactivated(cluster, kind):
     for each in workloads:
         each.patch({"spec": {"active": False}})
     cluster.eventually(~reduce(or_, [*map(reserved, workloads), *(~gone(each) for each in pods)]))
-    if kind.workload_per_pod:
+    if work.workload_per_pod:
         cluster.eventually(~work.holds_quota() if kind.is_a_pod else work.runs_whole())
         return
     cluster.never(work.has_free_pod() | work.holds_quota(), until=sentinel())
@@ -126,7 +124,7 @@ def test_deactivated_and_reactivated(cluster, kind):
 def test_success_returns_its_quota(cluster, kind):
     """A job whose pods succeed has succeeded. Its Workload is finished, and the Job behind it gets the quota."""
     work, rival = with_a_rival_waiting(cluster, kind)
-    work.end(0)
+    work.succeed()
     cluster.eventually(succeeded(work))
     cluster.eventually(work.has_finished_workload() & running(rival))
 
@@ -136,7 +134,7 @@ def test_success_returns_its_quota(cluster, kind):
 def test_failure_returns_its_quota(cluster, kind):
     """A job whose pods fail has failed. Its Workload is finished, and the Job behind it gets the quota."""
     work, rival = with_a_rival_waiting(cluster, kind)
-    work.end(1)
+    work.fail()
     cluster.eventually(failed(work))
     cluster.eventually(work.has_finished_workload() & running(rival))
 

@@ -8,7 +8,6 @@ from abeyance import (
     core,
     deactivated,
     dig,
-    each_job_kind,
     extended,
     failed,
     finished,
@@ -27,28 +26,29 @@ from abeyance import (
     succeeded,
     synced,
 )
+from abeyance.systems.multikueue.scenario.kinds import each_finishing_kind
 
 pytestmark = on_multikueue
 
 
 @core
-@each_job_kind
+@each_finishing_kind
 def test_success_on_a_worker_reaches_the_manager(cluster, multikueue, build):
     """A job runs on a worker, succeeds on the manager as it does there, and its copies are then removed."""
     work, copy = multikueue.run(build(multikueue.queue()))
 
-    copy.succeed(1)
+    copy.succeed()
     cluster.eventually(succeeded(work) & finished(work, "Succeeded"))
     copy.cluster.eventually(gone(copy) & ~offered(work, multikueue.worker_of(copy)))
 
 
 @core
-@each_job_kind
+@each_finishing_kind
 def test_failure_on_a_worker_reaches_the_manager(cluster, multikueue, build):
     """A job that fails on its worker fails on the manager, and its copy is then removed."""
     work, copy = multikueue.run(build(multikueue.queue()))
 
-    copy.fail(1)
+    copy.fail()
     cluster.eventually(failed(work) & finished(work, "Failed"))
     copy.cluster.eventually(gone(copy))
 

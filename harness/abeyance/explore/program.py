@@ -100,6 +100,10 @@ class Generator(ABC):
     #: The components of which a restart at rest must change nothing.
     restarts: ClassVar[tuple[str, ...]] = ()
 
+    def __init__(self) -> None:
+        #: What the user gave as `--job-kinds`.
+        self.job_kinds: str | None = None
+
     @abstractmethod
     def setups(self) -> Mapping[str, Setup]:
         """Few, since going from one to the next restarts the operators."""

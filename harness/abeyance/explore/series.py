@@ -28,6 +28,7 @@ class Series:
     seed: int
     offers: frozenset[Need] = frozenset(Need)
     fake_nodes: bool = True
+    job_kinds: str | None = None
 
     @classmethod
     def of(cls, suite: str, seed: int, settings: Settings) -> "Series":
@@ -38,11 +39,11 @@ class Series:
         backend = backend_named(settings.backend)
         forbidden = {Need.OPERATOR_CONTROL} if backend.borrowed and not settings.allow_faults else set()
         fake = Need.CONTAINERS not in backend.offers and not backend.borrowed
-        return cls(suite, seed, frozenset(backend.offers) - forbidden, fake)
+        return cls(suite, seed, frozenset(backend.offers) - forbidden, fake, settings.job_kinds)
 
     @property
     def generator(self) -> Generator:
-        return _instance(registry.of(Generator)[self.suite])
+        return _instance(registry.of(Generator)[self.suite], self.job_kinds)
 
     def id(self, number: int) -> str:
         return f"{self.suite}-{self.seed}-{number}"
@@ -91,5 +92,7 @@ def _tidy(part: Any) -> Any:
 
 
 @cache
-def _instance(cls: Callable[[], Generator]) -> Generator:
-    return cls()
+def _instance(cls: Callable[[], Generator], job_kinds: str | None) -> Generator:
+    generator = cls()
+    generator.job_kinds = job_kinds
+    return generator

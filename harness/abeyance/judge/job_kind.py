@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from abeyance import registry
 from abeyance.errors import InputError, unknown
@@ -55,6 +55,19 @@ class JobKind(ABC):
 
     def suspended(self, job: Obj) -> bool:
         return bool(self.suspend_path and dig(job, *self.suspend_path))
+
+    def suspension(self, suspended: bool) -> Obj:
+        """The merge patch that suspends or resumes a job. Empty for a kind whose pods are gated instead."""
+        patch: Any = suspended if self.suspend_path else {}
+        for key in reversed(self.suspend_path):
+            patch = {key: patch}
+        return dict(patch)
+
+    def why_not_finished(self) -> str:
+        """Why its pods' exit cannot end it, if so."""
+        return (
+            f"a {self.kind} ends only if its pods really run {self.runtime}, and these do not" if self.runtime else ""
+        )
 
     def reports_suspended(self, job: Obj) -> bool:
         """Whether the job's controller says that it has suspended it. False where the status cannot say."""
@@ -123,6 +136,12 @@ def chosen_kinds(choice: str | None) -> list[str]:
         return sorted({each.kind for each in kinds_named(spelt.get(name.lower(), name) for name in names)})
     except InputError as error:
         raise InputError(f"--job-kinds {choice}: {error}") from None
+
+
+def kinds_in_use(choice: str | None) -> list[JobKind]:
+    """Those that `--job-kinds` gives, and without it those that are not optional. Raises InputError."""
+    chosen = chosen_kinds(choice)
+    return [each for name, each in job_kinds().items() if (name in chosen if choice else not each.optional)]
 
 
 @cache

@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
-from functools import reduce
 
 from abeyance.history import Change, Obj, World, dig
 from abeyance.judge.job_kind import JobKind, job_kind, job_kinds
-from abeyance.kube import Ref
+from abeyance.kube import Ref, tolerating
 from abeyance.scenario import claims
 from abeyance.scenario.condition import Condition, Tracked
 from abeyance.waiting import poll
@@ -67,11 +67,11 @@ class Handle(Tracked):
 
     def suspend(self) -> None:
         """Suspend the job."""
-        self.patch(_nested(self.job_kind.suspend_path, True))
+        self.patch(self._suspension(True))
 
     def resume(self) -> None:
         """Unsuspend the job."""
-        self.patch(_nested(self.job_kind.suspend_path, False))
+        self.patch(self._suspension(False))
 
     def workload(self) -> "Handle":
         """The job's Workload, once it has one."""
@@ -106,6 +106,11 @@ class Handle(Tracked):
             if dig(pod.object, "status", "phase") == "Running" and "deletionTimestamp" not in pod.object["metadata"]
         ]
 
+    def _suspension(self, suspended: bool) -> Obj:
+        if not self.job_kind.suspend_path:
+            raise TypeError(f"{self} cannot be suspended or resumed: its pods are gated instead")
+        return self.job_kind.suspension(suspended)
+
     def _tell(self, annotations: dict[str, str], count: int | None) -> None:
         def untold(pod: Obj) -> bool:
             return not annotations.items() <= dig(pod, "metadata", "annotations", default={}).items()
@@ -114,8 +119,10 @@ class Handle(Tracked):
             return sum(untold(pod.object) for pod in self.running_pods(world)) >= (count or 1)
 
         self._await(f"{self} has {count or 1} running pod(s) to tell {annotations}", "Pod", enough)
-        for pod in [each for each in self.pods() if untold(each.first.object)][:count]:
-            pod.patch({"metadata": {"annotations": annotations}})
+        for told, pod in enumerate([each for each in self.pods() if untold(each.first.object)][:count]):
+            # An operator may remove the other pods as soon as one has ended.
+            with tolerating(404) if told else nullcontext():
+                pod.patch({"metadata": {"annotations": annotations}})
 
     def _await(self, text: str, kind: str, holds: Callable[[World], bool]) -> None:
         """A wait that is part of a step, and claims nothing."""
@@ -124,7 +131,3 @@ class Handle(Tracked):
 
     def _through(self, api_version: str) -> Ref:
         return replace(self.ref, api_version=api_version or self.ref.api_version)
-
-
-def _nested(path: tuple[str, ...], value: object) -> Obj:
-    return reduce(lambda inner, key: {key: inner}, reversed(path[:-1]), {path[-1]: value})

@@ -31,7 +31,7 @@ with warnings.catch_warnings(action="ignore", category=pytest.PytestUnknownMarkW
     gate = pytest.mark.gate
     #: Nothing runs beside the scenario.
     alone = pytest.mark.alone
-    _declare = pytest.mark.abeyance
+    declare = pytest.mark.abeyance
 
 
 def environment(
@@ -42,27 +42,27 @@ def environment(
     parts = tuple(each for each in components if isinstance(each, Component))
     if ready_made and len(components) > 1:
         raise TypeError("give either components or one Environment")
-    return _declare(environment=ready_made[0] if ready_made else Environment(parts, topology, without))
+    return declare(environment=ready_made[0] if ready_made else Environment(parts, topology, without))
 
 
 def nodes(*groups: Wanted) -> pytest.MarkDecorator:
     """Run on these groups of nodes: the topology's, by name or by what they have, or ones described here."""
-    return _declare(nodes=groups)
+    return declare(nodes=groups)
 
 
 def needs(*what: Need) -> pytest.MarkDecorator:
     """Be "not run" on a backend that lacks any of these."""
-    return _declare(needs=what)
+    return declare(needs=what)
 
 
 def relies_on(component: type[Component], **settings: Any) -> pytest.MarkDecorator:
     """Be "not run" where the component has other values for these, its defaults. None stands for "not set"."""
-    return _declare(relies_on=(component.name, settings))
+    return declare(relies_on=(component.name, settings))
 
 
 def blocked_by(*defects: str) -> pytest.MarkDecorator:
     """Be "not run" on a version that has one of these known defects, unless this is the scenario that shows it."""
-    return _declare(blocked_by=defects)
+    return declare(blocked_by=defects)
 
 
 def require_unblocked(scenario: str, ids: Iterable[str], component: str, version: str | None) -> None:

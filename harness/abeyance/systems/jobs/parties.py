@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 from abeyance.environments import Environment
 from abeyance.environments.for_kinds import with_kinds
-from abeyance.history import Obj, dig
+from abeyance.history import Obj
 from abeyance.judge.job_kind import JobKind, job_kinds
 from abeyance.settings import Settings
 from abeyance.systems.jobs.environments import kueue_with
 from abeyance.systems.kueue.kinds.batch_job import BatchJob
 from abeyance.systems.kueue.kinds.plain_pod import PlainPod
 from abeyance.systems.kueue.scenario.jobs import job, pod_template
-from abeyance.systems.trustyai.kinds import FRAMEWORK, LMEvalJob
+from abeyance.systems.trustyai.kinds import LMEvalJob
 from abeyance.systems.trustyai.scenario.admin import WITH_JOB_MANAGER
-from abeyance.systems.trustyai.scenario.evaluations import lm_eval_job
+from abeyance.systems.trustyai.scenario.evaluations import QueuedEvaluation
 
 #: The table's columns. Each has one scenario.
 BEHAVIOURS = (
@@ -53,12 +53,10 @@ class Party:
             return f"the job kind {self.name} has no `framework`, so Kueue does not queue it"
         if not self.kind.manifests(pod_template(), "probe"):
             return f"the job kind {self.name} has no `build`"
-        if self.kind.runtime and behaviour in _ENDINGS:
-            return f"a {self.name} ends only if its pods really run {self.kind.runtime}, and these do not"
-        return self.lacks(settings)
+        return (behaviour in _ENDINGS and self.kind.why_not_finished()) or self.lacks(settings)
 
 
-# These builders are not on the registered kinds, since `explore` has its own ways to submit the three.
+# These builders are not on the registered kinds, since `explore` has its own ways to submit the two.
 
 
 class _Job(BatchJob):
@@ -69,14 +67,6 @@ class _Job(BatchJob):
 class _Pod(PlainPod):
     def build(self, template: Obj) -> Obj:
         return {"apiVersion": "v1", **template}
-
-
-class _Evaluation(LMEvalJob):
-    framework = FRAMEWORK
-
-    def build(self, template: Obj) -> Obj:
-        """It has no pod template, and takes only the CPU."""
-        return lm_eval_job(cpu=dig(template, "spec", "containers", 0, "resources", "requests", "cpu"))
 
 
 def _trustyai_build(settings: Settings) -> str:
@@ -90,10 +80,5 @@ def parties() -> dict[str, Party]:
     kinds = job_kinds() | {each.kind: each for each in (_Job(), _Pod())}
     found = {name: Party(kind, kueue_with(name)) for name, kind in kinds.items()}
     with_job_manager = with_kinds(WITH_JOB_MANAGER, LMEvalJob.kind)
-    found[LMEvalJob.kind] = Party(_Evaluation(), with_job_manager, ("T3", "T4"), _trustyai_build)
+    found[LMEvalJob.kind] = Party(QueuedEvaluation(), with_job_manager, ("T3", "T4"), _trustyai_build)
     return dict(sorted(found.items()))
-
-
-def must_be_sent_suspended(kind: JobKind) -> bool:
-    """Kueue's webhooks suspend the kinds that it integrates. Another kind may have no webhook."""
-    return kind.external and bool(kind.suspend_path)

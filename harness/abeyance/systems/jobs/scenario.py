@@ -1,20 +1,17 @@
 """Submitting jobs of one kind, and what they contend with."""
 
 from fractions import Fraction
-from functools import reduce
 from itertools import count
 from typing import Any
 
-from abeyance.history import Obj
-from abeyance.judge.job_kind import JobKind
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.condition import Journey, Witness
 from abeyance.scenario.handle import Handle
-from abeyance.systems.jobs.parties import Party, must_be_sent_suspended
+from abeyance.systems.jobs.parties import Party
+from abeyance.systems.jobs.submitting import manifests
 from abeyance.systems.jobs.work import Work
-from abeyance.systems.kueue.install.configuration import merged
 from abeyance.systems.kueue.scenario.admin import KueueAdmin, Queue
-from abeyance.systems.kueue.scenario.jobs import job, pod_template, queued
+from abeyance.systems.kueue.scenario.jobs import job
 from abeyance.systems.kueue.scenario.queues import Quotas, cluster_queue, kueue_object, resource_groups
 
 #: CPUs enough for any kind's job.
@@ -30,7 +27,6 @@ class Submitter:
         self.operators = [self._cluster.operator(name) for name in party.operators]
         #: Whether a job is its own pod, so that stopping it ends it.
         self.is_a_pod = party.name == "Pod"
-        self.workload_per_pod = self.is_a_pod or party.kind.workload_per_pod
 
     def queue(self, cpu: Fraction | int = AMPLE, *, flavor: Handle | None = None, **spec: Any) -> Queue:
         return self._kueue.queue(quotas(flavor or self._kueue.default_flavor, cpu), **spec)
@@ -70,15 +66,6 @@ class Submitter:
             yield traveller.has_free_pod()
 
         return Witness(f"a sentinel {self._kind.kind} has waited, been admitted and started", journey)
-
-
-def manifests(kind: JobKind, queue: Handle, name: str) -> list[Obj]:
-    """A job for this queue, after the objects that support it."""
-    *supporting, own = kind.manifests(pod_template(), name)
-    if must_be_sent_suspended(kind):
-        *outer, last = kind.suspend_path
-        own = merged(own, reduce(lambda inner, key: {key: inner}, reversed(outer), dict[str, Any]({last: True})))
-    return [*supporting, merged(own, queued(own["apiVersion"], kind.kind, queue, name, {}))]
 
 
 def quotas(flavor: Handle, cpu: Fraction | int) -> Quotas:

@@ -6,10 +6,9 @@ from fractions import Fraction
 from abeyance.history import Change, Obj, World, condition, dig, is_true
 from abeyance.judge.quantity import parse_quantity
 from abeyance.judge.requests import pod_requests
-from abeyance.kube import tolerating
 from abeyance.scenario.condition import Condition
 from abeyance.scenario.conditions import matches
-from abeyance.scenario.handle import EXIT, Handle
+from abeyance.scenario.handle import Handle
 from abeyance.systems.kueue.kinds import workload as workloads
 from abeyance.systems.kueue.kinds.plain_pod import PlainPod
 
@@ -22,6 +21,7 @@ class Work(Handle):
     def __init__(self, job: Handle, queue: Handle) -> None:
         super().__init__(job.cluster, job.first.object)
         self.queue = queue
+        self.workload_per_pod = self.kind == "Pod" or self.job_kind.workload_per_pod
         self._count = self.job_kind.workload_count(self.first.object)
 
     def workloads(self) -> list[Handle]:
@@ -35,11 +35,9 @@ class Work(Handle):
             for each in self.workloads()
         ]
 
-    def end(self, code: int) -> None:
-        """Have every pod exit. Its operator may remove the others as soon as one has."""
-        for pod in self.pods():
-            with tolerating(404):
-                pod.patch({"metadata": {"annotations": {EXIT: str(code)}}})
+    def size(self) -> int:
+        """How many pods its Workloads are for."""
+        return self._size(self.cluster.now(["Workload"]))
 
     def waits(self) -> Condition:
         def refused(obj: Obj) -> bool:
@@ -48,10 +46,12 @@ class Work(Handle):
 
         return self._that("waits for quota", lambda world: self._all(world, refused))
 
+    def is_admitted(self) -> Condition:
+        return self._that("is admitted", lambda world: self._all(world, workloads.admitted))
+
     def runs_whole(self) -> Condition:
         def holds(world: World) -> bool:
-            sizes = (it.get("count", 1) for each in self._workloads(world) for it in each["spec"]["podSets"])
-            return self._all(world, workloads.admitted) and len(self.running_pods(world)) == sum(sizes) > 0
+            return self._all(world, workloads.admitted) and len(self.running_pods(world)) == self._size(world) > 0
 
         return self._that("is admitted and runs all its pods", holds)
 
@@ -104,6 +104,9 @@ class Work(Handle):
     def _all(self, world: World, test: Callable[[Obj], bool]) -> bool:
         found = self._workloads(world)
         return len(found) == self._count and all(map(test, found))
+
+    def _size(self, world: World) -> int:
+        return sum(it.get("count", 1) for each in self._workloads(world) for it in each["spec"]["podSets"])
 
     def _in_queue(self, world: World) -> list[Obj]:
         near = (each.object for each in world.all(self.cluster.name, "Workload") if each.namespace == self.namespace)

@@ -1,10 +1,12 @@
-"""The fixture of MultiKueue's scenarios."""
+"""The fixture of MultiKueue's scenarios, and their kinds of job."""
 
 import pytest
 
+from abeyance.plugin.options import SETTINGS
 from abeyance.scenario.marks import require_unblocked
 from abeyance.scenario.session import Session
 from abeyance.systems.multikueue.scenario.fleet import Fleet
+from abeyance.systems.multikueue.scenario.kinds import cases
 
 
 @pytest.fixture
@@ -14,3 +16,8 @@ def multikueue(abeyance_session: Session, request: pytest.FixtureRequest) -> Fle
     blockers = [each for mark in item.iter_markers("abeyance") for each in mark.kwargs.get("blocked_by", ())]
     require_unblocked(item.originalname, blockers, "kueue", fleet.kueue.version)
     return fleet
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    for mark in (each for each in metafunc.definition.iter_markers("abeyance") if "each_kind" in each.kwargs):
+        metafunc.parametrize("build", list(cases(mark.kwargs["each_kind"], metafunc.config.stash[SETTINGS].job_kinds)))

@@ -34,4 +34,5 @@ def integrated(kinds: Sequence[JobKind]) -> list[JobKind]:
     operators = operators_of(kinds, beside=[MultiKueue])
     also = {name for each in kinds for name in each.also_needs}
     names = {each.kind for each in kinds} | {it.kind for each in operators if each.name in also for it in each.watches}
+    names |= {"Pod" for each in kinds if not each.suspend_path}
     return [each for name, each in job_kinds().items() if name in names and each.multikueue]

@@ -4,14 +4,13 @@ from collections.abc import Mapping
 
 from abeyance.environments.extension import register
 from abeyance.explore.program import Draw, Generator, Program, Setup, part
-from abeyance.history import Obj, dig
 from abeyance.systems.kueue.exploring.moves import stir
 from abeyance.systems.kueue.exploring.plots import cohorts, contention, lives, waiting
 from abeyance.systems.kueue.exploring.site import Site
 from abeyance.systems.kueue.install.component import Kueue
 from abeyance.systems.trustyai.install.component import TrustyAI
-from abeyance.systems.trustyai.kinds import FRAMEWORK, LMEvalJob
-from abeyance.systems.trustyai.scenario.evaluations import lm_eval_job
+from abeyance.systems.trustyai.kinds import FRAMEWORK
+from abeyance.systems.trustyai.scenario.evaluations import QueuedEvaluation
 
 _PLOTS = {
     contention.in_queue: 3,
@@ -31,12 +30,6 @@ _OTHERS = ("parallel", "plain-pod", "pod-group")
 _MOVES = ("end-one-pod", "deactivate", "delete-workload", "stop", "edit-quota", "edit-policy", "recreate")
 
 
-class _Evaluation(LMEvalJob):
-    def build(self, template: Obj) -> Obj:
-        """It has no pod template, and takes only the CPU."""
-        return lm_eval_job(cpu=dig(template, "spec", "containers", 0, "resources", "requests", "cpu"))
-
-
 class TrustyAIPrograms(Generator):
     name = "trustyai"
     features = (*_OF_PLOTS.split(), *_OTHERS, *_MOVES, "restart")
@@ -49,7 +42,7 @@ class TrustyAIPrograms(Generator):
     def generate(self, draw: Draw) -> Program:
         random = draw.random
         options = [*random.sample(_OTHERS, random.randint(0, 1)), *random.sample(_MOVES, 2), *["restart"] * draw.alone]
-        site = Site(draw, options, [_Evaluation()])
+        site = Site(draw, options, [QueuedEvaluation()])
         site.play(random.choices(list(_PLOTS), list(_PLOTS.values()))[0](site))
         stir(site, site.between(1, 3))
         return site.program(self.setups()[draw.setup])

@@ -2,19 +2,16 @@
 
 from collections.abc import Callable, Mapping
 
-from abeyance import registry
-from abeyance.environments.component import Component
 from abeyance.environments.extension import register
-from abeyance.explore.program import Draw, Generator, Part, Program, Setup, part, step
-from abeyance.judge.job_kind import JobKind, job_kinds
+from abeyance.explore.program import Draw, Generator, Program, Setup, part, step
 from abeyance.systems.kueue.exploring import needs
+from abeyance.systems.kueue.exploring.kinds import SHARED, buildable, operators, plain
 from abeyance.systems.kueue.exploring.moves import MOVES, stir
 from abeyance.systems.kueue.exploring.plots import cohorts, contention, flavors, lives, topology, waiting
 from abeyance.systems.kueue.exploring.site import SHAPES, Site
 from abeyance.systems.kueue.exploring.sketch import KNOWN, Plot
 from abeyance.systems.kueue.exploring.verbs import Answer, LoseNode
 from abeyance.systems.kueue.install.component import Kueue
-from abeyance.systems.kueue.scenario.jobs import pod_template
 
 _Plots = dict[Callable[[Site], Plot], int]
 
@@ -95,25 +92,12 @@ _OF_PLOTS = """
 """
 
 
-def buildable() -> dict[str, list[JobKind]]:
-    """The kinds of job that have a builder, by setup. Ours share one, to spare restarts."""
-    found: dict[str, list[JobKind]] = {}
-    for kind in job_kinds().values():
-        if kind.build(pod_template()):
-            found.setdefault("operators" if registry.is_ours(type(kind)) else kind.kind, []).append(kind)
-    return found
-
-
-def operators_of(kinds: list[JobKind]) -> list[Part]:
-    names = {each.kind for each in kinds}
-    return [part(each) for each in registry.of(Component).values() if names & {it.kind for it in each.watches}]
-
-
 class _Features:
     """Asked late, since an extension's kinds are among them."""
 
-    def __get__(self, *_: object) -> tuple[str, ...]:
-        kinds = (each.kind for kinds in buildable().values() for each in kinds)
+    def __get__(self, generator: Generator | None, _: object) -> tuple[str, ...]:
+        choice = generator.job_kinds if generator else None
+        kinds = (each.kind for kinds in buildable(choice).values() for each in kinds)
         return (*_OF_PLOTS.split(), *_TRAITS, *SHAPES, *needs.WAYS, *MOVES, *kinds)
 
 
@@ -128,15 +112,16 @@ class KueuePrograms(Generator):
             "fair": Setup([part(Kueue, fairSharing=_FAIR)], weight=2),
             "optional": Setup([part(Kueue, **_OPTIONAL)], weight=3),
         }
-        for name, kinds in buildable().items():
-            # Kueue's own integrations are named with a slash.
-            external = [each.framework for each in kinds if each.framework and "/" not in each.framework]
+        if not plain(self.job_kinds):
+            setups.clear()
+        for name, kinds in buildable(self.job_kinds).items():
+            external = [each.framework for each in kinds if each.external]
             kueue = part(Kueue, **({"integrations": {"externalFrameworks": external}} if external else {}))
-            setups[name] = Setup([*operators_of(kinds), kueue], weight=1 if name == "operators" else 10)
+            setups[name] = Setup([*operators(kinds), kueue], weight=1 if name == SHARED and not self.job_kinds else 10)
         return setups
 
     def generate(self, draw: Draw) -> Program:
-        kinds = buildable().get(draw.setup, [])
+        kinds = buildable(self.job_kinds).get(draw.setup, [])
         site = Site(draw, _options(draw), [each for each in kinds if each.framework])
         if draw.setup == "fair":
             site.uses("fair-sharing")

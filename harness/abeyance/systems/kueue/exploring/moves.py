@@ -32,7 +32,8 @@ def _end(site: Site) -> None:
 def _one_pod(site: Site) -> None:
     work = site.pick(site.jobs)
     if work.pods:
-        site.tell(site.pick(["finish", "finish", "fail", "delete_pods"]), site.pick(work.targets), pods=1)
+        exits = ["finish", "finish", "fail"] if work.finishes else []
+        site.tell(site.pick([*exits, "delete_pods"]), site.pick(work.targets), pods=1)
 
 
 def _deactivate(site: Site) -> None:

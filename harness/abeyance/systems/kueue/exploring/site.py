@@ -7,7 +7,7 @@ from typing import Any
 from abeyance.backends import SCENARIO_LABEL
 from abeyance.explore.program import Draw
 from abeyance.history import Obj
-from abeyance.judge.job_kind import JobKind
+from abeyance.judge.job_kind import JobKind, job_kinds
 from abeyance.systems.kueue.exploring import needs
 from abeyance.systems.kueue.exploring.quotas import UNIT, Member, Share
 from abeyance.systems.kueue.exploring.sketch import Sketch
@@ -43,6 +43,19 @@ class Work:
     @property
     def kind(self) -> str:
         return str(self.manifests[0]["kind"])
+
+    @property
+    def finishes(self) -> bool:
+        """Whether it ends when its pods exit."""
+        kind = job_kinds().get(self.kind)
+        return bool(kind and kind.finishes and not kind.runtime)
+
+    def can(self, how: str) -> bool:
+        """Whether it gives up all its quota by "finish", "fail" or "deactivate"."""
+        kind = job_kinds().get(self.kind)
+        if how == "deactivate":
+            return bool(kind and kind.workload_count(self.manifests[0]) == 1 and not kind.workload_per_pod)
+        return self.finishes and not (how == "fail" and len(self.targets) > 1)
 
 
 class Site(Sketch):
@@ -181,7 +194,8 @@ class Site(Sketch):
             shape = "" if kind else self.any_of(each for each in SHAPES if each != "plain-pod" or pods < 2)
         if kind:
             self.uses(kind.kind)
-            pods = sum(each.size for each in (kind.pod_sets(kind.build(self.template(UNIT, "")) or {}) or {}).values())
+            sample = kind.manifests(self.template(UNIT, ""), "sample")[-1]
+            pods = sum(each.size for each in (kind.pod_sets(sample) or {}).values())
         elif not pods and shape not in ("", "plain-pod"):
             pods = self.pick([2, units]) if 1 < units < 4 else 2
         pods, name, labels = pods or 1, self.name("job"), {}
@@ -191,7 +205,7 @@ class Site(Sketch):
             labels[PREFIX + "priority-class"] = self.priority(priority)
         template = self.template(units * UNIT // pods, **pod)
         if kind:
-            manifests = [built(kind, template, name, queue.name, labels)]
+            manifests = [self.built(kind, template, name, queue.name, labels)]
         elif shape in ("plain-pod", "pod-group"):
             manifests = _pods(template, name, queue.name, labels, pods if shape == "pod-group" else 0)
         else:
@@ -200,6 +214,18 @@ class Site(Sketch):
             options = {"labels": labels, "annotations": marks, "spec": own, "template": template}
             manifests = [job(queue.name, name=name, pods=pods, **options)]  # type: ignore[arg-type]
         return self.send(Work(manifests, queue.name, pods))
+
+    def built(self, kind: JobKind, template: Obj, name: str, queue: str | None, labels: dict[str, str]) -> Obj:
+        """Suspended if it can be, since its kind may have no webhook that sees to that."""
+        *supporting, own = kind.manifests(template, name)
+        for each in supporting:
+            self.support(each)
+        own = merged(own, kind.suspension(True))
+        return merged(own, queued(own["apiVersion"], kind.kind, queue, name, {}, labels=labels))
+
+    def support(self, manifest: Obj) -> None:
+        """Put an object that a job needs wherever the job may run."""
+        self.have(manifest)
 
     def send(self, work: Work) -> Work:
         for manifest in work.manifests:
@@ -224,7 +250,7 @@ class Site(Sketch):
     def end(self, work: Work, how: str = "") -> None:
         """Have it give up all its quota."""
         how = how or self.pick(["finish", "finish", "fail", "delete", "deactivate"])
-        if work.kind == "Workload" or (how == "fail" and len(work.targets) > 1):
+        if not work.can(how):
             how = "delete"
         self.uses(how)
         if how == "deactivate":
@@ -261,19 +287,6 @@ class Site(Sketch):
 def of_workload(work: Work) -> Obj:
     """The options with which a step acts on its Workload."""
     return {} if work.kind == "Workload" else {"workload": True}
-
-
-def suspension(kind: JobKind, suspended: bool) -> Obj:
-    body: Any = suspended
-    for key in reversed(kind.suspend_path):
-        body = {key: body}
-    return dict(body)
-
-
-def built(kind: JobKind, template: Obj, name: str, queue: str | None, labels: dict[str, str]) -> Obj:
-    """Suspended, since its kind may have no webhook that sees to that."""
-    own = merged(kind.build(template) or {}, suspension(kind, True))
-    return merged(own, queued(own["apiVersion"], kind.kind, queue, name, {}, labels=labels))
 
 
 def _pods(template: Obj, name: str, queue: str, labels: dict[str, str], group: int) -> list[Obj]:

@@ -11,6 +11,7 @@ _RESULTS: dict[str, Result] = {"Succeeded": "succeeded", "Failed": "failed"}
 class PlainPod(JobKind):
     kind = "Pod"
     framework = "pod"
+    suspend_path = ()
     multikueue = True
 
     def suspended(self, job: Obj) -> bool:

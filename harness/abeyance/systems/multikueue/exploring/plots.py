@@ -48,8 +48,13 @@ class Manager(Site):
             self.have({"apiVersion": API, "kind": "WorkloadPriorityClass", **body}, on=worker)
         return name
 
+    def support(self, manifest: Obj) -> None:
+        for cluster in ("", *WORKERS):
+            self.have(manifest, on=cluster)
+
     def tell(self, how: str, target: str, **options: Any) -> None:
-        self.do("end_copy", target, code=int(how != "finish"), **options)
+        if all(each.finishes for each in self.jobs if target in each.targets):
+            self.do("end_copy", target, code=int(how != "finish"), **options)
 
     def rest(self, seconds: float = 0) -> None:
         fresh = self.steps and self.steps[-1].verb not in ("rest", "sleep", "survey")

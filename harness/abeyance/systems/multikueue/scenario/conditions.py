@@ -3,10 +3,12 @@
 from collections.abc import Callable
 
 from abeyance.history import Obj, World, dig
+from abeyance.judge.job_kind import job_kinds
 from abeyance.scenario.condition import Condition
 from abeyance.scenario.conditions import has_condition, satisfies
 from abeyance.scenario.handle import Handle
 from abeyance.systems.kueue.kinds import workload as workloads
+from abeyance.systems.kueue.scenario.admin import KueueAdmin
 from abeyance.systems.kueue.scenario.conditions import has_workload
 from abeyance.systems.multikueue.kinds import chosen_worker, is_copy, status_of
 from abeyance.systems.multikueue.scenario.worker import Worker
@@ -63,3 +65,27 @@ def offered(job: Handle, worker: Worker, text: str = "", test: Callable[[Obj], o
 
     text = f"{worker.name} has a copy of the Workload of {job} {text}".strip()
     return Condition(text, (worker.kueue.default_flavor, job), frozenset(["Workload"]), holds)
+
+
+def runs_pods(kueue: KueueAdmin, count: int) -> Condition:
+    """Just this many pods in the scenario's namespace on that cluster say that they run."""
+
+    def holds(world: World) -> bool:
+        return sum(dig(each, "status", "phase") == "Running" for each in _own(kueue, world, "Pod")) == count
+
+    text = f"{count} pod(s) on {kueue.cluster.name} are Running"
+    return Condition(text, (kueue.default_flavor,), frozenset(["Pod"]), holds)
+
+
+def is_idle(kueue: KueueAdmin) -> Condition:
+    """The scenario's namespace on that cluster has no Workload, and no job of any kind."""
+    kinds = frozenset(["Workload", *job_kinds()]) & kueue.cluster.session.recorder.kinds
+    text = f"{kueue.cluster.name} has no Workload, job or pod"
+    return Condition(
+        text, (kueue.default_flavor,), kinds, lambda world: not any(_own(kueue, world, it) for it in kinds)
+    )
+
+
+def _own(kueue: KueueAdmin, world: World, kind: str) -> list[Obj]:
+    cluster = kueue.cluster
+    return [each.object for each in world.all(cluster.name, kind) if each.namespace == cluster.namespace]

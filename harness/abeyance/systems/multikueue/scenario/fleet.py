@@ -94,10 +94,11 @@ class Fleet:
         return SharedQueue(self.kueue.queue(quotas, name=name, checks=[check, *checks], **spec), remote)
 
     def run(self, job: Obj) -> tuple[Handle, Handle]:
-        """Create a job, and claim that it runs on a worker and is unsuspended. Returns the job and its copy."""
+        """Create a job, and claim that it runs on a worker and is not suspended. Returns the job and its copy."""
         work = self.manager.create(job)
         copy = self.running_copy(work)
-        self.manager.eventually(~suspended(work))
+        if work.job_kind.suspend_path:  # A pod stays gated.
+            self.manager.eventually(~suspended(work))
         return work, copy
 
     def running_copy(self, job: Handle, *, besides: Handle | None = None) -> Handle:

@@ -10,7 +10,7 @@ from abeyance.scenario.handle import EXIT, Handle
 from abeyance.scenario.holds import Write
 from abeyance.systems.kueue.scenario.jobs import GPU, POD_CPU, queued
 from abeyance.systems.kueue.scenario.witnesses import queued_sentinel
-from abeyance.systems.trustyai.kinds import API, JOB_MANAGER, services_on, state
+from abeyance.systems.trustyai.kinds import API, FRAMEWORK, JOB_MANAGER, LMEvalJob, services_on, state
 
 _SCRIPT = "abeyance.dev/python"
 _HOME = "/opt/app-root/src"
@@ -108,3 +108,13 @@ def evaluation_sentinel() -> Witness:
             yield has_pod(cluster.create(lm_eval_job(cpu="1m")))
 
     return Witness("a sentinel evaluation has started", journey)
+
+
+class QueuedEvaluation(LMEvalJob):
+    """The kind as it is where the job manager is on, which only some environments have."""
+
+    framework = FRAMEWORK
+
+    def build(self, template: Obj) -> Obj:
+        """It has no pod template, and takes only the CPU."""
+        return lm_eval_job(cpu=dig(template, "spec", "containers", 0, "resources", "requests", "cpu"))

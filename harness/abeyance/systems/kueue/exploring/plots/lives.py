@@ -4,7 +4,7 @@ import copy
 
 from abeyance.judge.job_kind import JobKind
 from abeyance.systems.kueue.exploring.quotas import UNIT, Share
-from abeyance.systems.kueue.exploring.site import PREFIX, Site, built, suspension
+from abeyance.systems.kueue.exploring.site import PREFIX, Site
 from abeyance.systems.kueue.exploring.sketch import TICK, Plot
 
 #: Seconds of `waitForPodsReady`.
@@ -144,11 +144,11 @@ def unqueued(site: Site, kind: JobKind) -> Plot:
     site.uses(kind.kind)
     targets = []
     for _ in range(site.between(1, 2)):
-        site.do("create", built(kind, site.template(UNIT), name := site.name("job"), None, {}))
+        site.do("create", site.built(kind, site.template(UNIT), name := site.name("job"), None, {}))
         targets.append(f"{kind.kind}/{name}")
     for target in targets:
         for turn in range(site.between(1, 4)):
-            site.do("patch", target, suspension(kind, bool(turn % 2)))
+            site.do("patch", target, kind.suspension(bool(turn % 2)))
             if site.chance(0.7):
                 yield 0
         site.uses(how := site.pick(["finish", "fail", "delete"]))
