@@ -32,7 +32,7 @@ def reconcile(task, pod, workload):
 
 
 def queue(task, pod, workload):
-    """Give the Task a Workload, let it run only while that is admitted, and give the quota back once its pod has gone."""
+    """Give the Task a Workload, run it only while that is admitted, and give the quota back once its pod is gone."""
     if not workload:
         pod_sets = [{"name": "main", "count": 1, "template": task["spec"]["template"]}]
         body = {"apiVersion": "/".join(KUEUE), "kind": "Workload", "metadata": owned_by(task)}

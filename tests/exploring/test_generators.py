@@ -101,13 +101,16 @@ from abeyance.environments.extension import load_extension
 from test_generators import *
 load_extension(Path(sys.argv[1]))
 made = generator("kueue")
-program = made.generate(Draw(Random(1), "Task"))
-print(*(each.name for each in program.setup.environment.components), "Task" in made.features)
-print(*{each["kind"] for each in manifests(program) if list(pod_specs(each))})
+for framework in (job_kinds()["Task"].framework, ""):
+    job_kinds()["Task"].framework = framework
+    program = made.generate(Draw(Random(1), "Task"))
+    tasks, kueue = program.setup.environment.components
+    queued = {bool(each["metadata"]["labels"]) for each in manifests(program) if each["kind"] == "Task"}
+    print(tasks.name, "Task" in made.features, "externalFrameworks" in kueue.overrides, *queued)
 """
     command = [sys.executable, "-c", code, HERE.parents[1] / "examples/tasks/tasks_extension.py"]
     said = subprocess.check_output(command, cwd=HERE, text=True)
-    assert said.splitlines() == ["tasks kueue True", "Task"]
+    assert said.splitlines() == ["tasks True True True", "tasks True False False"]
 
 
 @pytest.mark.parametrize("way", needs.WAYS)

@@ -9,7 +9,7 @@ def cells(party: Party, behaviour: str, judgement: Judgement) -> list[Cell]:
     """One scenario's cell, and those of its row that have no scenario."""
 
     def cell(column: str, verdict: str, text: str) -> Cell:
-        return Cell("job kind", party.name, column, BEHAVIOURS.index(column), verdict, [text])
+        return Cell("Job kind", party.name, column, BEHAVIOURS.index(column), verdict, [text])
 
     verdict = judgement.verdict
     defects = ", ".join(sorted({defect.id for defect, _ in judgement.excused}))
