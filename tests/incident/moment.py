@@ -95,7 +95,7 @@ def cluster(*objects, without=()):
 
 
 def saved(objects):
-    return Saved(Item(each, lambda _: "") for each in objects)
+    return Saved(Item(each, lambda *_: "") for each in objects)
 
 
 def told(objects):

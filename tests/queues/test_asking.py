@@ -122,7 +122,7 @@ def test_row_knows_what_keeps_it_from_being_tried():
         cluster_queue({"f": {"cpu": 1}}, name="checked", admissionChecksStrategy={"admissionChecks": [{"name": "c"}]}),
     ]
     objects += [kueue_object("LocalQueue", n := each["metadata"]["name"], clusterQueue=n) for each in objects[1:]]
-    saved = Saved(Item(each, lambda _: "here") for each in objects)
+    saved = Saved(Item(each, lambda *_: "here") for each in objects)
     rows = {row.queue: row for row in rows_of(saved, review(saved).mistakes)}
     assert {name for name, row in rows.items() if row.should_be_active} == {"sound", "picky"}
     assert "names ResourceFlavor g" in rows["typo"].mistake.cause

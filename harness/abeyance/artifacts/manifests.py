@@ -16,7 +16,7 @@ from abeyance.errors import InputError, SetupError
 from abeyance.files import parse_yaml, read_pasted
 from abeyance.history import Obj, dig
 
-_KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 MAX_UNPACKED = 2 * 1024**3
 
 
@@ -30,9 +30,13 @@ def load(place: str, overlay: str, kustomize: Callable[[], Path]) -> list[Obj]:
         if path.is_file():
             return _objects(read_pasted(path), place)
         for directory in (path, path / overlay):
-            if any((directory / name).exists() for name in _KUSTOMIZATIONS):
+            if is_kustomization(directory):
                 return _objects(commands.run(f"render {place}", [kustomize(), "build", directory]), place)
     raise InputError(f"{place}: no kustomization.yaml, at the top or in {overlay}")
+
+
+def is_kustomization(folder: Path) -> bool:
+    return any((folder / name).is_file() for name in KUSTOMIZATIONS)
 
 
 @cache

@@ -46,7 +46,7 @@ def examine(kube: Kube) -> Inspection:
         objects += _manager(kube)
     except ApiError as error:
         refused[_cause(error)].append("Kueue's Deployment and ConfigMap")
-    saved = Saved((Item(each, lambda _: "") for each in objects), listed=listed)
+    saved = Saved((Item(each, lambda *_: "") for each in objects), listed=listed)
     return account(saved, refused=tuple(f"{', '.join(kinds)}: {cause}" for cause, kinds in refused.items()))
 
 

@@ -1,15 +1,15 @@
 """Use against quota over time, and who waited. Use is counted as the quota invariants count it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
 from abeyance.history import Change, Obj, Record, World, condition, dig
 from abeyance.judge.grace import Clock
-from abeyance.judge.quantity import parse_quantity
-from abeyance.systems.kueue.invariants.quotas import Ledger, Pool, parent
+from abeyance.systems.kueue.invariants.quotas import Ledger, Limits, Pool, parent
 from abeyance.systems.kueue.kinds import workload
+from abeyance.systems.kueue.kinds.queues import cluster_queue_of, written_quotas
 
 #: A cluster, a kind (ClusterQueue or Cohort) and a name.
 _Node = tuple[str, str, str]
@@ -68,7 +68,8 @@ class _Use:
         node = holder.cluster, holder.kind, holder.name
         former = self._lineage(node)
         self._members[holder.cluster, "Cohort", self.parents.get(node, "")].discard(node)
-        self._nominal[node] = {} if gone else dict(_declared(holder))
+        written = () if gone else written_quotas(holder.object)
+        self._nominal[node] = {pool: Limits.of(each).nominal for pool, each in written}
         self.parents[node] = "" if gone else parent(holder)
         self._members[holder.cluster, "Cohort", self.parents[node]].add(node)
         self._measure(at, former + self._lineage(node))
@@ -100,13 +101,6 @@ class _Use:
                     steps.append((at, *amounts))
 
 
-def _declared(holder: Change) -> Iterator[tuple[Pool, Fraction]]:
-    for group in dig(holder.object, "spec", "resourceGroups", default=()):
-        for flavor in group["flavors"]:
-            for each in flavor["resources"]:
-                yield (flavor["name"], each["name"]), parse_quantity(each["nominalQuota"])
-
-
 class _Waits:
     """A Workload waits while it is active and unfinished, and has no quota."""
 
@@ -130,7 +124,7 @@ class _Waits:
 
     def _file(self, wait: dict[str, Any], wl: Change) -> None:
         local = self._world.get(wl.cluster, "LocalQueue", dig(wl.object, "spec", "queueName", default=""), wl.namespace)
-        queue = workload.reserving_queue(wl.object) or dig(local and local.object, "spec", "clusterQueue", default="")
+        queue = workload.reserving_queue(wl.object) or cluster_queue_of(local)
         self.by_queue[wl.cluster, "ClusterQueue", queue].append(wait)
 
 

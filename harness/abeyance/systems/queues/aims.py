@@ -12,6 +12,7 @@ from abeyance.backends import POD_IMAGE
 from abeyance.history import Change, Obj, dig
 from abeyance.systems.kueue.invariants.charges import charged
 from abeyance.systems.kueue.invariants.model.matching import Labels, flavor_objection
+from abeyance.systems.kueue.kinds.queues import node_labels
 from abeyance.systems.queues.quotas import Declared, Units, declared, quantity
 
 #: Kueue counts in 64 bits, and adds up a cohort's quotas.
@@ -37,7 +38,7 @@ class Aim:
 
     @property
     def labels(self) -> Labels:
-        return _labels(self.flavor)
+        return node_labels(self.flavor)
 
     @property
     def has_topology(self) -> bool:
@@ -59,7 +60,7 @@ class Aim:
         """The part of a pod's spec that rules out as many other flavors as can be, and does not rule out `node`."""
         avoided: dict[str, list[str]] = defaultdict(list)
         allowed = {**dig(node, "metadata", "labels", default={}), **self.labels}
-        for key, value in (label for other in self.group for label in _labels(other).items()):
+        for key, value in (label for other in self.group for label in node_labels(other).items()):
             if key not in self.labels and allowed.get(key) != value and value not in avoided[key]:
                 avoided[key].append(value)
         rules = [{"key": key, "operator": "NotIn", "values": values} for key, values in avoided.items()]
@@ -124,11 +125,6 @@ def _is_plain(resource: str, quota: Declared, rules: Obj) -> bool:
 def _bare(resources: Obj) -> Obj:
     """No pod is ever made from it."""
     return {"restartPolicy": "Never", "containers": [{"name": "main", "image": POD_IMAGE, "resources": resources}]}
-
-
-def _labels(flavor: Change) -> Labels:
-    labels: Labels = dig(flavor.object, "spec", "nodeLabels", default={})
-    return labels
 
 
 def _has_topology(flavor: Change) -> bool:

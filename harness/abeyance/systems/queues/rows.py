@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from abeyance.history import dig
+from abeyance.systems.kueue.invariants.jobs import NAME_LABEL
 from abeyance.systems.kueue.invariants.model.matching import rules_of
 from abeyance.systems.kueue.invariants.quotas import parent
+from abeyance.systems.kueue.kinds.queues import cluster_queue_of, stop_policy
 from abeyance.systems.kueue.saved import Finding, Item, Saved
-from abeyance.systems.kueue.saved.mistakes import NAME_LABEL, checks_named, flavors_named
+from abeyance.systems.kueue.saved.mistakes import checks_named, flavors_named
 
 
 @dataclass(frozen=True)
@@ -40,14 +42,14 @@ def rows_of(saved: Saved, mistakes: Iterable[Finding]) -> list[Row]:
         by_subject[each.item.subject].append(each)
     rows = []
     for local in sorted(saved.all("LocalQueue"), key=lambda each: each.subject):
-        name = dig(local.object, "spec", "clusterQueue", default="")
+        name = cluster_queue_of(local.change)
         queue, namespace = saved.get("ClusterQueue", name), saved.get("Namespace", local.namespace)
         needs = [("ClusterQueue", name), *(_needs(saved, queue) if queue else ())]
         items = list(filter(None, [local, namespace, *(saved.get(*each) for each in needs)]))
         mistake = next((each for item in items for each in by_subject[item.subject]), None)
         unsaved = next((" ".join(each) for each in needs if each[0] != "Cohort" and not saved.get(*each)), "")
-        stops = ((each, dig(each.object, "spec", "stopPolicy", default="None")) for each in (local, queue) if each)
-        stop = next((f"{each.kind} has stopPolicy {policy}" for each, policy in stops if policy != "None"), "")
+        stops = ((each, stop_policy(each.change)) for each in (local, queue) if each)
+        stop = next((f"{each.kind} has stopPolicy {policy}" for each, policy in stops if policy), "")
         rules = rules_of(dig(queue and queue.object, "spec", "namespaceSelector", default={}))
         assumes = not namespace and any(each["key"] != NAME_LABEL for each in rules)
         rows.append(Row(local, name, mistake, unsaved, stop, assumes))

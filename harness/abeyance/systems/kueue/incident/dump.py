@@ -11,13 +11,12 @@ from functools import cached_property
 
 from abeyance.history import Change, Obj, condition, dig, owner_uids
 from abeyance.judge.quantity import format_quantity, parse_quantity
-from abeyance.systems.kueue.invariants.jobs import POD_GROUP, PREBUILT, mark
+from abeyance.systems.kueue.invariants.jobs import NAME_LABEL, POD_GROUP, PREBUILT, mark
 from abeyance.systems.kueue.invariants.model import State
 from abeyance.systems.kueue.invariants.model.matching import rules_of
 from abeyance.systems.kueue.invariants.model.state import epoch
 from abeyance.systems.kueue.kinds import workload
 from abeyance.systems.kueue.saved import Finding, Item, Saved, review
-from abeyance.systems.kueue.saved.mistakes import NAME_LABEL
 from abeyance.systems.kueue.saved.objects import CLUSTER
 from abeyance.systems.kueue.saved.shapes import GROUP
 from abeyance.systems.kueue.saved.supply import Supply

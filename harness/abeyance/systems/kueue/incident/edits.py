@@ -9,6 +9,7 @@ from typing import NamedTuple
 from abeyance.history import Change, Obj, dig
 from abeyance.judge.job_kind import QUEUE_LABEL
 from abeyance.systems.kueue.incident.dump import UNSEEN, Dump, edited, replaced
+from abeyance.systems.kueue.invariants.jobs import NAME_LABEL
 from abeyance.systems.kueue.invariants.model import Answer, State
 from abeyance.systems.kueue.invariants.model.cohorts import Need, trees
 from abeyance.systems.kueue.invariants.model.demand import demands
@@ -18,9 +19,9 @@ from abeyance.systems.kueue.invariants.model.standing import flavor_names, stric
 from abeyance.systems.kueue.invariants.model.state import Holder
 from abeyance.systems.kueue.invariants.quotas import Pool
 from abeyance.systems.kueue.kinds import workload
+from abeyance.systems.kueue.kinds.queues import cluster_queue_of, node_labels, stop_policy, written_quotas
 from abeyance.systems.kueue.saved import Finding
-from abeyance.systems.kueue.saved.mistakes import NAME_LABEL, checks_named
-from abeyance.systems.kueue.saved.supply import node_labels
+from abeyance.systems.kueue.saved.mistakes import checks_named
 from abeyance.systems.kueue.saved.words import amount, nearest, some
 
 #: Of each sort of change, for one Workload.
@@ -46,7 +47,7 @@ def repair(dump: Dump, wl: Change) -> Edit | None:
         return Edit(f"label the job {QUEUE_LABEL}={near}", [edited(wl, queueName=near)]) if near else None
     queue = state.get("ClusterQueue", state.destination(wl))
     for each in filter(None, (local, queue)):
-        if dig(each.object, "spec", "stopPolicy", default="None") != "None":
+        if stop_policy(each):
             resumed = replaced(edited(each, stopPolicy="None"), status=_ACTIVE)
             return Edit(f"set stopPolicy: None on {dump.by_uid[each.uid].subject}", [resumed])
     flavors = [state.get("ResourceFlavor", each) for each in flavor_names(queue)] if queue else []
@@ -72,7 +73,7 @@ def alternatives(dump: Dump, wl: Change) -> Iterator[Iterator[Edit]]:
 def other_queues(dump: Dump, wl: Change) -> Iterator[Edit]:
     """Not those where quota is not enough: behind an admission check, or with a flavor that has no nodes."""
     for local in dump.state.all("LocalQueue", wl.namespace):
-        queue = dump.saved.get("ClusterQueue", dig(local.object, "spec", "clusterQueue", default=""))
+        queue = dump.saved.get("ClusterQueue", cluster_queue_of(local))
         if queue and local.name != wl.object["spec"].get("queueName") and not any(checks_named(queue)):
             flavors = (dump.saved.get("ResourceFlavor", name) for name in flavor_names(queue.change))
             if not dump.mistakes_in(*flavors):
@@ -196,7 +197,7 @@ def _more_quota(dump: Dump, queue: Change, wl: Change) -> Iterator[Edit]:
 
 def _covering(state: State, queue: Change, wl: Change) -> Iterator[Edit]:
     groups = copy.deepcopy(dig(queue.object, "spec", "resourceGroups", default=[]))
-    covered = {each["name"] for group in groups for flavor in group["flavors"] for each in flavor["resources"]}
+    covered = {name for (_, name), _ in written_quotas(queue.object)}
     missing: dict[str, Fraction] = {}
     for demand in demands(state, wl):
         for name in (name for name, each in demand.charged.items() if each and name not in covered):
@@ -212,7 +213,7 @@ def _full(dump: Dump, pool: Pool, more: Fraction) -> bool:
     if not (flavor := dump.saved.get("ResourceFlavor", pool[0])) or pool[1] not in dump.supply.capacity({}):
         return False
     used = sum(each.get(pool, 0) for each in dump.state.used.values())
-    return used + more > dump.supply.capacity(node_labels(flavor)).get(pool[1], 0)
+    return used + more > dump.supply.capacity(node_labels(flavor.change)).get(pool[1], 0)
 
 
 def _quota(groups: list[Obj], pool: Pool) -> Obj:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from abeyance.history import Obj, dig, owner_uids
+from abeyance.history import dig, owner_uids
 from abeyance.judge.job_kind import QUEUE_LABEL, job_kinds
 from abeyance.systems.kueue.incident.dump import GRACE, Dump, is_dated
 from abeyance.systems.kueue.incident.edits import owner_name
@@ -11,19 +11,24 @@ from abeyance.systems.kueue.incident.pods import empty_flavors, live, why_pods_w
 from abeyance.systems.kueue.incident.queued import why_unadmitted
 from abeyance.systems.kueue.incident.reason import Reason, Standing
 from abeyance.systems.kueue.incident.trials import Trials
-from abeyance.systems.kueue.invariants.jobs import POD_GROUP, PREBUILT, elastic, mark, terminating
+from abeyance.systems.kueue.invariants.jobs import (
+    NAME_LABEL,
+    NOT_SYSTEM,
+    POD_GROUP,
+    PREBUILT,
+    elastic,
+    mark,
+    terminating,
+)
 from abeyance.systems.kueue.invariants.model.answer import Undecided
 from abeyance.systems.kueue.invariants.model.matching import labels_of, rules_of, satisfies
+from abeyance.systems.kueue.invariants.promises.promise import owner_references
 from abeyance.systems.kueue.kinds import workload
 from abeyance.systems.kueue.saved import Item
-from abeyance.systems.kueue.saved.mistakes import NAME_LABEL
 from abeyance.systems.kueue.saved.shapes import GROUP
 from abeyance.systems.kueue.saved.words import nearest
 
 _SEE_KUEUE = ("see that Kueue's controller runs, and read its log and the job's events",)
-_NOT_SYSTEM = {
-    "matchExpressions": [{"key": NAME_LABEL, "operator": "NotIn", "values": ["kube-system", "kueue-system"]}]
-}
 
 
 class Jobs:
@@ -59,7 +64,9 @@ class Jobs:
         if terminating(wl.change) and not self._dump.owners(wl):
             finalizers = dig(wl.object, "metadata", "finalizers", default=())
             gone = not live(self._dump.pods_under(owner_uids(wl.object), wl)) and self._dump.has("Pod")
-            gone = gone and all(self._dump.has(each["kind"]) and each["kind"] in self._kinds for each in _owners(wl))
+            gone = gone and all(
+                self._dump.has(each["kind"]) and each["kind"] in self._kinds for each in owner_references(wl.change)
+            )
             if gone and f"{GROUP}/resource-in-use" in finalizers and self._dump.settled_for(wl):
                 return _stuck(f"it is deleted, and Kueue's finalizer still keeps {wl.subject}")
             return Reason(Standing.WAITING, "it is being deleted")
@@ -137,7 +144,7 @@ class Jobs:
             return Reason(Standing.MISTAKE, f"it waits for Kueue, which has no integration for {job.kind}", [fix])
         namespace = self._saved.get("Namespace", job.namespace)
         labels = {**(labels_of(namespace.object) if namespace else {}), NAME_LABEL: job.namespace}
-        rules = rules_of(dig(config, "managedJobsNamespaceSelector", default=_NOT_SYSTEM))
+        rules = rules_of(dig(config, "managedJobsNamespaceSelector", default=NOT_SYSTEM))
         try:
             if all(satisfies(labels, each) for each in rules if namespace or each["key"] == NAME_LABEL):
                 return None
@@ -170,17 +177,13 @@ class Jobs:
             size = mark(job.change, f"{GROUP}/pod-group-total-count")
             why = f"its group {group} has no Workload, which Kueue makes once all {size} pods exist"
             return Reason(Standing.WAITING, why, ["create the rest of the group"])
-        if parents := [each for each in _owners(job) if each["kind"] != "CronJob"]:
+        if parents := [each for each in owner_references(job.change) if each["kind"] != "CronJob"]:
             return Reason(Standing.UNKNOWN, f"it has no Workload, nor has its owner, a {parents[0]['kind']}")
         return None
 
 
-def _owners(item: Item) -> list[Obj]:
-    return list(dig(item.object, "metadata", "ownerReferences", default=()))
-
-
 def _subject(wl: Item, job: Item | None) -> str:
-    owners = _owners(wl)
+    owners = owner_references(wl.change)
     if len(owners) == 1:
         return f"{owners[0]['kind']} {wl.namespace}/{owner_name(wl.object)}"
     return job.subject if job and not owners else wl.subject

@@ -11,8 +11,8 @@ from abeyance.systems.kueue.invariants.jobs import terminating
 from abeyance.systems.kueue.invariants.model.answer import Undecided
 from abeyance.systems.kueue.invariants.model.matching import node_objection, supply_objection
 from abeyance.systems.kueue.kinds import workload
+from abeyance.systems.kueue.kinds.queues import node_labels
 from abeyance.systems.kueue.saved import Finding, Item
-from abeyance.systems.kueue.saved.supply import node_labels
 from abeyance.systems.kueue.saved.words import amount, nearest, some
 
 
@@ -53,7 +53,7 @@ def empty_flavors(dump: Dump, wl: Item) -> list[Finding]:
 def _empty_flavor(dump: Dump, wl: Item, pod: Item) -> Finding | None:
     """Of its own pod set."""
     selected = dig(pod.object, "spec", "nodeSelector", default={}).items()
-    return next((each for each in empty_flavors(dump, wl) if node_labels(each.item).items() <= selected), None)
+    return next((each for each in empty_flavors(dump, wl) if node_labels(each.item.change).items() <= selected), None)
 
 
 def _mended(dump: Dump, finding: Finding, pod: Item) -> str:

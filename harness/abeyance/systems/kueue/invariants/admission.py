@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from abeyance.history import Change, Violation, describe, dig
 from abeyance.systems.kueue.invariants.checker import DOCS, Checker, named, newly_reserved
 from abeyance.systems.kueue.kinds import workload
+from abeyance.systems.kueue.kinds.queues import stop_policy
 
 
 class AdmittedMeansReservedAndChecked(Checker):
@@ -54,7 +55,7 @@ class StoppedQueueAdmitsNothing(Checker):
     watches = remembers = frozenset({"Workload", "ClusterQueue", "LocalQueue"})
 
     def step(self, change: Change, before: Change | None) -> Iterator[Violation]:
-        if change.kind != "Workload" and _stop_policy(change):
+        if change.kind != "Workload" and stop_policy(change):
             self.count(change)
         if not newly_reserved(change, before):
             return
@@ -65,14 +66,9 @@ class StoppedQueueAdmitsNothing(Checker):
             for queue in self.seen["LocalQueue"].of(change.cluster, name, change.namespace, born=self.born(change))
         ]
         for versions in (self.cluster_queues(change), local):
-            if versions and all(map(_stop_policy, versions)) and self.first(queue := versions[0]):
+            if versions and all(map(stop_policy, versions)) and self.first(queue := versions[0]):
                 yield self.violation(
                     f"{named(queue)} was stopped, yet:",
-                    queue.line(f"stopPolicy={_stop_policy(queue)}"),
+                    queue.line(f"stopPolicy={stop_policy(queue)}"),
                     change.line(f"reserved quota in {workload.reserving_queue(change.object)}"),
                 )
-
-
-def _stop_policy(queue: Change) -> str:
-    policy: str = dig(queue.object, "spec", "stopPolicy", default="None")
-    return "" if policy == "None" else policy

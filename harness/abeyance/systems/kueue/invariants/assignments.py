@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
 
-from abeyance.history import Change, Header, Line, Obj, Violation, World, dig
+from abeyance.history import Change, Header, Line, Violation, World, dig
 from abeyance.judge.grace import GRACE, Versions
 from abeyance.judge.quantity import format_quantity
 from abeyance.judge.requests import Amounts, amounts, pod_requests
@@ -41,7 +41,7 @@ class FlavorSuitsPods(Checker):
         if not newly_reserved(change, before):
             return
         for assignment in workload.assignments(change.object):
-            pods = [_pod(each.object, assignment["name"]) for each in self.seen["Workload"].like(change)]
+            pods = [workload.pod_spec(each.object, assignment["name"]) for each in self.seen["Workload"].like(change)]
             for name in sorted(set(dig(assignment, "flavors", default={}).values())):
                 if not (flavors := self.seen["ResourceFlavor"].of(change.cluster, name)):
                     continue
@@ -146,7 +146,7 @@ class TopologyAssignmentFits(ModelChecker):
         return flavors
 
     def _unsuitable(self, wl: Change, placement: Placement) -> Iterator[Violation]:
-        domain, pod = placement.domain, _pod(wl.object, placement.pod_set)
+        domain, pod = placement.domain, workload.pod_spec(wl.object, placement.pod_set)
         if domain.levels[-1] != HOSTNAME:
             return
         # An admission check may add tolerations.
@@ -237,11 +237,6 @@ class TopologyAssignmentFits(ModelChecker):
                 raise Undecided("its nodes have just changed")
             spread[places.pop()] += each.pods
         return spread
-
-
-def _pod(wl: Obj, pod_set: str) -> Obj:
-    pod: Obj = dig(workload.pod_set(wl, pod_set), "template", "spec", default={})
-    return pod
 
 
 def _how(user: Change) -> str:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from abeyance.history import Change, Header, Line, Violation, World
 from abeyance.judge.quantity import format_quantity
 from abeyance.systems.kueue.invariants.checker import DOCS, Checker, named, newly_reserved
-from abeyance.systems.kueue.invariants.quotas import Ledger, Limits, Node, Pool, parent, quota
+from abeyance.systems.kueue.invariants.quotas import Balance, Ledger, Limits, Node, Pool, parent, quota
 from abeyance.systems.kueue.kinds import workload
 
 #: With more believable forms of one cohort tree than this, a reservation is left unjudged.
@@ -69,14 +69,6 @@ def _ceiling(queue: Change, pool: Pool) -> Fraction | None:
     return None if declared.borrowing is None else declared.nominal + declared.borrowing
 
 
-class _Balance(NamedTuple):
-    """A node's own quota plus what its members lend it; what they draw from that; what it keeps from its parent."""
-
-    quota: Fraction
-    used: Fraction
-    kept: Fraction
-
-
 class _Overdraft(NamedTuple):
     cohort: str
     used: Fraction
@@ -101,22 +93,18 @@ class _Tree:
             path.append(("Cohort", name))
         for member, cohort in itertools.pairwise(path):
             below = self._balance(member)
-            if below.used <= below.kept:
+            if below.drawn <= below.kept:
                 return None
             balance, holder = self._balance(cohort), self._nodes[cohort]
             limit = (quota(holder, self._pool) or Limits()).borrowing if parent(holder) else 0
-            if limit is not None and balance.used > balance.quota + limit:
-                return _Overdraft(cohort[1], balance.used, balance.quota + limit)
+            if limit is not None and balance.drawn > balance.owned + limit:
+                return _Overdraft(cohort[1], balance.drawn, balance.owned + limit)
         return None
 
-    def _balance(self, node: Node) -> _Balance:
-        declared = quota(self._nodes[node], self._pool) or Limits()
-        total = declared.nominal
+    def _balance(self, node: Node) -> Balance:
         used = self._ledger.used(self._cluster, node[1], self._pool) if node[0] == "ClusterQueue" else Fraction(0)
-        for member in map(self._balance, self._members[node]):
-            total += member.quota - member.kept
-            used += member.used - min(member.used, member.kept)
-        return _Balance(total, used, total - (total if declared.lending is None else min(total, declared.lending)))
+        declared = quota(self._nodes[node], self._pool) or Limits()
+        return Balance.of(declared, used, list(map(self._balance, self._members[node])))
 
 
 class CohortWithinPool(_QuotaChecker):

@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
 
-from abeyance.history import Obj, dig
+from abeyance.history import Obj
 from abeyance.judge.requests import Amounts, amounts
+from abeyance.systems.kueue.kinds.queues import written_quotas
 
 
 def charged(requests: Amounts, rules: Obj) -> Amounts:
@@ -31,7 +32,7 @@ def charged(requests: Amounts, rules: Obj) -> Amounts:
 def comparable(asked: Amounts, reserved: Amounts, rules: Obj, queues: Sequence[Obj]) -> tuple[Amounts, Amounts]:
     """Both, without what may lawfully be left unreserved in any of these ClusterQueues, or go by another name."""
     if rules.get("quotaCheckStrategy") == "IgnoreUndeclared":
-        covered = [_covered(each) for each in queues] or [set()]
+        covered = [{name for (_, name), _ in written_quotas(each)} for each in queues] or [set()]
         asked = {name: n for name, n in asked.items() if name in reserved or all(name in each for each in covered)}
     # Only DeviceClasses, which a history lacks, say which extended resource is charged under which mapping.
     mapped = {each["name"] for each in rules.get("deviceClassMappings") or ()} & reserved.keys()
@@ -40,11 +41,6 @@ def comparable(asked: Amounts, reserved: Amounts, rules: Obj, queues: Sequence[O
         asked = {name: n for name, n in asked.items() if name not in mapped | renamed}
         reserved = {name: n for name, n in reserved.items() if name not in mapped}
     return asked, reserved
-
-
-def _covered(queue: Obj) -> set[str]:
-    groups = dig(queue, "spec", "resourceGroups", default=())
-    return {each["name"] for group in groups for flavor in group["flavors"] for each in flavor["resources"]}
 
 
 def by_pod_limit(spec: Obj) -> str:

@@ -13,10 +13,9 @@ from abeyance.systems.kueue.kinds import workload
 PREBUILT = "kueue.x-k8s.io/prebuilt-workload-name"
 POD_GROUP = "kueue.x-k8s.io/pod-group-name"
 
-_NAME_LABEL = "kubernetes.io/metadata.name"
-_NOT_SYSTEM = {
-    "matchExpressions": [{"key": _NAME_LABEL, "operator": "NotIn", "values": ["kube-system", "kueue-system"]}]
-}
+NAME_LABEL = "kubernetes.io/metadata.name"
+#: The namespaces that Kueue manages by default.
+NOT_SYSTEM = {"matchExpressions": [{"key": NAME_LABEL, "operator": "NotIn", "values": ["kube-system", "kueue-system"]}]}
 
 #: A cluster, and an owner's UID or a Workload's namespace/name.
 _Key = tuple[str, str]
@@ -102,7 +101,7 @@ class JobChecker(Checker):
         return (
             not owner_uids(job.object)
             and self.kinds[job.kind].framework in frameworks
-            and _selects(dig(config, "managedJobsNamespaceSelector", default=_NOT_SYSTEM), job.namespace)
+            and _selects(dig(config, "managedJobsNamespaceSelector", default=NOT_SYSTEM), job.namespace)
         )
 
     def workloads(self, job: Change) -> list[Change]:
@@ -165,6 +164,6 @@ def _selects(selector: Obj, namespace: str) -> bool:
     """Whether the selector certainly matches. A history has no Namespaces, so only the name is known."""
     rules = [{"key": k, "operator": "In", "values": [v]} for k, v in dig(selector, "matchLabels", default={}).items()]
     return all(
-        rule["key"] == _NAME_LABEL and rule["operator"] == ("In" if namespace in rule.get("values", ()) else "NotIn")
+        rule["key"] == NAME_LABEL and rule["operator"] == ("In" if namespace in rule.get("values", ()) else "NotIn")
         for rule in [*rules, *dig(selector, "matchExpressions", default=())]
     )

@@ -1,15 +1,16 @@
 """Quotas as ClusterQueues and Cohorts declare them, and the running total of what is reserved against them."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import NamedTuple
 
-from abeyance.history import Change, World, dig
+from abeyance.history import Change, Obj, World, dig
 from abeyance.judge.grace import Clock
 from abeyance.judge.quantity import parse_quantity
 from abeyance.systems.kueue.invariants.checker import newly_reserved
 from abeyance.systems.kueue.kinds import workload
+from abeyance.systems.kueue.kinds.queues import written_quotas
 
 #: A flavor and a resource.
 Pool = tuple[str, str]
@@ -26,17 +27,33 @@ class Limits(NamedTuple):
     borrowing: Fraction | None = None
     lending: Fraction | None = None
 
+    @classmethod
+    def of(cls, written: Obj) -> "Limits":
+        limits = (written.get("borrowingLimit"), written.get("lendingLimit"))
+        borrowing, lending = (None if limit is None else parse_quantity(limit) for limit in limits)
+        return cls(parse_quantity(written["nominalQuota"]), borrowing, lending)
+
+
+class Balance(NamedTuple):
+    """What a node owns or is lent, what is drawn from that, and the part of it that it does not lend."""
+
+    owned: Fraction
+    drawn: Fraction
+    kept: Fraction
+
+    @classmethod
+    def of(cls, declared: Limits, used: Fraction, members: Iterable["Balance"]) -> "Balance":
+        owned, drawn = declared.nominal, used
+        for member in members:
+            owned += member.owned - member.kept
+            drawn += max(_ZERO, member.drawn - member.kept)
+        return cls(owned, drawn, _ZERO if declared.lending is None else max(_ZERO, owned - declared.lending))
+
 
 def quota(holder: Change | None, pool: Pool) -> Limits | None:
     """What a ClusterQueue or a Cohort declares for `pool`."""
-    for group in dig(holder and holder.object, "spec", "resourceGroups", default=()):
-        for flavor in group["flavors"]:
-            for each in flavor["resources"]:
-                if (flavor["name"], each["name"]) == pool:
-                    limits = (each.get("borrowingLimit"), each.get("lendingLimit"))
-                    borrowing, lending = (None if limit is None else parse_quantity(limit) for limit in limits)
-                    return Limits(parse_quantity(each["nominalQuota"]), borrowing, lending)
-    return None
+    written = written_quotas(holder.object if holder else None)
+    return next((Limits.of(each) for own, each in written if own == pool), None)
 
 
 def parent(holder: Change | None) -> str:

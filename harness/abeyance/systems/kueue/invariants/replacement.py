@@ -116,7 +116,7 @@ def _unhealthy(wl: Change) -> set[str]:
 
 
 def _own(wl: Change, placement: Placement) -> list[Obj]:
-    return list(dig(workload.pod_set(wl.object, placement.pod_set), "template", "spec", "tolerations", default=()))
+    return list(workload.pod_spec(wl.object, placement.pod_set).get("tolerations") or ())
 
 
 def _lasting(tolerations: list[Obj]) -> list[Obj]:

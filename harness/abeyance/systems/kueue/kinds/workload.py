@@ -66,6 +66,11 @@ def pod_set(workload: Obj, name: str) -> Obj:
     return next((each for each in dig(workload, "spec", "podSets", default=()) if each["name"] == name), {})
 
 
+def pod_spec(workload: Obj, name: str) -> Obj:
+    """That of the pods of a pod set, or an empty one."""
+    return dict(dig(pod_set(workload, name), "template", "spec", default={}))
+
+
 def pods_needed(workload: Obj, name: str) -> int:
     """The size of a pod set, less the pods that the job has given back."""
     reclaimable = dig(workload, "status", "reclaimablePods", default=())

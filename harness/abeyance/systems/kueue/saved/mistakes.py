@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from abeyance.history import Obj, condition, dig
+from abeyance.systems.kueue.invariants.jobs import NAME_LABEL
 from abeyance.systems.kueue.invariants.model.matching import labels_of, rules_of, satisfies
 from abeyance.systems.kueue.invariants.quotas import parent
+from abeyance.systems.kueue.kinds.queues import node_labels
 from abeyance.systems.kueue.saved.notices import lone_cohorts, over_capacity, unreclaimable
 from abeyance.systems.kueue.saved.objects import Field, Finding, Item, Saved
 from abeyance.systems.kueue.saved.shapes import GROUP
-from abeyance.systems.kueue.saved.supply import Supply, node_labels
+from abeyance.systems.kueue.saved.supply import Supply
 from abeyance.systems.kueue.saved.words import nearest, plural, some
-
-NAME_LABEL = "kubernetes.io/metadata.name"
 
 _BUILT_IN = ("default", "kube-system", "kube-public", "kube-node-lease")
 #: Behind such a check, the nodes come later or are in another cluster.
@@ -177,7 +177,9 @@ class _Reviewer:
 
     def _without_nodes(self, flavor: Item, elastic: set[str]) -> Iterator[Finding]:
         known = self._supply.labelled
-        labels = {key: value for key, value in node_labels(flavor).items() if key in known or key not in _ON_EVERY_NODE}
+        labels = {
+            key: value for key, value in node_labels(flavor.change).items() if key in known or key not in _ON_EVERY_NODE
+        }
         start = f"{flavor.subject} matches no node"
         start += " until an admission check provides one" if flavor.name in elastic else ""
         if nodes := self._supply.matching(labels):

@@ -6,10 +6,10 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from abeyance.history import dig
-from abeyance.judge.quantity import parse_quantity
 from abeyance.systems.kueue.invariants.quotas import Limits, Pool, parent
+from abeyance.systems.kueue.kinds.queues import node_labels
 from abeyance.systems.kueue.saved.objects import Field, Finding, Item, Saved
-from abeyance.systems.kueue.saved.supply import Supply, node_labels
+from abeyance.systems.kueue.saved.supply import Supply
 from abeyance.systems.kueue.saved.words import amount, nearest, some
 
 
@@ -25,11 +25,8 @@ def declared(holder: Item) -> Iterator[Declared]:
     for index, group in enumerate(dig(holder.object, "spec", "resourceGroups", default=())):
         for number, flavor in enumerate(group["flavors"]):
             for at, each in enumerate(flavor["resources"]):
-                limits = (each.get("borrowingLimit"), each.get("lendingLimit"))
-                borrowing, lending = (None if limit is None else parse_quantity(limit) for limit in limits)
                 path = ("spec", "resourceGroups", index, "flavors", number, "resources", at)
-                nominal = parse_quantity(each["nominalQuota"])
-                yield Declared(holder, path, (flavor["name"], each["name"]), Limits(nominal, borrowing, lending))
+                yield Declared(holder, path, (flavor["name"], each["name"]), Limits.of(each))
 
 
 def over_capacity(saved: Saved, supply: Supply, elastic: Collection[str]) -> Iterator[Finding]:
@@ -42,7 +39,7 @@ def over_capacity(saved: Saved, supply: Supply, elastic: Collection[str]) -> Ite
         flavor = saved.get("ResourceFlavor", name)
         if not flavor or name in elastic or resource not in supply.capacity({}):
             continue
-        labels, total = node_labels(flavor), sum((each.limits.nominal for each in quotas), Fraction(0))
+        labels, total = node_labels(flavor.change), sum((each.limits.nominal for each in quotas), Fraction(0))
         if supply.matching(labels) and total > (capacity := supply.capacity(labels).get(resource, Fraction(0))):
             largest = max(quotas, key=lambda each: each.limits.nominal)
             holders = some(each.holder.name for each in quotas if each.limits.nominal)

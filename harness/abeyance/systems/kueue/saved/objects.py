@@ -10,13 +10,12 @@ from abeyance.files import parse_yaml
 from abeyance.files.manifests import Manifest
 from abeyance.history import Change, Obj, dig
 from abeyance.recorder import MARKER_NAME
-from abeyance.systems.kueue.install.configuration import flag_gates, in_v1beta2, merged
+from abeyance.systems.kueue.install.configuration import FILE, flag_gates, in_v1beta2, merged
 from abeyance.systems.kueue.saved.shapes import CONFIGURATION, GROUP, SHAPES, misshapen
 from abeyance.systems.kueue.saved.versions import VERSIONS, current
 
 #: The cluster of every saved object's `Change`.
 CLUSTER = "saved"
-CONFIG_FILE = "controller_manager_config.yaml"
 MANAGER = "kueue-controller-manager"
 
 #: The keys and indexes that lead to a field.
@@ -40,9 +39,11 @@ _NEVER = "1970-01-01T00:00:00Z"
 class Item:
     """One object. Raises InputError if a field that is read has not the shape that it should."""
 
-    def __init__(self, written: Obj, locate: Callable[[Field], str], source: str = "") -> None:
+    def __init__(self, written: Obj, place: Callable[..., str], source: str = "") -> None:
         #: As it was saved.
-        self.written, self._locate = written, locate
+        self.written = written
+        #: Gives its file and line, or those of the field with these keys. It is empty for one from a live cluster.
+        self.place = place
         #: The file that it was in.
         self.source = source
         group, _, version = str(written["apiVersion"]).rpartition("/")
@@ -67,10 +68,6 @@ class Item:
     @property
     def subject(self) -> str:
         return f"{self.kind} {self.namespace}/{self.name}" if self.namespace else f"{self.kind} {self.name}"
-
-    def place(self, *field: str | int) -> str:
-        """Its file and line, or those of one of its fields. It is empty for an object from a live cluster."""
-        return self._locate(field)
 
     def manifest(self) -> Obj:
         """Without what an API server has added, so that another will take it."""
@@ -131,16 +128,16 @@ class Saved:
     def with_nodes(self, nodes: Iterable[Obj], origin: str) -> "Saved":
         """With these in place of its own Nodes."""
         others = (each for each in self.items if each.kind != "Node")
-        new = (Item(each, lambda _: origin) for each in nodes)
+        new = (Item(each, lambda *_: origin) for each in nodes)
         return Saved([*others, *new], ignored=self.ignored, listed={*self.listed, "Node"})
 
     @cached_property
     def config(self) -> Obj | None:
         """Kueue's Configuration, if it or its ConfigMap is here. Other operators name their file the same."""
         for item in self.items:
-            text = dig(item.object, "data", CONFIG_FILE) if item.kind == "ConfigMap" else None
+            text = dig(item.object, "data", FILE) if item.kind == "ConfigMap" else None
             inside = isinstance(text, str) and f"config.{GROUP}/" in text
-            origin = f"{item.place('data', CONFIG_FILE)}: {CONFIG_FILE} of {item.subject}" if inside else ""
+            origin = f"{item.place('data', FILE)}: {FILE} of {item.subject}" if inside else ""
             config: Obj = dig(parse_yaml(str(text), origin, as_kubectl=True), 0) if inside else item.written
             if dig(config, "kind") == "Configuration" and str(config.get("apiVersion")).startswith(f"config.{GROUP}/"):
                 for field, cause in misshapen(config, CONFIGURATION):

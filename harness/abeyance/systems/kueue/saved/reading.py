@@ -11,13 +11,12 @@ from functools import partial
 from pathlib import Path
 
 from abeyance.artifacts import Artifacts, commands
+from abeyance.artifacts.manifests import KUSTOMIZATIONS, is_kustomization
 from abeyance.errors import InputError, SetupError
 from abeyance.files import parse_yaml, read_lines, read_pasted
 from abeyance.files.manifests import Manifest, manifest_files, parse_manifests
 from abeyance.history import dig
-from abeyance.systems.kueue.saved.objects import Field, Item, Saved
-
-KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+from abeyance.systems.kueue.saved.objects import Item, Saved
 
 _ORIGIN = "config.kubernetes.io/origin"
 #: A file with none of these is no attempt at a manifest: Helm's values, say.
@@ -52,11 +51,7 @@ def _file(path: Path, text: str) -> Iterator[Item]:
     if _DESCRIBED.search(text):
         raise InputError(f"{path}: kubectl's tables and descriptions leave out too much; save `kubectl get -o yaml`")
     for each in parse_manifests(text, str(path)):
-        yield Item(each.object, partial(_place, each), each.origin)
-
-
-def _place(manifest: Manifest, field: Field) -> str:
-    return manifest.place(*field)
+        yield Item(each.object, each.place, each.origin)
 
 
 def _folder(folder: Path, ignored: list[Path]) -> Iterator[Item]:
@@ -64,19 +59,15 @@ def _folder(folder: Path, ignored: list[Path]) -> Iterator[Item]:
     rendered = set()
     for file in manifest_files(folder):
         parents = (each for each in reversed(file.parents) if each.is_relative_to(folder))
-        if top := next((each for each in parents if _is_kustomization(each)), None):
+        if top := next((each for each in parents if is_kustomization(each)), None):
             yield from () if top in rendered else _rendered(top)
             rendered.add(top)
         elif _MANIFEST.search(text := read_pasted(file)) or _DESCRIBED.search(text):
             yield from _file(file, text)
         else:
             ignored.append(file)
-    if folder not in rendered and _is_kustomization(folder):
+    if folder not in rendered and is_kustomization(folder):
         yield from _rendered(folder)
-
-
-def _is_kustomization(folder: Path) -> bool:
-    return any((folder / name).is_file() for name in KUSTOMIZATIONS)
 
 
 def _rendered(folder: Path) -> Iterator[Item]:
@@ -106,7 +97,7 @@ class _Sources:
         self._files: dict[Path, dict[str, list[Manifest]]] = {}
         self._patches: list[Path] | None = None
 
-    def place(self, rendered: Manifest, file: Path, field: Field) -> str:
+    def place(self, rendered: Manifest, file: Path, *field: str | int) -> str:
         """In the object's own file, unless the field has its value from a patch beside the kustomization."""
         own, value = self._like(rendered, file), dig(rendered.object, *field)
         if not (field and value) or any(dig(each.object, *field) == value for each in own[:1]):

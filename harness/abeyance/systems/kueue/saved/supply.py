@@ -38,8 +38,3 @@ class Supply:
                     total[name] += amount
             self._capacity[wanted] = dict(total)
         return self._capacity[wanted]
-
-
-def node_labels(flavor: Item) -> Mapping[str, str]:
-    labels: Mapping[str, str] = dig(flavor.object, "spec", "nodeLabels", default={})
-    return labels

@@ -11,7 +11,7 @@ from abeyance.systems.kueue.invariants.model.placements import placements
 from abeyance.systems.kueue.kinds import workload as workloads
 
 #: What the scheduler says of a Workload that it will try again at once.
-_UNDECIDED = ("Pending the preemption", "no longer fits after processing", "overlapping preemption targets")
+TRIED_AGAIN = ("Pending the preemption", "no longer fits after processing", "overlapping preemption targets")
 
 
 def has_workload(subject: Handle, text: str = "", test: Callable[[Obj], object] = lambda _: True) -> Condition:
@@ -55,7 +55,7 @@ def pending(subject: Handle, message: str = "") -> Condition:
     def test(obj: Obj) -> bool:
         found = condition(obj, "QuotaReserved")
         why = dig(found, "message", default="")
-        undecided = any(each in why for each in _UNDECIDED) or dig(found, "reason") == "PendingEvaluation"
+        undecided = any(each in why for each in TRIED_AGAIN) or dig(found, "reason") == "PendingEvaluation"
         return matches(found, False, None) and message in why and not undecided
 
     return _decided(subject, "is left pending" + (f" ({message})" if message else ""), test)

@@ -18,15 +18,15 @@ from abeyance.kube import Ref
 from abeyance.scenario.cluster import Cluster
 from abeyance.systems.kueue.install.component import API
 from abeyance.systems.kueue.kinds import workload
+from abeyance.systems.kueue.scenario.conditions import TRIED_AGAIN
 from abeyance.systems.queues.aims import Aim
 from abeyance.systems.queues.quotas import Units, quantity
 from abeyance.systems.queues.rows import Row
 
 T = TypeVar("T")
 
-#: Reasons and messages with which Kueue puts a decision off.
+#: Reasons with which Kueue puts a decision off.
 _PUT_OFF = ("Waiting", "WaitingForPodsReady", "PendingEvaluation")
-_UNDECIDED = ("Pending the preemption", "no longer fits after processing", "overlapping preemption targets")
 
 
 class Wrong(Exception):
@@ -182,7 +182,7 @@ def refusal(obj: Obj | None) -> str:
     """Kueue's reason for leaving a Workload pending, once that is its decision."""
     found = condition(obj, "QuotaReserved") or {}
     why: str = found.get("message", "")
-    final = found.get("reason") not in _PUT_OFF and not any(each in why for each in _UNDECIDED)
+    final = found.get("reason") not in _PUT_OFF and not any(each in why for each in TRIED_AGAIN)
     return why if found.get("status") == "False" and final else ""
 
 

@@ -13,6 +13,7 @@ from abeyance.judge.quantity import parse_quantity
 from abeyance.kube import Ref
 from abeyance.systems.kueue.invariants.model.matching import labels_of, node_objection, rules_of, satisfies
 from abeyance.systems.kueue.kinds import workload
+from abeyance.systems.kueue.kinds.queues import node_labels
 from abeyance.systems.kueue.saved import Finding
 from abeyance.systems.kueue.saved.mistakes import checks_named
 from abeyance.systems.kueue.scenario.jobs import job, pod_template
@@ -57,7 +58,7 @@ class Landing(Question):
 
     def borrows(self, aim: Aim) -> bool:
         # A node's labels and taints can undo the steering, and only a label that differs is sure to hold.
-        earlier = (dig(each.object, "spec", "nodeLabels", default={}) for each in aim.earlier)
+        earlier = map(node_labels, aim.earlier)
         apart = all(any(aim.labels.get(key, value) != value for key, value in each.items()) for each in earlier)
         return not apart or aim.nominal.keys() != self.reach(aim).keys()
 

@@ -8,6 +8,7 @@ from abeyance.errors import Inconclusive
 from abeyance.history import Change, World, condition, dig, is_true
 from abeyance.systems.kueue.invariants.quotas import parent
 from abeyance.systems.kueue.kinds import workload
+from abeyance.systems.kueue.kinds.queues import cluster_queue_of
 from abeyance.systems.views.invariants.facts import Between, Fact, Subject, Truth
 
 #: By how much a wait may exceed its timestamps: they drop fractions, and Kueue reads its clock after its write.
@@ -70,9 +71,7 @@ class Tally:
         local = world.get(cluster, "LocalQueue", dig(change.object, "spec", "queueName", default=""), change.namespace)
         if local:
             yield Subject(local.kind, local.name, local.namespace)
-        name = workload.reserving_queue(change.object) or dig(
-            local and local.object, "spec", "clusterQueue", default=""
-        )
+        name = workload.reserving_queue(change.object) or cluster_queue_of(local)
         holder, seen = world.get(cluster, "ClusterQueue", name), set()
         while holder and holder.uid not in seen:
             seen.add(holder.uid)

@@ -13,6 +13,7 @@ from abeyance.judge.quantity import parse_quantity
 from abeyance.systems.kueue.invariants.load import Load, waits
 from abeyance.systems.kueue.invariants.quotas import parent
 from abeyance.systems.kueue.kinds import workload
+from abeyance.systems.kueue.kinds.queues import cluster_queue_of
 from abeyance.systems.views.invariants.facts import PRESENT, Between, Fact, Subject, Truth, names, pool
 from abeyance.systems.views.invariants.tally import Tally
 
@@ -90,7 +91,7 @@ class _Present:
     def _cluster_queue(self, queue: Change) -> None:
         inside, spec = self._workloads_of(queue), queue.object["spec"]
         usable = all(self._world.get(self._cluster, "ResourceFlavor", name) for name in _flavors(queue))
-        feeders = [each for each in self._all["LocalQueue"] if _behind(each) == queue.name]
+        feeders = [each for each in self._all["LocalQueue"] if cluster_queue_of(each) == queue.name]
         waiting = _waiting(inside)
         self._tell(
             queue,
@@ -120,10 +121,10 @@ class _Present:
 
     def _local_queue(self, queue: Change) -> None:
         inside = [each for each in self._all["Workload"] if self._local_queue_of(each) is queue]
-        behind = self._world.get(self._cluster, "ClusterQueue", _behind(queue))
+        behind = self._world.get(self._cluster, "ClusterQueue", cluster_queue_of(queue))
         waiting = _waiting(inside)
         lists = {"workloads": names(each.name for each in inside), "waiting": names(each.name for each in waiting)}
-        self._tell(queue, {"cluster queue": _behind(queue), **lists})
+        self._tell(queue, {"cluster queue": cluster_queue_of(queue), **lists})
         used = self._load(queue, inside, _nominal([behind] if behind else []))
         for resource, amount in _by_resource(used).items():
             self._tell(queue, {"total usage": amount}, resource)
@@ -174,7 +175,7 @@ class _Present:
         return [each for each in self._all["Workload"] if self._cluster_queue_of(each) == queue.name]
 
     def _cluster_queue_of(self, each: Change) -> str:
-        return workload.reserving_queue(each.object) or _behind(self._local_queue_of(each))
+        return workload.reserving_queue(each.object) or cluster_queue_of(self._local_queue_of(each))
 
     def _local_queue_of(self, each: Change) -> Change | None:
         name = dig(each.object, "spec", "queueName", default="")
@@ -183,10 +184,6 @@ class _Present:
     def _tell(self, about: Change, values: Obj, of: str = "") -> None:
         subject = Subject(about.kind, about.name, about.namespace)
         self._facts |= {Fact(subject, field, of): value for field, value in values.items()}
-
-
-def _behind(local: Change | None) -> str:
-    return str(local.object["spec"]["clusterQueue"]) if local else ""
 
 
 def _flavors(queue: Change) -> tuple[str, ...]:

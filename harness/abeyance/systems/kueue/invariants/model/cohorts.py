@@ -3,14 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from fractions import Fraction
-from typing import NamedTuple
 
 from abeyance.history import is_true
 from abeyance.systems.kueue.invariants.model.answer import Undecided
 from abeyance.systems.kueue.invariants.model.known import check_fields
 from abeyance.systems.kueue.invariants.model.standing import inactive
 from abeyance.systems.kueue.invariants.model.state import State
-from abeyance.systems.kueue.invariants.quotas import Limits, Node, Pool, parent, quota
+from abeyance.systems.kueue.invariants.quotas import Balance, Limits, Node, Pool, parent, quota
 
 #: Limits by pool, such as what a Workload needs.
 Need = Mapping[Pool, Fraction]
@@ -18,14 +17,6 @@ Need = Mapping[Pool, Fraction]
 Freed = Mapping[tuple[str, Pool], Fraction]
 
 ZERO = Fraction(0)
-
-
-class _Balance(NamedTuple):
-    """What a node owns or is lent, what is drawn from that, and the part of it that it does not lend."""
-
-    owned: Fraction
-    drawn: Fraction
-    kept: Fraction
 
 
 class Tree:
@@ -74,15 +65,12 @@ class Tree:
         limit = self._quota(node, pool).borrowing
         return left if limit is None else min(left, balance.owned + limit - balance.drawn)
 
-    def _balance(self, node: Node, pool: Pool, freed: Freed) -> _Balance:
+    def _balance(self, node: Node, pool: Pool, freed: Freed) -> Balance:
         self.state.work += 1
-        declared = self._quota(node, pool)
-        owned, drawn = declared.nominal, self.used(node[1], pool, freed) if node[0] == "ClusterQueue" else ZERO
-        for member in self._below.get(node[1], ()) if node[0] == "Cohort" else ():
-            below = self._balance(member, pool, freed)
-            owned += below.owned - below.kept
-            drawn += max(ZERO, below.drawn - below.kept)
-        return _Balance(owned, drawn, ZERO if declared.lending is None else max(ZERO, owned - declared.lending))
+        if node[0] == "ClusterQueue":
+            return Balance.of(self._quota(node, pool), self.used(node[1], pool, freed), ())
+        members = [self._balance(each, pool, freed) for each in self._below.get(node[1], ())]
+        return Balance.of(self._quota(node, pool), ZERO, members)
 
     def _quota(self, node: Node, pool: Pool) -> Limits:
         if (node, pool) not in self._quotas:

@@ -50,7 +50,7 @@ def placements(wl: Obj) -> list[Placement]:
         if not (topology := assignment.get("topologyAssignment")):
             continue
         name, flavors = assignment["name"], frozenset(dig(assignment, "flavors", default={}).values())
-        least = on_node(pod_requests(dig(workload.pod_set(wl, name), "template", "spec", default={})))
+        least = on_node(pod_requests(workload.pod_spec(wl, name)))
         size = workload.pods_assigned(wl, assignment) or 1
         charged = amounts(assignment.get("resourceUsage"))
         most = least | {key: max(total / size, least.get(key, Fraction(0))) for key, total in charged.items()}

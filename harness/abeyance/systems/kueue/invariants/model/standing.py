@@ -4,15 +4,15 @@ import math
 from typing import NamedTuple
 
 from abeyance.history import Change, condition, dig, is_true
-from abeyance.systems.kueue.invariants.jobs import terminating
+from abeyance.systems.kueue.invariants.jobs import NAME_LABEL, terminating
 from abeyance.systems.kueue.invariants.model.answer import Answer, Undecided, cannot
 from abeyance.systems.kueue.invariants.model.known import check_fields
 from abeyance.systems.kueue.invariants.model.matching import labels_of, rules_of, satisfies
 from abeyance.systems.kueue.invariants.model.state import State, epoch
 from abeyance.systems.kueue.invariants.order import boosted, queued_at
 from abeyance.systems.kueue.kinds import workload
+from abeyance.systems.kueue.kinds.queues import stop_policy
 
-_NAME_LABEL = "kubernetes.io/metadata.name"
 _MULTIKUEUE = "kueue.x-k8s.io/multikueue"
 #: Evictions after which a Workload returns to its queue as soon as their cause has gone.
 _PASSING = ("Deactivated", "ClusterQueueStopped", "LocalQueueStopped", "PodsReadyTimeout", "AdmissionCheck")
@@ -25,7 +25,7 @@ def out_of_line(state: State, wl: Change) -> Answer | None:
         return cannot("it is deactivated")
     if not (local := state.get("LocalQueue", name, wl.namespace)):
         return cannot(f"LocalQueue {wl.namespace}/{name} does not exist" if name else "it names no LocalQueue")
-    if _stopped(local):
+    if stop_policy(local):
         return cannot(f"LocalQueue {wl.namespace}/{name} is stopped")
     if not (queue := state.get("ClusterQueue", target := state.destination(wl))):
         return cannot(f"LocalQueue {wl.namespace}/{name} names ClusterQueue {target}, which does not exist")
@@ -100,17 +100,13 @@ def _latest_rank(wl: Change) -> tuple[float, str]:
     return -workload.priority(wl.object), queued_at(wl)
 
 
-def _stopped(queue: Change) -> bool:
-    return bool(dig(queue.object, "spec", "stopPolicy", default="None") != "None")
-
-
 def _check_names(queue: Change) -> list[str]:
     rules = dig(queue.object, "spec", "admissionChecksStrategy", "admissionChecks", default=())
     return [each["name"] for each in rules]
 
 
 def _inactive(state: State, queue: Change) -> str:
-    if _stopped(queue):
+    if stop_policy(queue):
         return "is stopped"
     if terminating(queue):
         return "is being deleted"
@@ -143,9 +139,9 @@ def _selects(state: State, queue: Change, name: str) -> bool:
     if (selector := dig(queue.object, "spec", "namespaceSelector")) is None:
         return False
     rules, namespace = rules_of(selector), state.get("Namespace", name)
-    if not namespace and any(rule["key"] != _NAME_LABEL for rule in rules):
+    if not namespace and any(rule["key"] != NAME_LABEL for rule in rules):
         raise Undecided("its namespace's labels are not recorded")
-    labels = {**(labels_of(namespace.object) if namespace else {}), _NAME_LABEL: name}
+    labels = {**(labels_of(namespace.object) if namespace else {}), NAME_LABEL: name}
     return all(satisfies(labels, rule) for rule in rules)
 
 

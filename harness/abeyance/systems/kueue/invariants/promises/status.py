@@ -12,6 +12,7 @@ from abeyance.systems.kueue.invariants.load import Load, holds, waits
 from abeyance.systems.kueue.invariants.promises.promise import Debtor
 from abeyance.systems.kueue.invariants.quotas import parent
 from abeyance.systems.kueue.kinds import workload
+from abeyance.systems.kueue.kinds.queues import cluster_queue_of, stop_policy
 
 #: A cluster, a LocalQueue's namespace and name, and the ClusterQueue in which quota is held. Each may be empty.
 _Account = tuple[str, str, str, str]
@@ -52,15 +53,15 @@ class QueueStatusEqualsWorkloads(Debtor):
             if change.op != "changed" or not before or before.object["spec"] != change.object["spec"]:
                 yield from self._feeders.get((cluster, change.name), {}).values()
         elif change.kind == "LocalQueue":
-            feeders = self._feeders[cluster, _behind(change)]
+            feeders = self._feeders[cluster, cluster_queue_of(change)]
             feeders[change.uid] = change
             if change.op == "deleted":
                 del feeders[change.uid]
                 if not feeders:
-                    del self._feeders[cluster, _behind(change)]
+                    del self._feeders[cluster, cluster_queue_of(change)]
                 if waiting := self._load((cluster, change.namespace, change.name, "")).pending:
-                    self._deleted[cluster, _behind(change)].append((change, waiting))
-            yield from (change, self.world.get(cluster, "ClusterQueue", _behind(change)))
+                    self._deleted[cluster, cluster_queue_of(change)].append((change, waiting))
+            yield from (change, self.world.get(cluster, "ClusterQueue", cluster_queue_of(change)))
         else:
             for wl, times in ((before, -1), (None if change.op == "deleted" else change, 1)):
                 if wl:
@@ -75,7 +76,7 @@ class QueueStatusEqualsWorkloads(Debtor):
             if self._loads[account].empty:
                 del self._loads[account], self._unsure[account]
         local = self.world.get(wl.cluster, "LocalQueue", name, wl.namespace)
-        yield from (local, self.world.get(wl.cluster, "ClusterQueue", holder or (_behind(local) if local else "")))
+        yield from (local, self.world.get(wl.cluster, "ClusterQueue", holder or cluster_queue_of(local)))
 
     def owed(self, queue: Change) -> Violation | None:
         status, cluster = dig(queue.object, "status", default={}), queue.cluster
@@ -86,8 +87,8 @@ class QueueStatusEqualsWorkloads(Debtor):
             feeders = list(self._feeders.get((cluster, queue.name), {}).values())
             account = cluster, "", "", queue.name
         else:
-            behind = self.world.get(cluster, "ClusterQueue", _behind(queue))
-            feeders, account = [queue], (cluster, queue.namespace, queue.name, _behind(queue))
+            behind = self.world.get(cluster, "ClusterQueue", cluster_queue_of(queue))
+            feeders, account = [queue], (cluster, queue.namespace, queue.name, cluster_queue_of(queue))
         least, most = self._pending(feeders)
         load = self._load(account)
         if most or load.reserving:
@@ -128,13 +129,9 @@ class QueueStatusEqualsWorkloads(Debtor):
             account = each.cluster, each.namespace, each.name, ""
             pending = self._load(account).pending
             most += pending
-            if dig(each.object, "spec", "stopPolicy", default="None") == "None":
+            if not stop_policy(each):
                 least += pending - self._unsure[account]
         return least, most
-
-
-def _behind(local: Change) -> str:
-    return str(dig(local.object, "spec", "clusterQueue", default=""))
 
 
 def _unsure(wl: Change) -> bool:
