@@ -66,6 +66,8 @@ def _env() -> dict[str, str]:
         "CGO_ENABLED": "0",
         "GOTOOLCHAIN": "local",
         "GOWORK": "off",
+        "GOGC": "400",  # The compiler otherwise spends a quarter of its time collecting garbage.
+        "GOMEMLIMIT": "2GiB",
         "GOFLAGS": "-mod=readonly -modcacherw",  # Writable, so that the cache can simply be deleted.
         "GOMODCACHE": str(paths.cache() / "go" / "modules"),
         "GOCACHE": str(paths.cache() / "go" / "build"),
