@@ -55,3 +55,13 @@ def test_its_histories_pass_only_where_the_extension_is(team, tmp_path):
     elsewhere = team.abeyance("check", histories, cwd=tmp_path)
     assert elsewhere.status == 3
     assert "recorded with job kind Task, invariant task-ends-as-its-pod" in elsewhere.output
+
+
+def test_contract_tells_which_behaviour_an_operator_lacks(team):
+    source = (team.folder / "manager.py").read_text()
+    (careless := team.folder / "careless.py").write_text(source.replace('"nodeLabels"', '"labels"'))
+    careless.chmod(0o755)
+    ran = team.abeyance("run", "jobs", "--job-kinds=Task", "-k", "held or placed", f"--use=tasks.binary={careless}")
+    assert ran.status == 1, ran.output
+    assert "| `Task` | `passed` | `FAILED` |" in (ran.out / "summary.md").read_text()
+    assert "not confined to its flavor" in ran.results["test_placed_on_its_flavor[Task]"]["text"]
