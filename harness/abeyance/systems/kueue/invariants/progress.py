@@ -38,7 +38,6 @@ class WhatFitsIsAdmitted(ModelChecker):
         "flavors, nodes or victims; fair sharing's shares; a cohort in which an eviction is under way; over 15 "
         "Workloads ahead that do not fit."
     )
-    safety = False
 
     def __init__(self, header: Header, world: World) -> None:
         super().__init__(header, world)
