@@ -14,6 +14,7 @@ from abeyance import (
     pod_template,
     reserved,
     running,
+    satisfies,
     sentinel,
     timeouts,
     workload,
@@ -74,3 +75,30 @@ def test_deleted_local_queue_leaves_nothing_pending(cluster, kueue):
     cluster.eventually(pending(work) & has_status(queue.cluster_queue, pendingWorkloads=1))
     queue.delete()
     cluster.eventually(pending(work, "doesn't exist"))
+
+
+def test_job_starts_once_its_limit_range_allows_it(cluster, kueue):
+    """A job that is over a LimitRange's maximum is admitted once that maximum is raised."""
+
+    def at_most(cpu):
+        return {"spec": {"limits": [{"type": "Container", "max": {"cpu": cpu}}]}}
+
+    bounds = cluster.create({"apiVersion": "v1", "kind": "LimitRange", **at_most("50m")})
+    size = {"cpu": "100m"}
+    work = cluster.create(job(kueue.queue(**size), resources={"requests": size, "limits": size}))
+    cluster.eventually(pending(work, "LimitRange"))
+    cluster.never(reserved(work), until=sentinel())
+
+    bounds.patch(at_most("100m"))
+    cluster.eventually(admitted(work), within=timeouts.PROMPT)
+
+
+def test_head_of_a_strict_queue_waits_quietly(cluster, kueue):
+    """The status of a Workload comes to rest, if its first pod set fits either flavor and its second fits neither."""
+    queue = kueue.queue({kueue.flavor(): {"cpu": "100m"} for _ in range(2)}, queueingStrategy="StrictFIFO")
+    work = cluster.create(workload(queue, "100m", "200m"))
+    cluster.eventually(pending(work))
+    cluster.never(reserved(work), until=sentinel())
+
+    status = work.read()["status"]
+    cluster.never(satisfies(work, "has another status", lambda obj: obj["status"] != status), until=sentinel())

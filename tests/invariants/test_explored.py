@@ -8,6 +8,7 @@ from invariants.test_modelled import TAINT, Setup
 
 from abeyance.judge.defects import defect_anywhere
 from abeyance.systems.kueue.invariants.progress import WhatFitsIsAdmitted
+from abeyance.systems.kueue.invariants.promises.loops import NoWriteLoop
 from abeyance.systems.kueue.invariants.promises.starting import AdmittedWorkStarts
 from abeyance.systems.kueue.invariants.suspension import SuspendedStartsNoPod
 from abeyance.systems.kueue.invariants.usage import UsageEqualsRequests
@@ -98,3 +99,41 @@ def test_pod_level_amount_that_is_not_charged(field):
     s.workload("wl", pod={"containers": [{}], "resources": {field: {"cpu": "1"}}})
     s.reserve("wl", cpu="0")
     assert excuse(s, UsageEqualsRequests) == ("kueue-12780" if field == "limits" else None)
+
+
+@pytest.mark.parametrize("how", ["edited", "deleted", "default-changes"])
+def test_limit_range_that_is_relaxed(how):
+    s = Setup()
+    s.queue()
+    s.create("LimitRange", "bounds", {"limits": [{"type": "Container", "min": {"cpu": "2"}}]})
+    s.workload("wl")
+    refuse(s, "wl", "resources didn't satisfy LimitRange constraints")
+    if how == "deleted":
+        s.delete("bounds")
+    else:
+        s.edit("bounds", limits=[{"type": "Container", "default": {"cpu": "1"} if how == "default-changes" else {}}])
+    assert excuse(s) == (None if how == "default-changes" else "kueue-14965")
+
+
+def reword(s, pod_sets, *, also_flaps=False):
+    s.workload("wl")
+    s.edit("wl", podSets=s.objects["wl"]["spec"]["podSets"] * pod_sets)
+    for turn in range(60):
+        s.wait(0.2)
+        refusal = {"status": "False", "message": f"couldn't assign flavors to pod set main: insufficient, {turn % 2}"}
+        s.status("wl", QuotaReserved=refusal, Evicted=also_flaps and turn % 2 == 0)
+
+
+@pytest.mark.parametrize(("pod_sets", "also_flaps"), [(2, False), (1, False), (2, True)])
+def test_refusal_that_is_reworded_for_ever(pod_sets, also_flaps):
+    reword(s := Setup(), pod_sets, also_flaps=also_flaps)
+    assert excuse(s, NoWriteLoop) == ("kueue-restless-head" if pod_sets == 2 and not also_flaps else None)
+
+
+def test_rewording_hides_no_later_loop():
+    reword(s := Setup(), 2)
+    s.workload("other")
+    for turn in range(60):
+        s.wait(0.2)
+        s.status("other", note=turn % 2)
+    assert [each.summary.split()[1] for each in s.judge(invariants=[NoWriteLoop]).violations] == ["wl", "other"]

@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from abeyance.history import FOREIGN_POD, Change, Header, Line, Note, Violation, World, condition, dig
 from abeyance.systems.kueue.invariants.checker import DOCS, named, newly_reserved
 from abeyance.systems.kueue.invariants.model import Answer, Outcome, State, decide, waiting
+from abeyance.systems.kueue.invariants.model.demand import same_defaults
 from abeyance.systems.kueue.invariants.model.standing import flavor_names, strict
 from abeyance.systems.kueue.invariants.model.state import Effect, epoch
 from abeyance.systems.kueue.invariants.modelled import ModelChecker
@@ -50,6 +51,8 @@ class WhatFitsIsAdmitted(ModelChecker):
         self._ahead: dict[str, float] = {}
         #: By cluster, the last few changes that a report must tell apart, since Kueue learns of each in its own way.
         self._news: dict[str, deque[tuple[Change, str, Effect]]] = defaultdict(lambda: deque(maxlen=_MOST_NEWS))
+        #: By cluster and namespace, the last edit or deletion of a LimitRange, and what that was before.
+        self._bounds: dict[tuple[str, str], tuple[Change, Change]] = {}
         self._t = self._looked = 0.0
 
     def step(self, change: Change, before: Change | None) -> Iterable[Violation]:
@@ -71,6 +74,10 @@ class WhatFitsIsAdmitted(ModelChecker):
             self.count(change)
         if news := _news(state, change, before, effect):
             self._news[change.cluster].append((change, news, effect))
+        if change.kind == "LimitRange" and before:
+            self._bounds[change.cluster, change.namespace] = before, change
+        elif change.kind == "Namespace" and change.op == "deleted":
+            self._bounds.pop((change.cluster, change.name), None)
         frees_nodes = effect.held and effect.held.placements
         everywhere = not effect.queues or frees_nodes or (effect.held and state.config.get("waitForPodsReady"))
         dirty = self._dirty[change.cluster]
@@ -177,6 +184,9 @@ class WhatFitsIsAdmitted(ModelChecker):
             and (not effect.queues or not effect.queues.isdisjoint(tree))
             and (change.kind != "ResourceFlavor" or change.name in flavors)
         }
+        old, new = self._bounds.get((wl.cluster, wl.namespace), (None, None))
+        if old and new and new.rv > wl.rv and same_defaults(wl, old.object, {} if new.op == "deleted" else new.object):
+            news[new.rv] = new.line(f"{new.op}, which alters no default that the pods take")
         lines += news.values()
         if cause.uid != wl.uid and cause.rv not in news:
             lines.append(cause.line("was there" if cause.op == "found" else cause.op))

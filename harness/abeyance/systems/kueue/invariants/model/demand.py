@@ -54,6 +54,22 @@ def limit_objection(state: State, wl: Change) -> str:
     return next((each for pod_set in wl.object["spec"]["podSets"] for each in _breaches(_pod(pod_set), rules)), "")
 
 
+def same_defaults(wl: Change, old: Obj, new: Obj) -> bool:
+    """Whether two LimitRanges fill the same requests and limits into the Workload's containers."""
+
+    def filled(limit_range: Obj) -> list[Amounts]:
+        rules = dig(limit_range, "spec", "limits", default=())
+        rule: Obj = next((each for each in rules if each["type"] == "Container"), {})
+        return [
+            amounts(rule.get(default)) | amounts(dig(container, "resources", part))
+            for pod in map(_pod, wl.object["spec"]["podSets"])
+            for container in (*dig(pod, "initContainers", default=()), *dig(pod, "containers", default=()))
+            for default, part in (("defaultRequest", "requests"), ("default", "limits"))
+        ]
+
+    return filled(old) == filled(new)
+
+
 def _pod(pod_set: Obj) -> Obj:
     pod: Obj = dig(pod_set, "template", "spec", default={})
     return pod

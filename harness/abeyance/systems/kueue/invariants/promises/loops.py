@@ -10,7 +10,7 @@ from collections import OrderedDict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from abeyance.history import Change, Header, Note, Violation, World, describe, dig, owner_uids
+from abeyance.history import Change, Header, Note, Obj, Violation, World, condition, describe, dig, owner_uids
 from abeyance.judge.grace import GRACE
 from abeyance.judge.invariant import Invariant
 from abeyance.systems.kueue.invariants.checker import named
@@ -55,6 +55,8 @@ class NoWriteLoop(Invariant):
         self._states: OrderedDict[int, float] = OrderedDict()
         self._loops: dict[int, _Loop] = {}
         self._reported = False
+        #: The Workloads whose rewording has been reported. That drags nothing along, so it must hide no other loop.
+        self._reworded: set[str] = set()
 
     def notice(self, note: Note) -> None:
         if note.what in ("step", "nudge", "fault", "healed", "hold", "released"):
@@ -65,6 +67,8 @@ class NoWriteLoop(Invariant):
             return
         if change.kind == "Workload":
             self.count(change)
+        if change.uid in self._reworded and _rewords(change, before):
+            return
         now = self.clock.now
         while self._states and self.clock.past(next(iter(self._states.values())), _PERIOD):
             self._forget(self._states.popitem(last=False)[0])
@@ -83,15 +87,20 @@ class NoWriteLoop(Invariant):
         if loop.rounds < _ROUNDS:
             return
         what = describe(change, before) or "written"
+        rewords = _rewords(change, before)
+        only = f"; only why its {len(change.object['spec']['podSets'])} pod set(s) wait changes" if rewords else ""
         violation = self.violation(
-            f"{named(change)} came back to the same state {loop.rounds} times, with nothing new in between:",
+            f"{named(change)} came back to the same state {loop.rounds} times, with nothing new in between{only}:",
             loop.first.line(what),
             change.line(f"{what}, again"),
         )
         # A short burst may be two controllers catching up with each other, so wait to see whether it ends.
         self.obligations.add(state, violation)
         if self.clock.past(loop.began, GRACE):
-            self._reported = True  # One loop drags other objects along.
+            if rewords:
+                self._reworded.add(change.uid)
+            else:
+                self._reported = True  # One loop drags other objects along.
             self._afresh()
             yield violation
 
@@ -106,6 +115,21 @@ class NoWriteLoop(Invariant):
     def _afresh(self) -> None:
         for state in list(self._loops):
             self._forget(state)
+
+
+def _rewords(change: Change, before: Change | None) -> bool:
+    """Whether a write alters nothing but the reason that a Workload is given for having no quota."""
+    if change.kind != "Workload" or not before:
+        return False
+    old, new = (condition(each.object, "QuotaReserved") for each in (before, change))
+    if not old or not new or old == new or {old["status"], new["status"]} != {"False"}:
+        return False
+
+    def rest(wl: Obj, refusal: Obj) -> object:
+        others = [each for each in wl["status"]["conditions"] if each != refusal]
+        return wl["spec"], wl["status"] | {"conditions": others}
+
+    return rest(before.object, old) == rest(change.object, new)
 
 
 def _by_hand(change: Change, before: Change | None) -> bool:
