@@ -72,15 +72,25 @@ go:
   kuberay:
     module: github.com/ray-project/kuberay/ray-operator
     versions: {v1.6.2: job-operators}
+    assets:
+      config/default: https://github.com/ray-project/kuberay/archive/refs/tags/{release}.tar.gz
+    within: ray-operator
   trainer:
     module: github.com/kubeflow/trainer/v2
     package: cmd/trainer-controller-manager
     versions: {v2.2.0: kueue-v0.17.8}
+    bundled: [manifests/third-party/jobset]
+    assets:
+      manifests/overlays/manager: https://github.com/kubeflow/trainer/archive/refs/tags/{release}.tar.gz
   lws:
     module: sigs.k8s.io/lws
     package: cmd
     versions: {v0.8.0: job-operators}
+    assets:
+      config/default: https://github.com/kubernetes-sigs/lws/releases/download/{release}/manifests.yaml
   appwrapper:
     module: github.com/project-codeflare/appwrapper
     package: cmd
     versions: {v1.2.0: job-operators}
+    assets:
+      config/default: https://github.com/project-codeflare/appwrapper/releases/download/{release}/install.yaml

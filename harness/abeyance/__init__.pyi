@@ -70,6 +70,8 @@ from .scenario.marks import nodes as nodes
 from .scenario.marks import relies_on as relies_on
 from .scenario.upgrade import upgrade as upgrade
 from .settings import Setting as Setting
+from .systems.appwrapper.install import AppWrapperOperator as AppWrapperOperator
+from .systems.appwrapper.scenario import app_wrapper as app_wrapper
 from .systems.jobs.environments import kueue_with as kueue_with
 from .systems.jobset.install import JobSetOperator as JobSetOperator
 from .systems.jobset.scenario import job_set as job_set
@@ -123,6 +125,13 @@ from .systems.multikueue.scenario.kinds import each_job_kind as each_job_kind
 from .systems.multikueue.scenario.witnesses import await_sync as await_sync
 from .systems.multikueue.scenario.witnesses import synced as synced
 from .systems.multikueue.scenario.worker import Worker as Worker
+from .systems.ray.install import KubeRay as KubeRay
+from .systems.ray.kinds import worker_group as worker_group
+from .systems.ray.scenario import ray_cluster as ray_cluster
+from .systems.ray.scenario import ray_job as ray_job
+from .systems.trainer.install import Trainer as Trainer
+from .systems.trainer.scenario import train_job as train_job
+from .systems.trainer.scenario import training_runtime as training_runtime
 from .systems.trustyai.install.component import TrustyAI as TrustyAI
 from .systems.trustyai.scenario.admin import AS_SHIPPED as AS_SHIPPED
 from .systems.trustyai.scenario.admin import WITH_JOB_MANAGER as WITH_JOB_MANAGER

@@ -15,6 +15,7 @@ from abeyance import (
     gate,
     gone,
     nodes,
+    nudge,
     pending,
     reserved,
     running,
@@ -135,6 +136,9 @@ def test_failure_returns_its_quota(cluster, kind):
     """A job whose pods fail has failed. Its Workload is finished, and the Job behind it gets the quota."""
     work, rival = with_a_rival_waiting(cluster, kind)
     work.fail()
+    if work.job_kind.polls:
+        cluster.eventually(~running(work))
+        nudge(work)
     cluster.eventually(failed(work))
     cluster.eventually(work.has_finished_workload() & running(rival))
 

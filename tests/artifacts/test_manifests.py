@@ -43,3 +43,19 @@ def test_tarball_cannot_write_outside_its_folder(tmp_path):
 def test_directory_without_a_kustomization_is_named(tmp_path):
     with pytest.raises(InputError, match=r"no kustomization\.yaml, at the top or in config/default"):
         load(tmp_path)
+
+
+def test_bundled_component_is_not_fetched(tmp_path):
+    for folder, resource in ("default", "../bundled"), ("bundled", "https://example.invalid/all.yaml"):
+        (tmp_path / "tree/config" / folder).mkdir(parents=True)
+        (tmp_path / "tree/config" / folder / "kustomization.yaml").write_text(f"resources: [{resource}]\n")
+    stand_in = tmp_path / "kustomize"
+    stand_in.write_text(
+        '#!/bin/sh\necho "apiVersion: v1\nkind: Seen\nmetadata: {name: a}"; cat "$2/../bundled/kustomization.yaml"\n'
+    )
+    stand_in.chmod(0o755)
+
+    def seen(*without):
+        return manifests.load(str(tmp_path / "tree"), "config/default", lambda: stand_in, without)[0]["resources"]
+
+    assert (seen("config/bundled"), seen()) == ([], ["https://example.invalid/all.yaml"])

@@ -6,7 +6,7 @@ import shutil
 import sys
 import tarfile
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -104,7 +104,8 @@ class Artifacts:
 
         def fill(scratch: Path) -> None:
             self.progress(f"rendering the manifests of {name} {version}")
-            objects = self.manifests(str(go.source(self._go(), pins().go[name], version)), overlay)
+            tool = pins().go[name]
+            objects = self.manifests(str(go.source(self._go(), tool, version)), overlay, tool.bundled)
             (scratch / _OBJECTS).write_text(json.dumps(objects))
 
         if self.is_published(name, version):
@@ -116,10 +117,10 @@ class Artifacts:
         objects: list[Obj] = json.loads(file.read_text())
         return objects
 
-    def manifests(self, place: str, overlay: str) -> list[Obj]:
+    def manifests(self, place: str, overlay: str, without: Sequence[str] = ()) -> list[Obj]:
         """The user's manifests, read afresh."""
         place = mirrored(place, self.settings.file_mirror)
-        return manifests.load(place, overlay, lambda: self.conda("kustomize") / "kustomize")
+        return manifests.load(place, overlay, lambda: self.conda("kustomize") / "kustomize", without)
 
     def release_tree(self, project: str, address: str, part: str, remedy: str) -> Path:
         """The source tree in the tarball at `address`, of which only the folder `part` is kept."""
@@ -136,7 +137,8 @@ class Artifacts:
 
     def _asset(self, name: str, version: str, part: str, *, rendered: bool = False) -> Path:
         """A release's program, a folder, or its manifests as JSON. Nothing is kept that is not what it should be."""
-        address = pins().go[name].address(part, version)
+        tool = pins().go[name]
+        address = tool.address(part, version)
         asked = mirrored(address, self.settings.file_mirror)
 
         def fill(scratch: Path) -> None:
@@ -150,7 +152,8 @@ class Artifacts:
                 (scratch / "digest").write_text(f"sha256:{cache.digest(file)}")
                 try:
                     if rendered:
-                        (scratch / name).write_text(json.dumps(self.manifests(str(file), part)))
+                        objects = self.manifests(str(file), str(Path(tool.within, part)), tool.bundled)
+                        (scratch / name).write_text(json.dumps(objects))
                     elif part == _PROGRAM:
                         _program(file, name).rename(scratch / name).chmod(0o755)
                     else:

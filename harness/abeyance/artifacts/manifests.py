@@ -5,7 +5,7 @@ import shutil
 import tarfile
 import tempfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import accumulate
 from pathlib import Path, PurePosixPath
@@ -20,15 +20,18 @@ KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 MAX_UNPACKED = 2 * 1024**3
 
 
-def load(place: str, overlay: str, kustomize: Callable[[], Path]) -> list[Obj]:
+def load(place: str, overlay: str, kustomize: Callable[[], Path], without: Sequence[str] = ()) -> list[Obj]:
     """The objects in a YAML file, a kustomize directory or a tarball, given by path or URL.
 
-    A directory or tarball that is a whole source tree has its kustomization at `overlay`.
+    A directory or tarball that is a whole source tree has its kustomization at `overlay`. The kustomizations in its
+    folders `without` are taken to be empty.
     """
     with tempfile.TemporaryDirectory() as scratch:
         path = _fetch(place, Path(scratch))
         if path.is_file():
             return _objects(read_pasted(path), place)
+        if without and (path / overlay).is_dir():
+            path = _emptied(path, overlay, without, Path(scratch, "emptied"))
         for directory in (path, path / overlay):
             if is_kustomization(directory):
                 return _objects(commands.run(f"render {place}", [kustomize(), "build", directory]), place)
@@ -37,6 +40,19 @@ def load(place: str, overlay: str, kustomize: Callable[[], Path]) -> list[Obj]:
 
 def is_kustomization(folder: Path) -> bool:
     return any((folder / name).is_file() for name in KUSTOMIZATIONS)
+
+
+def _emptied(tree: Path, overlay: str, folders: Sequence[str], target: Path) -> Path:
+    """A copy of the part of the tree that holds its manifests."""
+    top = PurePosixPath(overlay).parts[0]
+    for file in filter(Path.is_file, (tree / top).rglob("*")):
+        copy = target / file.relative_to(tree)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        if file.name in KUSTOMIZATIONS and file.parent.relative_to(tree).as_posix() in folders:
+            copy.write_text("resources: []\n")
+        else:
+            shutil.copyfile(file, copy)
+    return target
 
 
 @cache

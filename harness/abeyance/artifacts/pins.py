@@ -25,6 +25,10 @@ class GoTool(Model):
     versions: dict[str, str]
     #: The address of what a release publishes for a folder of its source, or for its `program` if no image has that.
     assets: dict[str, str] = Field(default={})
+    #: The module's folder in its repository, and so in a release's archive.
+    within: str = ""
+    #: The folders of its manifests that fetch another component. They are left out.
+    bundled: tuple[str, ...] = ()
     #: The first release that has the API which we drive.
     oldest: str = ""
 

@@ -118,16 +118,21 @@ class HostPod:
         self.left_out += [each for each in self.objects if each["kind"] == kind]
         self.objects = [each for each in self.objects if each["kind"] != kind]
 
-    def isolate(self, *, mount: str = "", network: bool = True, serve: int | None = None) -> None:
+    def isolate(
+        self, *, mount: str = "", network: bool = True, serve: int | None = None, listens: int | None = None
+    ) -> None:
         """Run it in a sandbox, where it finds `path(mount)` at `mount`. Raises SetupError if this machine has none.
 
         A `network` of its own is for a server that can be neither bound to loopback nor turned off. From there it
-        reaches only its API server, and `serve` is a port of its own to offer on loopback.
+        reaches only its API server, and `serve` is a port of its own to offer on loopback. If it insists on
+        another, `listens` names that one.
         """
         # The control plane's folder holds each of its operators' folders.
         api = ports.reserve(self.folder.parent, "api") if network else None
         mounts = {mount: self.path(mount)} if mount else {}
-        self.launcher = sandbox.launcher(self._name, self._artifacts, mounts, reach=api, serve=serve) + self.launcher
+        self.launcher[:0] = sandbox.launcher(
+            self._name, self._artifacts, mounts, reach=api, serve=serve, listens=listens
+        )
         if network:
             self.env["PYTHONPATH"] = str(Path(abeyance.__file__).parents[1])
             self.changes.append("it runs in a network namespace of its own, since it listens on every interface")

@@ -16,12 +16,19 @@ _REMEDY = (
 
 
 def launcher(
-    name: str, artifacts: Artifacts, mounts: Mapping[str, Path], *, reach: int | None = None, serve: int | None = None
+    name: str,
+    artifacts: Artifacts,
+    mounts: Mapping[str, Path],
+    *,
+    reach: int | None = None,
+    serve: int | None = None,
+    listens: int | None = None,
 ) -> list[str]:
     """The words to put before the command of `name`. Raises SetupError if this machine can make no sandbox.
 
     `mounts` gives what it finds at each path; all else in that path's top folder is hidden, except in /tmp. With
     `reach` it has a network of its own, in which it reaches that port of this machine's and offers its port `serve`.
+    If it `listens` on another, that one is offered as `serve`.
     """
     why = f"{name} needs {' and '.join([*mounts, *['a network of its own'] * bool(reach)])}, so it runs in a sandbox"
     if sys.platform != "linux":
@@ -44,6 +51,6 @@ def launcher(
     if reach:
         outside, inside = [f"reach.sock={reach}"], [f"{reach}=reach.sock"]
         if serve:
-            outside, inside = [*outside, f"{serve}=serve.sock"], [*inside, f"serve.sock={serve}"]
+            outside, inside = [*outside, f"{serve}=serve.sock"], [*inside, f"serve.sock={listens or serve}"]
         words = [*_RELAY, *outside, "--", *words, *_RELAY, *inside, "--"]
     return list(map(str, words))

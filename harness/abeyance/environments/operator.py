@@ -110,7 +110,7 @@ class GoOperator(_OneDeployment):
         """As its source ships them."""
         source = artifacts.source(cls.name)
         if place := source.manifests or source.checkout:
-            return artifacts.manifests(str(place), cls.overlay)
+            return artifacts.manifests(str(place), cls.overlay, pins().go[cls.name].bundled)
         return artifacts.tool_manifests(cls.name, source.release or pins().go[cls.name].default, cls.overlay)
 
     def package(self, artifacts: Artifacts) -> Package:

@@ -41,6 +41,10 @@ class JobKind(ABC):
     runtime: ClassVar[str] = ""
     #: Whether each pod has a Workload of its own, which ends with it.
     workload_per_pod: ClassVar[bool] = False
+    #: The label by which each of its pods names it, if kinds that are not recorded may stand between the two.
+    pod_label: ClassVar[str] = ""
+    #: Whether its operator looks for failed pods only now and then. `jobs` then wakes it, and does not wait.
+    polls: ClassVar[bool] = False
     #: The names of the components that it needs, besides the one that records it.
     also_needs: ClassVar[tuple[str, ...]] = ()
     #: Whether MultiKueue dispatches it.
@@ -105,6 +109,12 @@ class JobKind(ABC):
     @abstractmethod
     def pods(self, job: Change, world: World) -> list[Change]:
         """The job's pods. It reads only the pods in `world`, and works after the job itself has gone."""
+
+
+def labelled_pods(job: Change, world: World, label: str) -> list[Change]:
+    """The pods of the job's namespace that have its name as this label."""
+    near = (each for each in world.all(job.cluster, "Pod") if each.namespace == job.namespace)
+    return [each for each in near if dig(each.object, "metadata", "labels", label) == job.name]
 
 
 def job_kinds() -> dict[str, JobKind]:

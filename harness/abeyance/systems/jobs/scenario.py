@@ -10,6 +10,7 @@ from abeyance.scenario.handle import Handle
 from abeyance.systems.jobs.parties import Party
 from abeyance.systems.jobs.submitting import manifests
 from abeyance.systems.jobs.work import Work
+from abeyance.systems.kueue.scenario.accepting import await_accepted
 from abeyance.systems.kueue.scenario.admin import KueueAdmin, Queue
 from abeyance.systems.kueue.scenario.jobs import job
 from abeyance.systems.kueue.scenario.queues import Quotas, cluster_queue, kueue_object, resource_groups
@@ -39,6 +40,8 @@ class Submitter:
         *supporting, own = manifests(self._kind, queue, f"{name}-{next(self._numbers)}")
         for each in supporting:
             self._cluster.create(each)
+        if supporting:
+            await_accepted(self._cluster, own)
         return Work(self._cluster.create(own), queue)
 
     def filling(self, **spec: Any) -> tuple[Work, Queue]:

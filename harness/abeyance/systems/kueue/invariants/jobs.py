@@ -56,6 +56,7 @@ class JobChecker(Checker):
     def __init__(self, header: Header, world: World) -> None:
         super().__init__(header, world)
         self.kinds = job_kinds()
+        self._pod_labels = {each.pod_label: name for name, each in self.kinds.items() if each.pod_label}
         self._had_workload: set[_Key] = set()
         self._withdrawn: dict[_Key, deque[_Withdrawal]] = {}
         self._withdrawals: deque[_Withdrawal] = deque()
@@ -82,7 +83,19 @@ class JobChecker(Checker):
         chain = [pod]
         while (owners := self.owners(chain[-1])) and all(each.uid != owners[0].uid for each in chain):
             chain.append(owners[0])
-        return [each for each in chain[1:] if each.kind != "Pod"]
+        return [each for each in chain[1:] if each.kind != "Pod"] + self.wrappers(chain[-1], pod)
+
+    def wrappers(self, top: Change, pod: Change) -> list[Change]:
+        """The jobs that a pod names by label, if its chain of owners leaves the history at `top`."""
+        labels = pod.object["metadata"].get("labels") or {}
+        named = [(kind, labels[label]) for label, kind in self._pod_labels.items() if label in labels]
+        if not named or pod.kind != "Pod" or not owner_uids(top.object):
+            return []
+        # An owner of a recorded kind is missing because it has gone, and a namesake of the job may have come since.
+        if any(each.get("kind") in self.kinds for each in top.object["metadata"]["ownerReferences"]):
+            return []
+        found = (self.world.get(pod.cluster, kind, name, pod.namespace) for kind, name in named)
+        return [each for each in found if each and each.uid != top.uid]
 
     def queued_job(self, pod: Change) -> Change | None:
         """What Kueue admits so that this pod may run: the pod itself, or a job above it."""

@@ -16,6 +16,7 @@ from abeyance.scenario.marks import declare, environment, gate
 from abeyance.systems.jobs.submitting import manifests
 from abeyance.systems.jobset.scenario import job_set
 from abeyance.systems.kubeflow.scenario import mpi_job, pytorch_job
+from abeyance.systems.kueue.scenario.accepting import await_accepted
 from abeyance.systems.kueue.scenario.jobs import job, pod
 from abeyance.systems.multikueue import MULTIKUEUE
 from abeyance.systems.multikueue.scenario.fleet import SharedQueue
@@ -73,4 +74,6 @@ def _built(kind: JobKind, queue: Handle, *, name: str = "work", **options: Any) 
     for place in (queue, *(queue.on.values() if isinstance(queue, SharedQueue) else ())):
         for each in supporting:
             place.cluster.create(each)
+        if supporting:
+            await_accepted(place.cluster, own)
     return own

@@ -78,8 +78,12 @@ class Promise(JobChecker, Debtor):
             named.pop(change.uid, None)
             if not named:
                 del self._naming[place]
-        if change.op != "deleted" and (place := _named_workload(change))[2]:
+        if change.op != "deleted" and (place := _named_workload(change))[2] and not self._inherits(change, place):
             self._naming.setdefault(place, {})[change.uid] = change
+
+    def _inherits(self, job: Change, place: tuple[str, str, str]) -> bool:
+        """A RayJob hands its labels down to its RayCluster, the name of its prebuilt Workload among them."""
+        return job.kind != "Pod" and any(_named_workload(each) == place for each in self.owners(job))
 
     def step(self, change: Change, before: Change | None) -> Iterable[Violation]:
         if change.kind == "Pod" and before and change.op != "deleted" and _essence(before) == _essence(change):
@@ -115,6 +119,7 @@ class Promise(JobChecker, Debtor):
             elif job.uid not in seen:
                 seen.add(job.uid)
                 waiting += (each for kind in self.kinds for each in self.world.owned_by(job.cluster, job.uid, kind))
+                waiting += self.kinds[job.kind].pods(job, self.world) if self.kinds[job.kind].pod_label else ()
         return list(pods.values())
 
     def managed(self, job: Change) -> bool:
