@@ -109,6 +109,8 @@ from .systems.kueue.scenario.queues import cluster_queue as cluster_queue
 from .systems.kueue.scenario.queues import kueue_object as kueue_object
 from .systems.kueue.scenario.witnesses import declined as declined
 from .systems.kueue.scenario.witnesses import sentinel as sentinel
+from .systems.lws.install import LeaderWorkerSetOperator as LeaderWorkerSetOperator
+from .systems.lws.scenario import leader_worker_set as leader_worker_set
 from .systems.multikueue.install import MultiKueue as MultiKueue
 from .systems.multikueue.scenario.conditions import assigned as assigned
 from .systems.multikueue.scenario.conditions import connected as connected
@@ -129,6 +131,10 @@ from .systems.ray.install import KubeRay as KubeRay
 from .systems.ray.kinds import worker_group as worker_group
 from .systems.ray.scenario import ray_cluster as ray_cluster
 from .systems.ray.scenario import ray_job as ray_job
+from .systems.serving.scenario import deployment as deployment
+from .systems.serving.scenario import roll_out as roll_out
+from .systems.serving.scenario import scale as scale
+from .systems.serving.scenario import stateful_set as stateful_set
 from .systems.trainer.install import Trainer as Trainer
 from .systems.trainer.scenario import train_job as train_job
 from .systems.trainer.scenario import training_runtime as training_runtime

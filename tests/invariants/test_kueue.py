@@ -79,7 +79,7 @@ def ungated_pod(s, how):
     s.edit("pod", schedulingGates=None)
 
 
-@case(NO_POD, breaks="deployment", lawful="statefulset")
+@case(NO_POD, breaks="deployment")
 def pod_ungated_in_a_rollout(s, parent):
     s.gated_pod(**{"kueue.x-k8s.io/pod-suspending-parent": parent})
     s.workload("wl", owner="pod")

@@ -82,7 +82,7 @@ class JobKind(ABC):
         return ""
 
     def pod_sets(self, job: Obj) -> dict[str, PodSet] | None:
-        """What the job asks for, by the names that its Workload uses, or None if that cannot be told."""
+        """What each of the job's Workloads asks for, by the names that it uses, or None if that cannot be told."""
         return None
 
     def build(self, template: Obj) -> Obj | None:
@@ -97,6 +97,14 @@ class JobKind(ABC):
     def workload_count(self, job: Obj) -> int:
         """How many Workloads the job has at once: more than one where each pod or group is queued by itself."""
         return 1
+
+    def scaling(self, replicas: int) -> Obj | None:
+        """The merge patch that gives a job so many replicas, if it has any. `explore` sends it."""
+        return None
+
+    def rollout(self, revision: str) -> Obj | None:
+        """The merge patch that has a job replace its pods, if it can, once for each `revision`. `explore` sends it."""
+        return None
 
     @abstractmethod
     def started(self, job: Obj) -> bool:

@@ -51,9 +51,10 @@ def examine(kube: Kube) -> Inspection:
 
 
 def _other_jobs() -> dict[str, str]:
-    """The API version of each job kind that an operator brings."""
+    """The API version of each job kind that an operator brings. The pods speak for one that is never suspended."""
     watched = (each for component in registry.of(Component).values() for each in component.watches)
-    return {each.kind: each.api_version for each in watched if each.kind in job_kinds()}
+    suspendable = {name for name, kind in job_kinds().items() if kind.suspend_path}
+    return {each.kind: each.api_version for each in watched if each.kind in suspendable}
 
 
 def _all(kube: Kube, ref: Ref) -> Iterator[Obj]:

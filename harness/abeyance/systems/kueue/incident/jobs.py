@@ -33,7 +33,9 @@ _SEE_KUEUE = ("see that Kueue's controller runs, and read its log and the job's 
 
 class Jobs:
     def __init__(self, dump: Dump) -> None:
-        self._dump, self._saved, self._kinds = dump, dump.saved, job_kinds()
+        self._dump, self._saved = dump, dump.saved
+        # Its Workloads and gated pods speak for a job that is never suspended.
+        self._kinds = {name: kind for name, kind in job_kinds().items() if kind.suspend_path}
         self.trials = Trials(dump)
 
     def reasons(self) -> Iterator[tuple[str, Reason]]:

@@ -57,6 +57,9 @@ class Kueue(GoOperator):
         # Kueue acts on a namespace's change only if its labels then match other ClusterQueues.
         Watched("v1", "Namespace", {}),
         NODES,
+        # A marker of either would wake Kubernetes' controller and Kueue's webhooks at every fence.
+        Watched("apps/v1", "Deployment", standing=True),
+        Watched("apps/v1", "StatefulSet", standing=True),
         Watched(API, "Topology", used_by="ResourceFlavor", standing=True),
         Watched(API, "WorkloadPriorityClass", standing=True),
         Watched("scheduling.k8s.io/v1", "PriorityClass", standing=True),

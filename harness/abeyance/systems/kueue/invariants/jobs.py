@@ -12,6 +12,8 @@ from abeyance.systems.kueue.kinds import workload
 
 PREBUILT = "kueue.x-k8s.io/prebuilt-workload-name"
 POD_GROUP = "kueue.x-k8s.io/pod-group-name"
+#: On a pod that Kueue gates for a job above it: the name of that job's integration.
+PARENT = "kueue.x-k8s.io/pod-suspending-parent"
 
 NAME_LABEL = "kubernetes.io/metadata.name"
 #: The namespaces that Kueue manages by default.
@@ -29,6 +31,11 @@ def mark(subject: Change, key: str) -> str:
 
 def elastic(job: Change) -> bool:
     return mark(job, "kueue.x-k8s.io/elastic-job") == "true"
+
+
+def grouped_by_parent(pod: Change) -> bool:
+    """Whether the pod's Workload is made for a job above it. A Deployment's pod has its own."""
+    return mark(pod, PARENT) not in ("", "deployment")
 
 
 def terminating(subject: Change) -> bool:
@@ -60,6 +67,8 @@ class JobChecker(Checker):
         self._had_workload: set[_Key] = set()
         self._withdrawn: dict[_Key, deque[_Withdrawal]] = {}
         self._withdrawals: deque[_Withdrawal] = deque()
+        #: By cluster and namespace, the jobs that were created queued, and so must have every pod gated.
+        self._gating: dict[_Key, dict[str, Change]] = {}
 
     def remember(self, change: Change, before: Change | None) -> None:
         if self._withdrawals:
@@ -68,6 +77,12 @@ class JobChecker(Checker):
             self._follow(change, before)
         elif change.op == "deleted":
             self._had_workload.discard((change.cluster, change.uid))
+        if self.gates_pods(change):
+            near = self._gating.setdefault((change.cluster, change.namespace), {})
+            if terminating(change):
+                near.pop(change.uid, None)
+            elif change.op == "created" and self.queued(change):
+                near[change.uid] = change
         super().remember(change, before)
 
     def remember_jobs(self) -> None:
@@ -78,12 +93,12 @@ class JobChecker(Checker):
         """The live jobs that own `subject` directly."""
         return [each for each in self.world.owners(subject) if each.kind in self.kinds]
 
-    def ancestors(self, pod: Change) -> list[Change]:
-        """The jobs above a pod, nearest first."""
+    def lineage(self, pod: Change) -> list[Change]:
+        """The jobs and pods above a pod, nearest first."""
         chain = [pod]
         while (owners := self.owners(chain[-1])) and all(each.uid != owners[0].uid for each in chain):
             chain.append(owners[0])
-        return [each for each in chain[1:] if each.kind != "Pod"] + self.wrappers(chain[-1], pod)
+        return chain[1:] + self.wrappers(chain[-1], pod)
 
     def wrappers(self, top: Change, pod: Change) -> list[Change]:
         """The jobs that a pod names by label, if its chain of owners leaves the history at `top`."""
@@ -97,17 +112,37 @@ class JobChecker(Checker):
         found = (self.world.get(pod.cluster, kind, name, pod.namespace) for kind, name in named)
         return [each for each in found if each and each.uid != top.uid]
 
+    def ancestors(self, pod: Change) -> list[Change]:
+        """The jobs above a pod, nearest first."""
+        return [each for each in self.lineage(pod) if each.kind != "Pod"]
+
+    def gates_pods(self, job: Change) -> bool:
+        """Whether it is a job that is never suspended. Kueue admits and stops its pods, as it does plain ones."""
+        return job.kind in self.kinds and not self.kinds[job.kind].suspend_path
+
+    def parent(self, pod: Change) -> Change | None:
+        """The queued job for which Kueue groups this pod. It lets go of the pods of one that is being deleted."""
+        named = (each for each in self.ancestors(pod) if self.kinds[each.kind].framework == mark(pod, PARENT))
+        return next((each for each in named if not terminating(each) and self.queued(each)), None)
+
     def queued_job(self, pod: Change) -> Change | None:
         """What Kueue admits so that this pod may run: the pod itself, or a job above it."""
-        return next((each for each in (pod, *self.ancestors(pod)) if self.queued(each)), None)
+        candidates = (each for each in (pod, *self.ancestors(pod)) if not self.gates_pods(each))
+        if (job := next(filter(self.queued, candidates), None)) or grouped_by_parent(pod):
+            return job
+        # A pod that Kueue has overlooked.
+        near = self._gating.get((pod.cluster, pod.namespace), {}).values()
+        return next(
+            (job for job in near if pod.uid in (it.uid for it in self.kinds[job.kind].pods(job, self.world))), None
+        )
 
     def queued(self, job: Change) -> bool:
-        """Whether Kueue certainly manages this job itself, and not through a parent."""
+        """Whether Kueue certainly manages this job itself, and not through a suspended parent."""
+        if grouped_by_parent(job):
+            return self.parent(job) is not None
         config = kueue_config(self.header, job.cluster)
         if config is None or not (mark(job, QUEUE_LABEL) or config.get("manageJobsWithoutQueueName")):
             return False
-        if mark(job, "kueue.x-k8s.io/pod-suspending-parent") not in ("", "deployment"):
-            return False  # Kueue ungates a StatefulSet's pods with no admission when it rolls or deletes them.
         if (job.cluster, job.uid) in self._had_workload or workload.workloads_of(job, self.world):
             return True
         frameworks = dig(config, "integrations", "frameworks", default=["batch/job"])
@@ -134,6 +169,11 @@ class JobChecker(Checker):
         if pod.kind != "Pod" or pod.op == "found" or terminating(pod) or self.kinds["Pod"].suspended(pod.object):
             return False
         return self.kinds["Pod"].suspended(before.object) if before else pod.op == "created"
+
+    def outdated(self, pod: Change) -> str:
+        """A remark on a pod that its StatefulSet is about to replace, or the empty string."""
+        newest = next((dig(each.object, "status", "updateRevision") for each in self.owners(pod)), None)
+        return " when a rollout had outdated it" if newest not in (None, mark(pod, "controller-revision-hash")) else ""
 
     def why_unadmitted(self, job: Change) -> list[Line]:
         lines = [wl.line(describe(wl) or "not admitted") for wl in self.workloads(job)]

@@ -10,7 +10,7 @@ from abeyance.systems.kueue.kinds import workload
 
 
 class OneWorkloadPerJob(JobChecker):
-    """A queued job's second live Workload goes within the grace."""
+    """A queued job's second live Workload goes within the grace. One with several groups has one for each."""
 
     id = "one-workload-per-job"
     claim = "a queued job has at most one live Workload"
@@ -22,7 +22,7 @@ class OneWorkloadPerJob(JobChecker):
         if change.kind == "Workload":
             for job in {each.uid: each for wl in (before, change) if wl for each in self.owners(wl)}.values():
                 self._weigh(job)
-        elif change.op == "found" or (change.cluster, change.uid) in self.suspicions:
+        elif change.op == "found" or self.gates_pods(change) or (change.cluster, change.uid) in self.suspicions:
             self._weigh(change)
         yield from ()
 
@@ -32,7 +32,7 @@ class OneWorkloadPerJob(JobChecker):
         binds = bool(live) and self.queued(job) and not terminating(job) and not elastic(job)
         if binds:
             self.count(job)
-        if not binds or len(live) < 2:
+        if not binds or len(live) <= max(1, self.kinds[job.kind].workload_count(job.object)):
             if self.suspicions.close((job.cluster, job.uid)):
                 self.unmark(job)
         elif self.first(job):

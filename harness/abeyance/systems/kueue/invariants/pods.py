@@ -36,7 +36,7 @@ class PodsFitReservation(JobChecker):
         if not self.starts(change, before) and (change.op != "found" or self.kinds["Pod"].suspended(change.object)):
             return
         job = self.queued_job(change)
-        if not job or elastic(job):
+        if not job or elastic(job) or self.kinds[job.kind].workload_count(job.object) > 1:
             return
         group = job.cluster, job.namespace, mark(job, POD_GROUP) or job.uid
         self._group[change.cluster, change.uid] = group
@@ -113,7 +113,7 @@ class PodsCarryFlavor(JobChecker):
             yield self.violation(
                 f"{named(job)} was admitted on flavor {names}, yet:",
                 admissions[0].line(f"admitted on {names}"),
-                change.line(f"started without {', '.join(missing[0])}"),
+                change.line(f"started without {', '.join(missing[0])}{self.outdated(change)}"),
             )
 
     def _has_past(self, flavor: Change) -> bool:

@@ -38,7 +38,7 @@ class SuspendedStartsNoPod(JobChecker):
             self._track(change, before)
         if not self.starts(change, before):
             return
-        started = change.line("ungated" if before else "created")
+        started = change.line(f"ungated{self.outdated(change)}" if before else "created")
         for depth, above in enumerate(self.ancestors(change)):
             held = self._suspensions.get((above.cluster, above.uid))
             if not held:
@@ -93,7 +93,7 @@ class UnsuspendedOnlyAfterAdmission(JobChecker):
         # Ungating a plain pod starts it, which suspended-starts-no-pod judges.
         if not kind or change.kind == "Pod" or terminating(change) or kind.result(change.object):
             return
-        if not self.queued(change):
+        if self.gates_pods(change) or not self.queued(change):
             return
         was_held = kind.suspended(before.object) if before else change.op == "created"
         if was_held or kind.suspended(change.object):

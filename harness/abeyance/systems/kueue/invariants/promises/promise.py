@@ -105,7 +105,13 @@ class Promise(JobChecker, Debtor):
 
     def jobs_of(self, wl: Change) -> list[Change]:
         """The live jobs, or the pods of a group, that own the Workload or name it."""
-        return list(({each.uid: each for each in self.owners(wl)} | self.naming(wl, wl.name)).values())
+        found = {each.uid: each for each in self.owners(wl)} | self.naming(wl, wl.name)
+        return [each for each in found.values() if not self.gates_pods(each)]
+
+    def scaled_to_zero(self, wl: Change) -> Change | None:
+        """Its owner, if that is a queued job that wants no pods."""
+        idle = (each for each in self.owners(wl) if not self.kinds[each.kind].workload_count(each.object))
+        return next((each for each in idle if self.queued(each) and not terminating(each)), None)
 
     def naming(self, neighbour: Change, name: str) -> dict[str, Change]:
         return self._naming.get((neighbour.cluster, neighbour.namespace, name), {})

@@ -21,8 +21,8 @@ from abeyance.systems.kueue.kinds import workload
 
 
 class QuotaComesBack(Promise):
-    """Quota is released once its job has finished, has stopped after an eviction, or has gone with all its pods. So
-    is that of a Job's or a pod group's succeeded pods.
+    """Quota is released once its job has finished, has stopped after an eviction, is scaled to zero, or has gone with
+    all its pods. So is that of a Job's or a pod group's succeeded pods.
     """
 
     id = "quota-comes-back"
@@ -69,6 +69,10 @@ class QuotaComesBack(Promise):
             self.count(wl)
             summary = f"{named(wl)} kept its quota after its owner and all its pods had gone:"
             return self.violation(summary, wl.line("orphaned, and holds quota"))
+        if idle := self.scaled_to_zero(wl):
+            self.count(wl)
+            summary = f"{named(wl)} kept its quota, though its job had no replicas:"
+            return self.violation(summary, wl.line("holds quota"), idle.line("replicas=0"))
         jobs = self.jobs_of(wl)
         if not jobs or not all(map(self.managed, jobs)):
             return None
@@ -137,7 +141,7 @@ class QuotaKeptWhileNeeded(Promise):
     id = "quota-kept-while-needed"
     claim = "a Workload does not finish or give up its quota while its job's pods run on"
     source = f"{DOCS}/concepts/workload/"
-    exceptions = "Elastic jobs; a pod that has run for less than the grace; a deleted Workload."
+    exceptions = "Elastic jobs; a pod that has run for less than the grace; a deleted Workload; scaling to zero."
 
     def __init__(self, header: Header, world: World) -> None:
         super().__init__(header, world)
@@ -153,7 +157,7 @@ class QuotaKeptWhileNeeded(Promise):
             yield from self._released(change)
 
     def _released(self, wl: Change) -> Iterator[Violation]:
-        if terminating(wl) or elastic(wl) or not (pods := self._running(wl)):
+        if terminating(wl) or elastic(wl) or self.scaled_to_zero(wl) or not (pods := self._running(wl)):
             return
         # A younger pod may be one that Kueue has not heard of.
         old = [each for each in pods if self.clock.past(self._running_since.get(key_of(each), self.clock.now))]

@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from abeyance.history import Change, Obj, Violation, dig
 from abeyance.judge.job_kind import QUEUE_LABEL
 from abeyance.systems.kueue.invariants.checker import DOCS, named
-from abeyance.systems.kueue.invariants.jobs import POD_GROUP, PREBUILT, elastic, mark, terminating
+from abeyance.systems.kueue.invariants.jobs import (
+    PARENT,
+    POD_GROUP,
+    PREBUILT,
+    elastic,
+    grouped_by_parent,
+    mark,
+    terminating,
+)
 from abeyance.systems.kueue.invariants.promises.promise import (
     Promise,
     assignment_for,
@@ -47,7 +55,10 @@ class QueuedJobGetsWorkload(Promise):
             yield from (each for each in jobs if each.namespace == change.name)
 
     def owed(self, job: Change) -> Violation | None:
-        if not self.managed(job) or not self.live(job) or mark(job, PREBUILT):
+        parent = self._provider(job)
+        if not (parent or (self.managed(job) and not mark(job, PREBUILT) and not grouped_by_parent(job))):
+            return None
+        if not self.live(job):
             return None
         self.count(job)
         # A job that still runs has to stop first, and nothing can be created in a namespace that is going.
@@ -55,13 +66,20 @@ class QueuedJobGetsWorkload(Promise):
             return None
         if (namespace := self.world.get(job.cluster, "Namespace", job.namespace)) and terminating(namespace):
             return None
-        if mark(job, "kueue.x-k8s.io/pod-suspending-parent") not in ("", "deployment") or not self._has_classes(job):
+        if not self._has_classes(parent or job):
             return None
-        if job.kind == "Pod" and mark(job, POD_GROUP) and not self._leads_whole_group(job):
+        if job.kind == "Pod" and mark(job, POD_GROUP) and not parent and not self._leads_whole_group(job):
             return None
         if len(self.pod_sets(job)) > _MOST_POD_SETS:
             return None
         return self.violation(f"{named(job)} was queued, yet got no Workload:", job.line("waits for a Workload"))
+
+    def _provider(self, job: Change) -> Change | None:
+        """The parent for which Kueue owes this pod's group a Workload. A MultiKueue worker waits for its manager's."""
+        parent = self.parent(job) if grouped_by_parent(job) else None
+        if not parent or mark(parent, "kueue.x-k8s.io/multikueue-origin") or any(map(terminating, self.lineage(job))):
+            return None
+        return parent
 
     def _leads_whole_group(self, pod: Change) -> bool:
         """True for one pod of each group that is complete and agrees with itself."""
@@ -86,7 +104,9 @@ class QueuedJobGetsWorkload(Promise):
         return False
 
     def _name_strangers(self, change: Change) -> None:
-        parent = mark(change, "kueue.x-k8s.io/pod-suspending-parent")
+        if change.op in ("created", "found") and grouped_by_parent(change) and not self.parent(change):
+            self.leave_for_good(change, "pods that Kueue gates for a parent that is not recorded, or has gone")
+        parent = mark(change, PARENT)
         if change.kind == "Workload" or (change.kind == "Pod" and self.managed(change) and parent != "deployment"):
             for owner in owner_references(change):
                 kind = owner.get("kind", "Workload")
@@ -131,7 +151,7 @@ class AdmittedWorkStarts(Promise):
         return self.violation(f"{named(subject)} was admitted, yet {fault}:", wl.line("admitted"), subject.line(fault))
 
     def _wrong_size(self, job: Change, wl: Change) -> str:
-        for name, (size, _) in () if elastic(job) else self.pod_sets(job).items():
+        for name, (size, _) in () if elastic(job) or self.scaled_to_zero(wl) else self.pod_sets(job).items():
             if assignment := assignment_for(wl, name):
                 given = workload.pods_assigned(wl.object, assignment)
                 # Pods that it has given back are not reserved for again, and the job keeps its size.

@@ -30,7 +30,7 @@ class EvictedWorkStops(Promise):
     def owed(self, subject: Change) -> Violation | None:
         if subject.kind == "Workload":
             return self._not_evicted(subject)
-        if not self.managed(subject) or not self.queued(subject) or not self.live(subject):
+        if self.gates_pods(subject) or not self.managed(subject) or not self.queued(subject) or not self.live(subject):
             return None
         workloads = [each for each in self.workloads(subject) if not workload.finished(each.object)]
         evicted = [each for each in workloads if workload.evicted(each.object) or terminating(each)]
