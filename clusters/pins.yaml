@@ -45,6 +45,8 @@ go:
       config/default: https://github.com/kubernetes-sigs/kueue/releases/download/{release}/manifests.yaml
       config/kueueviz: https://github.com/kubernetes-sigs/kueue/releases/download/{release}/kueueviz.yaml
       charts/kueue: https://github.com/kubernetes-sigs/kueue/releases/download/{release}/kueue-{number}.tgz
+      # Of the cluster autoscaler, at the commit that the default release is built with.
+      config/crd/autoscaling.x-k8s.io_provisioningrequests.yaml: https://raw.githubusercontent.com/kubernetes/autoscaler/adfbe7e45277/cluster-autoscaler/apis/config/crd/autoscaling.x-k8s.io_provisioningrequests.yaml
   kueuectl:
     module: sigs.k8s.io/kueue
     package: cmd/kueuectl

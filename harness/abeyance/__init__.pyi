@@ -88,8 +88,10 @@ from .systems.kubeflow.scenario import mpi_job as mpi_job
 from .systems.kubeflow.scenario import pytorch_job as pytorch_job
 from .systems.kueue.install.component import OLD_API as OLD_API
 from .systems.kueue.install.component import Kueue as Kueue
+from .systems.kueue.install.provisioning import ProvisioningKueue as ProvisioningKueue
 from .systems.kueue.scenario.admin import KueueAdmin as KueueAdmin
 from .systems.kueue.scenario.admin import Queue as Queue
+from .systems.kueue.scenario.autoscaler import Autoscaler as Autoscaler
 from .systems.kueue.scenario.conditions import admitted as admitted
 from .systems.kueue.scenario.conditions import deactivated as deactivated
 from .systems.kueue.scenario.conditions import evicted as evicted
@@ -99,6 +101,7 @@ from .systems.kueue.scenario.conditions import pending as pending
 from .systems.kueue.scenario.conditions import placed as placed
 from .systems.kueue.scenario.conditions import preempted as preempted
 from .systems.kueue.scenario.conditions import reserved as reserved
+from .systems.kueue.scenario.environments import with_optional_features as with_optional_features
 from .systems.kueue.scenario.jobs import GPU as GPU
 from .systems.kueue.scenario.jobs import job as job
 from .systems.kueue.scenario.jobs import pod as pod

@@ -99,13 +99,14 @@ class Artifacts:
 
         return cache.entry(f"manifests/{name}-{version}-{part.replace('/', '-')}-files", fill, self.progress) / "files"
 
-    def tool_manifests(self, name: str, version: str, overlay: str) -> list[Obj]:
-        """The manifests that a release has at `overlay` in its source."""
+    def tool_manifests(self, name: str, version: str, overlay: str, *, dependency: str = "") -> list[Obj]:
+        """The manifests that a release has at `overlay` in its source, or that file of a module which it needs."""
 
         def fill(scratch: Path) -> None:
             self.progress(f"rendering the manifests of {name} {version}")
             tool = pins().go[name]
-            objects = self.manifests(str(go.source(self._go(), tool, version)), overlay, tool.bundled)
+            tree = go.source(self._go(), tool.model_copy(update={"module": dependency or tool.module}), version)
+            objects = self.manifests(str(tree / overlay if dependency else tree), overlay, tool.bundled)
             (scratch / _OBJECTS).write_text(json.dumps(objects))
 
         if self.is_published(name, version):

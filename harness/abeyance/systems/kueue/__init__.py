@@ -30,6 +30,7 @@ from abeyance.systems.kueue.invariants import (
     usage,
     victim_choice,
 )
+from abeyance.systems.kueue.invariants.features import elastic, placement, provisioning, usage_order
 from abeyance.systems.kueue.invariants.promises import deletion, fit, loops, release, starting, status, stopping
 from abeyance.systems.kueue.invariants.stranded import still_waiting
 from abeyance.systems.kueue.kinds.batch_job import BatchJob
@@ -52,6 +53,9 @@ register(starting.QueuedJobGetsWorkload, starting.AdmittedWorkStarts)
 register(stopping.EvictedWorkStops, stopping.StoppedJobIsRestored)
 register(release.QuotaComesBack, release.QuotaKeptWhileNeeded, fit.RequestsFitReservation)
 register(status.QueueStatusEqualsWorkloads, deletion.DeletedObjectsGo, loops.NoWriteLoop)
+register(elastic.ElasticPodsFitSlice, elastic.SliceKeepsItsFlavor, elastic.ReplacedSliceFinishes)
+register(placement.PodsFollowAssignment, usage_order.LighterUserGoesFirst)
+register(provisioning.ReadyMeansProvisioned, provisioning.ProvisioningMovesOn)
 
 
 @register

@@ -7,11 +7,12 @@ from abeyance.explore.program import Draw, Generator, Program, Setup, part, step
 from abeyance.systems.kueue.exploring import needs
 from abeyance.systems.kueue.exploring.kinds import SHARED, buildable, operators, plain
 from abeyance.systems.kueue.exploring.moves import MOVES, stir
-from abeyance.systems.kueue.exploring.plots import cohorts, contention, flavors, lives, topology, waiting
+from abeyance.systems.kueue.exploring.plots import cohorts, contention, features, flavors, lives, topology, waiting
 from abeyance.systems.kueue.exploring.site import SHAPES, Site
 from abeyance.systems.kueue.exploring.sketch import KNOWN, Plot
-from abeyance.systems.kueue.exploring.verbs import Answer, LoseNode
+from abeyance.systems.kueue.exploring.verbs import Answer, LoseNode, Provision
 from abeyance.systems.kueue.install.component import Kueue
+from abeyance.systems.kueue.install.provisioning import ProvisioningKueue
 
 _Plots = dict[Callable[[Site], Plot], int]
 
@@ -33,6 +34,11 @@ _OPTIONAL = {
     },
     "resources": needs.RESOURCES,
 }
+#: With `ProvisioningKueue`. No retention, so a job's earlier slices stay.
+_AUTOSCALED = {
+    "featureGates": {"ElasticJobsViaWorkloadSlices": True, "TASMultiLayerTopology": True},
+    "admissionFairSharing": features.SAMPLING,
+}
 
 
 def _wake_ups(site: Site) -> Plot:
@@ -52,7 +58,9 @@ _ON_NODES: _Plots = {
     topology.failing_node: 2,
     topology.squatter: 1,
     topology.crowded_sets: 1,
+    topology.teams: 2,
 }
+_MAKE_NODES = {*_ON_NODES, topology.layers}
 _PREEMPTION: _Plots = {contention.in_queue: 6, contention.reclaim: 5, contention.across_queues: 1}
 #: Each plot's weight, by setup.
 _PLOTS: dict[str, _Plots] = {
@@ -78,6 +86,7 @@ _PLOTS: dict[str, _Plots] = {
     },
     "fair": {**_PREEMPTION, contention.shares: 5, cohorts.limits: 2, flavors.fungibility: 1, _wake_ups: 1},
     "optional": {lives.elastic: 4, lives.unready: 2, topology.failing_node: 4, topology.filling: 2, cohorts.limits: 1},
+    "autoscaled": {features.provisioned: 4, features.turns: 3, features.crowded_growth: 3, topology.layers: 2},
 }
 #: For other kinds of job.
 _ANY_KIND: _Plots = {contention.in_queue: 2, waiting.holder_ends: 2, flavors.second_home: 2, waiting.stop_ends: 1}
@@ -88,7 +97,7 @@ _OF_PLOTS = """
     cohorts cohort-tree borrowing-limit lending-limit edit-cohort late-object namespace-selector change-queue order
     preempt-in-queue reclaim preempt-while-borrowing fair-sharing weights flavors fungibility taints node-selector
     node-affinity edit-flavor pod-sets topology slices cordon node-comes node-goes node-labels node-grows unqueued-pod
-    partial-admission checks pods-ready elastic finish fail delete
+    partial-admission checks pods-ready elastic finish fail delete pod-set-groups slice-layers provisioning usage-order
 """
 
 
@@ -111,6 +120,7 @@ class KueuePrograms(Generator):
             "shipped": Setup([part(Kueue)], weight=14),
             "fair": Setup([part(Kueue, fairSharing=_FAIR)], weight=2),
             "optional": Setup([part(Kueue, **_OPTIONAL)], weight=3),
+            "autoscaled": Setup([part(ProvisioningKueue, **_AUTOSCALED)], weight=3),
         }
         if not plain(self.job_kinds):
             setups.clear()
@@ -131,7 +141,7 @@ class KueuePrograms(Generator):
             site.play(lives.unqueued(site, kinds[0]))
         else:
             plots = _PLOTS.get(draw.setup, _ANY_KIND)
-            plots = {plot: weight for plot, weight in plots.items() if draw.fake_nodes or plot not in _ON_NODES}
+            plots = {plot: weight for plot, weight in plots.items() if draw.fake_nodes or plot not in _MAKE_NODES}
             site.play(draw.random.choices(list(plots), list(plots.values()))[0](site))
             stir(site, site.between(2, 4) if draw.alone else site.between(0, 3))
         if any(each.args[0]["kind"] in ("LimitRange", "RuntimeClass") for each in site.world if each.verb == "create"):
@@ -141,7 +151,8 @@ class KueuePrograms(Generator):
         return site.program(self.setups()[draw.setup])
 
     def timed(self, program: Program) -> bool:
-        return any("waitForPodsReady" in each.options for each in program.setup.parts)
+        timers = {"waitForPodsReady", "admissionFairSharing"}
+        return any(timers & each.options.keys() for each in program.setup.parts)
 
 
 def _options(draw: Draw) -> list[str]:
@@ -159,4 +170,4 @@ def _options(draw: Draw) -> list[str]:
     return [*options, *(["restart"] if draw.alone else [])]
 
 
-register(KueuePrograms, Answer, LoseNode)
+register(KueuePrograms, Answer, LoseNode, Provision)

@@ -7,9 +7,11 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from abeyance.explore.verb import Skipped, Verb, named
-from abeyance.history import dig
+from abeyance.history import Obj, dig
 from abeyance.kube import ApiError, Ref
 from abeyance.scenario.handle import Handle
+from abeyance.systems.kueue.invariants.features.provisioning import REQUEST
+from abeyance.systems.kueue.scenario.autoscaler import answered
 
 
 class Answer(Verb):
@@ -35,6 +37,29 @@ class Answer(Verb):
 
 def _sets(at: str, state: str, fields: dict[str, Any]) -> list[dict[str, Any]]:
     return [{"op": "add", "path": f"{at}/{key}", "value": value} for key, value in {"state": state, **fields}.items()]
+
+
+class Provision(Verb):
+    """As the autoscaler, answer a job's ProvisioningRequest: Provisioned, Failed, BookingExpired or CapacityRevoked."""
+
+    name = "provision"
+
+    def run(self, target: str, answer: str = "Provisioned") -> None:
+        workload = self.find(target, workload=not target.startswith("Workload/"))
+        if not (requests := self.world().owned_by(self.cluster.name, workload.uid, REQUEST)):
+            raise Skipped(f"its Workload has no {REQUEST}")
+        Handle(self.cluster, requests[-1].object).patch(_told(answer), status=True)
+
+    @classmethod
+    def kubectl(cls, kubectl: str, /, target: str, answer: str = "Provisioned") -> str:
+        body = shlex.quote(json.dumps(_told(answer)))
+        command = f"{kubectl} patch provisioningrequest NAME --subresource=status --type=merge -p {body}"
+        return f"# With the name of the request that the Workload of {target} owns:\n# {command}"
+
+
+def _told(answer: str) -> Obj:
+    """Only what has been provisioned can expire or be revoked."""
+    return answered(*dict.fromkeys([answer] if answer == "Failed" else ["Provisioned", answer]))
 
 
 class LoseNode(Verb):

@@ -23,7 +23,7 @@ from abeyance.scrub import scrub
 from abeyance.systems.kueue.install import chart, found, reliance, visibility
 from abeyance.systems.kueue.install.assembly import assemble
 from abeyance.systems.kueue.install.configuration import FILE, frameworks, merged
-from abeyance.systems.kueue.install.own import OwnFile, refusal
+from abeyance.systems.kueue.install.own import OwnFile, lacking_gate, refusal
 
 API = "kueue.x-k8s.io/v1beta2"
 #: The API version that Kueue converts to and from v1beta2.
@@ -44,7 +44,7 @@ class Kueue(GoOperator):
     parts = ("kueuectl", "config", "values")
     readable = (
         *("Workload", "LocalQueue", "ClusterQueue", "Cohort", "ResourceFlavor", "Topology", "WorkloadPriorityClass"),
-        *("AdmissionCheck", "MultiKueueCluster", "kueue.x-k8s.io/"),
+        *("AdmissionCheck", "MultiKueueCluster", "ProvisioningRequest", "ProvisioningRequestConfig", "kueue.x-k8s.io/"),
     )
     #: Kueue releases a queue or a flavor at once if its users have gone first, and otherwise only after a second.
     watches: ClassVar[tuple[Watched, ...]] = (
@@ -127,6 +127,8 @@ class Kueue(GoOperator):
         # A supplied build that cannot load the manifests that came with it has failed.
         if file or (source.manifests and not source.supplied):
             package = replace(package, refusal=partial(refusal, origin, made.added))
+        elif not source.supplied:
+            package = replace(package, refusal=partial(lacking_gate, origin, asked))
         if not dig(asked, "featureGates", visibility.GATE):
             return package
         return replace(

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -106,6 +107,12 @@ def refusal(origin: str, added: list[str], log: str) -> AbeyanceError | None:
     if any(name in line for name in added):
         return NotRun(f"Kueue refuses {origin} with the settings that it needs: {scrub(line)}")
     return InputError(f"{origin}: Kueue refuses these settings: {scrub(line)}")
+
+
+def lacking_gate(release: str, asked: Obj, log: str) -> NotRun | None:
+    """The error to raise if a release has exited over a scenario's feature gate, which it has not yet or no longer."""
+    gates = (each for each in asked.get("featureGates", ()) if re.search(rf"unrecognized feature gate: {each}\b", log))
+    return next((NotRun(f"Kueue {release} has no feature gate {each}") for each in gates), None)
 
 
 def _exempt(selector: Obj | None, namespace: str) -> bool:

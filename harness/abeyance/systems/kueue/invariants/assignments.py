@@ -61,7 +61,7 @@ class FlavorSuitsPods(Checker):
 
 class TopologyAssignmentFits(ModelChecker):
     """An assignment places every pod, within the required level, on ready nodes that suit it and have room and pod
-    slots.
+    slots. It splits no slice, and no group of pod sets.
     """
 
     id = "topology-assignment-fits"
@@ -94,6 +94,7 @@ class TopologyAssignmentFits(ModelChecker):
             self.leave_undecided(change, reason)
             return
         if found and self.first(change):
+            self.count(change)
             yield found
 
     def _faults(self, state: State, holder: Holder, new: list[Placement], *, first: bool) -> Iterator[Violation]:
@@ -212,11 +213,17 @@ class TopologyAssignmentFits(ModelChecker):
         if (level := request.get("required")) and len(spread := self._spread(holder, placement, level)) > 1:
             summary = f"{named(wl)} requires one {level}, yet its pods are in {len(spread)}:"
             yield self.violation(summary, _spread_line(wl, name, spread))
-        level, size = request.get("podSetSliceRequiredTopology"), request.get("podSetSliceSize") or 1
-        spread = self._spread(holder, placement, level) if level else Counter()
-        if spread.total() % size == 0 and any(pods % size for pods in spread.values()):
-            summary = f"{named(wl)} requires each slice of {size} pods in one {level}, yet one is split:"
-            yield self.violation(summary, _spread_line(wl, name, spread))
+        for other in _grouped_with(holder, name) if level else ():
+            if (theirs := self._spread(holder, other, level)).keys() != spread.keys():
+                summary = f"{named(wl)} requires a group of pod sets in one {level}, yet they are apart:"
+                yield self.violation(summary, _spread_line(wl, name, spread), _spread_line(wl, other.pod_set, theirs))
+        single = {"topology": request.get("podSetSliceRequiredTopology"), "size": request.get("podSetSliceSize") or 1}
+        for layer in request.get("podsetSliceRequiredTopologyConstraints") or [single]:
+            level, size = layer["topology"], layer["size"]
+            spread = self._spread(holder, placement, level) if level else Counter()
+            if spread.total() % size == 0 and any(pods % size for pods in spread.values()):
+                summary = f"{named(wl)} requires each slice of {size} pods in one {level}, yet one is split:"
+                yield self.violation(summary, _spread_line(wl, name, spread))
 
     def _spread(self, holder: Holder, placement: Placement, level: str) -> Counter[tuple[str, ...]]:
         """The pods of the pod set in each domain of `level`. Racks of one name in two blocks are two domains."""
@@ -237,6 +244,16 @@ class TopologyAssignmentFits(ModelChecker):
                 raise Undecided("its nodes have just changed")
             spread[places.pop()] += each.pods
         return spread
+
+
+def _grouped_with(holder: Holder, pod_set: str) -> list[Placement]:
+    """One placement of each other pod set in its group."""
+
+    def group(name: str) -> object:
+        return dig(workload.pod_set(holder.wl.object, name), "topologyRequest", "podSetGroupName")
+
+    others = {each.pod_set: each for each in holder.placements if each.pod_set != pod_set}
+    return [each for name, each in others.items() if group(name) and group(name) == group(pod_set)]
 
 
 def _how(user: Change) -> str:

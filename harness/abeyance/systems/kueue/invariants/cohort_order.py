@@ -16,7 +16,7 @@ from abeyance.systems.kueue.invariants.model.cohorts import Need, sole_tree
 from abeyance.systems.kueue.invariants.model.demand import demands, limit_objection
 from abeyance.systems.kueue.invariants.model.flavors import need, ways
 from abeyance.systems.kueue.invariants.model.known import check_fields, check_settings
-from abeyance.systems.kueue.invariants.model.standing import front, strict
+from abeyance.systems.kueue.invariants.model.standing import Front, front, strict
 from abeyance.systems.kueue.invariants.model.state import Effect, Holder
 from abeyance.systems.kueue.invariants.model.victims import fair_sharing
 from abeyance.systems.kueue.invariants.modelled import ModelChecker
@@ -35,7 +35,7 @@ class _Head(NamedTuple):
     borrows: bool
 
 
-class _Release(NamedTuple):
+class Release(NamedTuple):
     change: Change
     heads: list[_Head]
 
@@ -55,7 +55,7 @@ class CohortOrder(ModelChecker):
         super().__init__(header, world)
         #: By cluster and cohort tree, when it last changed. The empty tree stands for all.
         self._stirred: dict[tuple[str, tuple[str, ...]], float] = {}
-        self._releases: dict[str, dict[tuple[str, ...], _Release]] = defaultdict(dict)
+        self._releases: dict[str, dict[tuple[str, ...], Release]] = defaultdict(dict)
 
     def react(self, state: State, change: Change, before: Change | None, effect: Effect) -> Iterator[Violation]:
         cluster, releases = change.cluster, self._releases[change.cluster]
@@ -80,18 +80,21 @@ class CohortOrder(ModelChecker):
                     yield from self._judge(state, release, effect.holds)
                 elif effect.held and not effect.holds and self.clock.past(since, _LULL) and self.can_afford:
                     heads = (self._head(state, name, change) for name in tree)
-                    releases[tree] = _Release(change, list(filter(None, heads)))
+                    releases[tree] = Release(change, list(filter(None, heads)))
             except Undecided as reason:
                 self.leave_undecided(change, reason)
 
     def concerns_tree(self, tree: tuple[str, ...]) -> bool:
         return len(tree) > 1
 
+    def _front(self, state: State, queue: Change) -> Front:
+        return front(state, queue)
+
     def _head(self, state: State, name: str, release: Change) -> _Head | None:
         if not (queue := state.get("ClusterQueue", name)) or not next(state.pending(name), None):
             return None
         check_settings(state.config)
-        tree, (members, wl) = sole_tree(state, name), front(state, queue)
+        tree, (members, wl) = sole_tree(state, name), self._front(state, queue)
         if any(state.leaving[each] for each in tree.members) or state.config.get("waitForPodsReady"):
             raise Undecided("an eviction or a back-off may have changed the order")
         if not wl or len(members) > 1 or limit_objection(state, wl):
@@ -105,7 +108,7 @@ class CohortOrder(ModelChecker):
         needed = need(options[0])
         return None if tree.lacks(needed, {}) else _Head(wl, queue, needed, tree.borrows(needed, {}))
 
-    def _judge(self, state: State, release: _Release, winner: Holder) -> Iterator[Violation]:
+    def _judge(self, state: State, release: Release, winner: Holder) -> Iterator[Violation]:
         tree = sole_tree(state, winner.queue)
         check_fields(winner.wl)
         if not tree.borrowing(winner.queue, winner.usage, {}):
@@ -145,7 +148,7 @@ class QueueOrder(CohortOrder):
     def concerns_tree(self, tree: tuple[str, ...]) -> bool:
         return True
 
-    def _judge(self, state: State, release: _Release, winner: Holder) -> Iterator[Violation]:
+    def _judge(self, state: State, release: Release, winner: Holder) -> Iterator[Violation]:
         check_fields(winner.wl)
         # Alone, so that no other queue's head can have set this one's aside for a cycle.
         if len(release.heads) != 1 or (head := release.heads[0]).queue.name != winner.queue:

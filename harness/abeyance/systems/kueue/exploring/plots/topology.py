@@ -1,5 +1,6 @@
 """Racks of small nodes that fill, come, go and change."""
 
+import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -150,5 +151,34 @@ def crowded_sets(site: Site) -> Plot:
     for _ in range(2):
         request = site.pick([{"required": RACK}, {"preferred": RACK}, {"unconstrained": True}])
         site.workload(hall.queue, [(1, UNIT), (site.between(0, 2), UNIT)], topologyRequest=request)
+        yield 0
+    site.end(site.jobs[0])
+
+
+def teams(site: Site) -> Plot:
+    """Leaders with their workers, as large as a rack or a pod larger; then a node goes, or a team."""
+    site.uses("pod-set-groups")
+    hall = _hall(site, _racks(site), to_hosts=True)
+    for _ in range(2):
+        request = {site.pick(["required", "required", "preferred"]): RACK, "podSetGroupName": "team"}
+        workers = max(1, sum(site.pick(list(hall.racks.values()))) - site.pick([0, 1, 1, 2]))
+        site.workload(hall.queue, [(1, UNIT), (workers, UNIT)], topologyRequest=request)
+        yield 0
+    if site.chance():
+        site.uses("node-goes")
+        site.do("lose_node", f"Node/{site.pick(hall.nodes)}")
+        yield TICK
+    site.end(site.jobs[0])
+
+
+def layers(site: Site) -> Plot:
+    """Jobs that want slices of a rack made of slices of a node, on nodes with odd amounts of room."""
+    site.uses("slices", "slice-layers")
+    hall = _hall(site, {rack: [site.between(1, 4) for _ in range(2)] for rack in "ab"}, to_hosts=True)
+    for _ in range(2):
+        outer, inner = site.pick([(4, 2), (2, 1), (2, 2)])
+        wanted = json.dumps([{"topology": RACK, "size": outer}, {"topology": HOST, "size": inner}])
+        marks = {PREFIX + "podset-slice-required-topology-constraints": wanted}
+        site.submit(hall.queue, 4, pods=4, shape=site.pick(["", "indexed"]), annotations=marks)
         yield 0
     site.end(site.jobs[0])

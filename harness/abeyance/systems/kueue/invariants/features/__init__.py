@@ -1,0 +1,1 @@
+"""The promises of features that an administrator turns on."""
