@@ -51,7 +51,7 @@ def pod_sets(queue, *counts, **template):
 
 def test_job_starts_when_its_nodes_are_provisioned(cluster, kueue, autoscaler):
     """The request describes the job's pods. They start only once it is Provisioned, and select the nodes it names."""
-    check = autoscaler.check(parameters={"Zone": "any", "Patience": "1"}, podSetUpdates=selecting(OS))
+    check = autoscaler.check(parameters={"Zone": "any"}, podSetUpdates=selecting(OS))
     spare = {"key": "example.com/spare", "operator": "Exists"}
     queue = kueue.queue({kueue.flavor(tolerations=[spare]): {"cpu": 1}}, checks=[check])
     work = cluster.create(job(queue, pods=2, annotations={"provreq.kueue.x-k8s.io/Patience": "60"}))
@@ -115,6 +115,15 @@ def test_request_goes_when_its_job_has_finished(cluster, kueue, autoscaler):
     autoscaler.answer(request := autoscaler.next_request(work), "Provisioned")
     work.succeed()
     cluster.eventually(gone(request), within=timeouts.PROMPT)
+
+
+def test_annotation_outranks_the_configs_parameter(cluster, kueue, autoscaler):
+    """A job's own value for a parameter of the Config is in its request, which stays for the autoscaler to answer."""
+    queue = kueue.queue(cpu="100m", checks=[autoscaler.check(parameters={"Patience": "1"})])
+    work = cluster.create(job(queue, annotations={"provreq.kueue.x-k8s.io/Patience": "60"}))
+    request = autoscaler.next_request(work)
+    cluster.never(gone(request), until=sentinel())
+    assert request.read()["spec"]["parameters"] == {"Patience": "60"}
 
 
 def test_merged_pod_sets_are_all_sent_to_the_new_nodes(cluster, kueue, autoscaler):

@@ -106,7 +106,7 @@ def test_write_through_v1beta1_loses_nothing(cluster, kueue):
         fairSharing={"weight": 2},
         admissionScope={"admissionMode": "NoAdmissionFairSharing"},
     )
-    pod_set = {"name": "main", "count": 2, "template": pod_template(cpu=None, gpus=1)}
+    pod_set = {"name": "main", "count": 2, "template": pod_template(cpu=None, gpus=1, annotations={"team": "one"})}
     urgent = {"group": "kueue.x-k8s.io", "kind": "WorkloadPriorityClass", "name": kueue.priority(7).name}
     spec = {"priorityClassRef": urgent, "priority": 7, "maximumExecutionTimeSeconds": 3600}
     work = cluster.create(workload(queue, podSets=[pod_set | {"topologyRequest": {"preferred": HOST}}], **spec))

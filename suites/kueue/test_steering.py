@@ -13,6 +13,7 @@ from abeyance import (
     reserved,
     running,
     sentinel,
+    timeouts,
     with_optional_features,
     workload,
 )
@@ -70,8 +71,17 @@ def test_only_what_kueue_has_deactivated_is_cleared_away(cluster, kueue):
     cluster.never(gone(paused), until=gone(overdue))
 
 
-def test_job_in_an_unmanaged_namespace_is_left_alone(cluster, kueue):
-    """Outside managedJobsNamespaceSelector a job runs with no Workload, although it names a queue with no quota."""
+def test_job_in_an_unmanaged_namespace_is_not_queued(cluster, kueue):
+    """Outside managedJobsNamespaceSelector a job gets no Workload, although it names a queue."""
     outside = cluster.add_namespace("outside", labels={"example.com/unmanaged": "true"})
-    work = cluster.create(job(kueue.queue(cpu=0, namespace=outside)))
-    cluster.never(has_workload(work), until=running(work))
+    work = cluster.create(job(kueue.queue(cpu=1, namespace=outside)))
+    cluster.never(has_workload(work), until=sentinel())
+
+
+def test_default_queue_takes_no_job_of_an_unmanaged_namespace(cluster, kueue):
+    """Outside managedJobsNamespaceSelector a job that names no queue runs, although a LocalQueue is called default."""
+    outside = cluster.add_namespace("outside", labels={"example.com/unmanaged": "true"})
+    kueue.queue(cpu=0, name="default", namespace=outside)
+    unqueued = job()
+    unqueued["metadata"]["namespace"] = outside
+    cluster.eventually(running(cluster.create(unqueued)), within=timeouts.RELAYED)
