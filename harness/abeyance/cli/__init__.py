@@ -1,5 +1,6 @@
 """The `abeyance` command. Each command imports what it needs when it runs, so that `--help` stays quick."""
 
+import gc
 import io
 import sys
 from typing import Annotated
@@ -11,6 +12,9 @@ from abeyance.cli.console import complain, say
 from abeyance.cli.options import OnClusters, OnScenarios
 from abeyance.cli.passing import PassingOn
 from abeyance.errors import AbeyanceError, Failed, InputError, bad_path, full_disk
+
+#: Imports and histories make many objects and few cycles. By default Python looks for cycles far more often.
+_COLLECTING = 20_000, 5, 5
 
 app = typer.Typer(
     help="Test that work held in abeyance stays there, and that released work runs.\n\n"
@@ -50,6 +54,7 @@ def _options(
 
 
 def main() -> None:
+    gc.set_threshold(*_COLLECTING)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A name that the locale cannot write costs no verdict.
     try:

@@ -10,12 +10,16 @@ import typer
 
 from abeyance import paths
 from abeyance.cli.console import complain, say
+from abeyance.cli.forking import forked_workers
 from abeyance.environments.system import all_suites, systems
 from abeyance.errors import Inconclusive, InputError, unknown
+from abeyance.plugin import pytest_plugins
 from abeyance.plugin.summary import SUMMARY, Summary
 from abeyance.reporting import github
 from abeyance.reporting.answer import Answer, Conclusion
 from abeyance.settings import Settings
+
+_PLUGINS = ("xdist.plugin", "allure_pytest.plugin", "abeyance.plugin")
 
 
 class _Observer:
@@ -51,11 +55,13 @@ def run_scenarios(
         system.check(settings)
     if set(targets) == {each.name for each in named if each.serial}:
         workers = 1
-    arguments = [f"-n{workers if workers > 1 else 0}", "-rN", "--no-header"]
+    workers = workers if workers > 1 else 0
+    arguments = [f"-n{workers}", "-rN", "--no-header"]
     arguments += settings.arguments("--abeyance-", without=tuple(settings.declared))
     # A worker reads its options before it loads the extension, so it would not know the extension's.
     arguments += [f"--abeyance-set={name}={value}" for name, value in settings.declared.items()]
-    of_pytest = launch(targets, [*arguments, *options], observer := _Observer(provisional, typed), *plugins)
+    observer = _Observer(provisional, typed)
+    of_pytest = launch(targets, [*arguments, *options], observer, *plugins, workers=workers)
     if not observer.summary:
         if of_pytest in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
             raise Inconclusive("pytest only listed or explained, so nothing was judged")
@@ -80,7 +86,7 @@ def finish(answer: Answer) -> NoReturn:
     raise typer.Exit(answer.status)
 
 
-def launch(targets: Sequence[str], arguments: Sequence[str], *plugins: object) -> int:
+def launch(targets: Sequence[str], arguments: Sequence[str], *plugins: object, workers: int = 0) -> int:
     """Run pytest over suites, given by name, and the user's own files. Returns pytest's exit status."""
     suites = all_suites()
     files = [Path(each.partition("::")[0]) for each in targets if each not in suites]
@@ -101,8 +107,9 @@ def launch(targets: Sequence[str], arguments: Sequence[str], *plugins: object) -
         f"--confcutdir={root if own else paths.SUITES}",
         "--import-mode=importlib",
         "--override-ini=junit_suite_name=abeyance",
-        *(f"-p{name}" for name in ("no:cacheprovider", "xdist.plugin", "allure_pytest.plugin", "abeyance.plugin")),
+        *(f"-p{name}" for name in ("no:cacheprovider", *_PLUGINS)),
         "-Wignore::pytest.PytestAssertRewriteWarning",
         *arguments,
     ]
-    return pytest.main(command, plugins=list(plugins))
+    with forked_workers(workers, [*_PLUGINS, *pytest_plugins]):
+        return pytest.main(command, plugins=list(plugins))

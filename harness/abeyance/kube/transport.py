@@ -61,10 +61,16 @@ class Throttled(Unreachable):
         self.retry_after = max(retry_after or 0, _SHORTEST_PAUSE)
 
 
+def load_client() -> tuple[Any, Any]:
+    """Its `client` and `config`. Importing them is deferred, since it takes up to a third of a second."""
+    from kubernetes import client, config
+
+    return client, config
+
+
 class Transport:
     def __init__(self, kubeconfig: Path) -> None:
-        from kubernetes import client, config  # Deferred: it takes a third of a second.
-
+        client, config = load_client()
         self._configuration = configuration = client.Configuration()
         try:
             config.load_kube_config(str(kubeconfig), None, configuration, persist_config=False)
