@@ -16,6 +16,10 @@ THROTTLED = 20.0
 FENCE = 20.0
 #: For a watch to bring what a list has shown. After that, a bookmark is the quicker way.
 LISTED = 1.0
+#: For the watches to bring every change up to the present. After that, one is probably of a kind that none watches.
+COUNTED = 0.25
+#: For the audit log to name a change's writer, from the change's arrival.
+AUDITED = 0.5
 #: The server ends each watch after this long, so a connection that stays silent for longer is dead.
 WATCH = 60
 #: For more of an image to arrive from its registry.

@@ -209,6 +209,8 @@ class Backend(ABC):
     offers: ClassVar[frozenset[Need]]
     #: Whether the clusters are someone else's.
     borrowed: ClassVar[bool] = False
+    #: Whether each cluster has one etcd, in which little changes but what scenarios cause.
+    quiet: ClassVar[bool] = False
 
     def __init__(self, folder: Path, topology: Topology, settings: Settings, artifacts: Artifacts) -> None:
         self.folder, self.topology, self.settings, self.artifacts = folder, topology, settings, artifacts

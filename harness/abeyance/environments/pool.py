@@ -213,7 +213,8 @@ class Pool:
             self._stop_recorder()
             clients = {name: backend.kube(name) for name in backend.clusters}
             replays = isinstance(environment, BeforeUpgrade)
-            self._recorder = key, Recorder(clients, environment.watches, markers=markers, replays=replays)
+            recorder = Recorder(clients, environment.watches, markers=markers, replays=replays, counts=backend.quiet)
+            self._recorder = key, recorder
         return self._recorder[1]
 
     def _stop_recorder(self) -> None:

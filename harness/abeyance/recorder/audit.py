@@ -1,5 +1,6 @@
 """Who made each change, and which writes were refused, from the API server's audit log."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -50,13 +51,17 @@ class AuditLog:
             by_action[action, target.get("resource"), target.get("namespace", ""), target.get("name")] = user
         for change in changes:
             # Deleting and binding answer with a Status, which has no version.
-            target = f"{change.kind.lower()}s", change.namespace, change.name
+            target = _resource(change.kind), change.namespace, change.name
             if change.op == "deleted":
                 change.by = by_action.get(("delete", *target))
             elif change.op != "found":
                 change.by = by_version.get(str(change.rv))
                 if change.by is None and _just_bound(change):
                     change.by = by_action.get(("binding", *target))
+
+
+def _resource(kind: str) -> str:
+    return re.sub("ys$", "ies", re.sub("ss$", "ses", f"{kind.lower()}s"))
 
 
 def _just_bound(change: Change) -> bool:

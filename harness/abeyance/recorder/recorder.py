@@ -12,6 +12,7 @@ from abeyance.recorder.listed import ListedStream
 from abeyance.recorder.markers import MARKER_NAME, MARKER_NAMESPACE, MIRROR_LABEL, WITNESS_PREFIX, Watched
 from abeyance.recorder.recording import Recording
 from abeyance.recorder.stream import Stream
+from abeyance.recorder.tally import CLOCK, COUNTED, Tally
 from abeyance.waiting import poll, side_by_side
 
 #: A marker's write goes through the operator's webhook. If that is stalled, a bookmark is the quicker way.
@@ -20,13 +21,21 @@ _MARKER_PATIENCE = 3.0
 
 class Recorder:
     def __init__(
-        self, clusters: Mapping[str, Kube], kinds: Sequence[Watched], *, markers: bool = True, replays: bool = False
+        self,
+        clusters: Mapping[str, Kube],
+        kinds: Sequence[Watched],
+        *,
+        markers: bool = True,
+        replays: bool = False,
+        counts: bool = False,
     ) -> None:
         """Start watching. With `markers=False` nothing is written to the clusters, and fences are slower.
 
         With `replays`, what a watch cannot resume is read back from the store, which suits only small clusters.
+        With `counts`, a fence first tries counting, which needs all kinds in one etcd and suits only quiet clusters.
         """
-        self._replays = replays
+        self._replays, self._counts = replays, counts
+        self._clusters = clusters
         barred = side_by_side(lambda each: each.standing and _barred(clusters.values(), each.ref), kinds)
         self.watched = [each for each, no in zip(kinds, barred, strict=True) if not no]
         self.kinds = frozenset(each.kind for each in self.watched)
@@ -34,6 +43,8 @@ class Recorder:
         self.recording: Recording | None = None
         self._markers: dict[tuple[str, str], Ref] = {}
         self._streams: dict[str, dict[str, Stream]] = {name: {} for name in clusters}
+        self._tallies = {name: Tally() for name in clusters}
+        self._only_counted: list[Stream] = []
         try:
             side_by_side(lambda name: self._start(name, clusters[name], self.watched, markers), clusters)
         except BaseException:
@@ -46,13 +57,13 @@ class Recorder:
         `quietly` leaves the markers alone, for when their webhooks are down. Raises Inconclusive.
         """
         try:
-            side_by_side(partial(self._fence, cluster, quietly), self._of(cluster, kinds))
+            side_by_side(partial(self._fence, cluster, quietly), self._behind(cluster, kinds))
         except ApiError as error:
             raise Inconclusive(f"could not complete the record of cluster {cluster}: {error}") from None
         return self.complete_to(cluster, kinds)
 
     def complete_to(self, cluster: str, kinds: Collection[str] | None = None) -> int:
-        return min(stream.position() for stream in self._of(cluster, kinds))
+        return self._tallies[cluster].extend(min(stream.position() for stream in self._of(cluster, kinds)))
 
     def find_existing(self) -> None:
         """Record what is on the clusters already. Call it before anything writes to them."""
@@ -66,7 +77,16 @@ class Recorder:
             stream.check()
 
     def stop(self) -> None:
-        side_by_side(Stream.stop, self._all())
+        side_by_side(Stream.stop, [*self._all(), *self._only_counted])
+
+    def _behind(self, cluster: str, kinds: Collection[str] | None) -> list[Stream]:
+        """The streams that counting does not show to be complete up to now."""
+        streams, tally = self._of(cluster, kinds), self._tallies[cluster]
+        if not self._counts:
+            return streams
+        present = self._clusters[cluster].revision(CLOCK)
+        tally.await_count(self.complete_to(cluster, kinds), present)
+        return [each for each in streams if tally.extend(each.position()) < present]
 
     def _of(self, cluster: str, kinds: Collection[str] | None) -> list[Stream]:
         if missing := sorted(self._barred.intersection(kinds or ())):
@@ -87,10 +107,15 @@ class Recorder:
         if min(second) < max(first):
             raise SetupError(f"cluster {cluster} keeps its kinds in several stores, so their changes cannot be ordered")
         on_event, on_gap = partial(self._on_event, cluster), partial(self._on_gap, cluster)
-        for each, version in zip(kinds, second, strict=True):
+        start = max(second)  # One for all, or the count would begin with holes.
+        for each in kinds:
             self._streams[cluster][each.kind] = (ListedStream if each.standing else Stream)(
-                kube, each.ref, version, on_event=on_event, on_gap=on_gap, replays=self._replays
+                kube, each.ref, start, on_event=on_event, on_gap=on_gap, replays=self._replays
             )
+        count = partial(self._count, cluster)
+        for ref in COUNTED if self._counts else ():
+            if ref not in refs:  # What such a watch loses is a hole in the count, and no gap in the record.
+                self._only_counted.append(Stream(kube, ref, start, on_event=count, on_gap=lambda *_: None))
 
     def _plant(self, cluster: str, kube: Kube, watched: Watched) -> None:
         marker = watched.marker(namespaced=kube.namespaced(watched.ref))
@@ -120,6 +145,12 @@ class Recorder:
         ours = any(each == MARKER_NAME or each.startswith(WITNESS_PREFIX) for each in names)
         if recording and not (ours or MIRROR_LABEL in metadata.get("labels", ())):
             recording.offer(cluster, type_, obj)
+        self._count(cluster, type_, obj)
+
+    def _count(self, cluster: str, type_: str, obj: Obj) -> None:
+        """Only after the recording has the change."""
+        if self._counts and type_ != "FOUND":
+            self._tallies[cluster].add(int(obj["metadata"]["resourceVersion"]))
 
     def _on_gap(self, cluster: str, after: int, reason: str) -> None:
         if recording := self.recording:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
+from abeyance import timeouts
 from abeyance.errors import Inconclusive
 from abeyance.history import (
     FOREIGN_POD,
@@ -37,6 +38,7 @@ _OPS: dict[str, Literal["found", "created", "changed", "deleted"]] = {
 }
 #: For these kinds, a change is recorded only if this part of the object differs.
 _ESSENCES = {"Node": without_heartbeats, FOREIGN_POD: without_version}
+_AUDIT_PAUSE = 0.01
 
 
 class Recording:
@@ -144,11 +146,20 @@ class Recording:
         records = [replace(each, t=reached) if each.t < reached else each for each in records]
         changes = [each for each in records if isinstance(each, Change) and each.kind != FOREIGN_POD]
         for cluster, audit in audits.items() if changes else ():
-            audit.attribute([each for each in changes if each.cluster == cluster])
+            self._attribute(audit, [each for each in changes if each.cluster == cluster])
         self._changes |= {(each.cluster, each.rv): each for each in changes}
         return self._extend(
             [_explained(each, self._changes) if isinstance(each, Violation) else each for each in records]
         )
+
+    def _attribute(self, audit: AuditLog, changes: list[Change]) -> None:
+        """The API server logs a write once it has answered it, and a watch can be quicker."""
+        while True:
+            late = self.now() - timeouts.AUDITED
+            audit.attribute(changes)
+            if not (changes := [each for each in changes if each.by is None and each.op != "found" and each.t > late]):
+                return
+            time.sleep(_AUDIT_PAUSE)
 
     def mark(self, t: float, what: Any, text: str, **data: Any) -> Record:
         """Add a note at the end of the history so far."""

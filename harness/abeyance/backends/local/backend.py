@@ -29,6 +29,7 @@ from abeyance.waiting import poll, side_by_side
 
 class LocalBackend(Backend):
     offers = frozenset({Need.OPERATOR_CONTROL})
+    quiet = True
 
     @classmethod
     def diagnose(cls, settings: Settings) -> list[Diagnosis]:
