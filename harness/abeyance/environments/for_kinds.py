@@ -35,7 +35,7 @@ def operators_of(kinds: Sequence[JobKind], *, beside: Sequence[type[Component]])
     """The components that record these kinds, or that they also need, where those `beside` them do not do."""
     known, present = registry.of(Component), {each.name for each in beside}
     recorded = {each.kind for each in (*CORE_KINDS, *(it for component in beside for it in component.watches))}
-    wanted = set()
+    wanted: set[str] = set()
     for kind in kinds:
         for name in (each for each in kind.also_needs if each not in known):
             raise InputError(f"also_needs of the job kind {kind.kind}: {unknown('component', name, known)}")

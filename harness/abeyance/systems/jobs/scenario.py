@@ -8,9 +8,8 @@ from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.condition import Journey, Witness
 from abeyance.scenario.handle import Handle
 from abeyance.systems.jobs.parties import Party
-from abeyance.systems.jobs.submitting import manifests
+from abeyance.systems.jobs.submitting import manifests, support
 from abeyance.systems.jobs.work import Work
-from abeyance.systems.kueue.scenario.accepting import await_accepted
 from abeyance.systems.kueue.scenario.admin import KueueAdmin, Queue
 from abeyance.systems.kueue.scenario.jobs import job
 from abeyance.systems.kueue.scenario.queues import Quotas, cluster_queue, kueue_object, resource_groups
@@ -38,10 +37,7 @@ class Submitter:
     def submit(self, queue: Handle, name: str = "work") -> Work:
         """Nothing else may be sent to this LocalQueue."""
         *supporting, own = manifests(self._kind, queue, f"{name}-{next(self._numbers)}")
-        for each in supporting:
-            self._cluster.create(each)
-        if supporting:
-            await_accepted(self._cluster, own)
+        support(self._cluster, own, supporting)
         return Work(self._cluster.create(own), queue)
 
     def filling(self, **spec: Any) -> tuple[Work, Queue]:

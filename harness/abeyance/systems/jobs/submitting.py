@@ -4,8 +4,10 @@ from typing import Any
 
 from abeyance.history import Obj
 from abeyance.judge.job_kind import JobKind
+from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.handle import Handle
 from abeyance.systems.kueue.install.configuration import merged
+from abeyance.systems.kueue.scenario.accepting import await_accepted
 from abeyance.systems.kueue.scenario.jobs import pod_template, queued
 
 
@@ -16,3 +18,11 @@ def manifests(kind: JobKind, queue: Handle, name: str, **pod: Any) -> list[Obj]:
     if kind.external:
         own = merged(own, kind.suspension(True))
     return [*supporting, merged(own, queued(own["apiVersion"], kind.kind, queue, name, {}))]
+
+
+def support(cluster: Cluster, job: Obj, supporting: list[Obj]) -> None:
+    """Create what the job refers to, and return once the webhooks know of it."""
+    for each in supporting:
+        cluster.create(each)
+    if supporting:
+        await_accepted(cluster, job)

@@ -46,8 +46,9 @@ class Trainer(GoOperator):
         config = pod.read_config(Path(given))
         pod.serve_webhooks(_CERTIFICATES, ca_name="kubeflow-trainer-ca")
         pod.env["TMPDIR"] = str(pod.path("/tmp"))  # Its webhook server looks there for the certificates.
+        port = pod.port(dig(config, "webhook", "port", default=9443))
         loopback = {
-            "webhook": {"host": "127.0.0.1", "port": pod.port(dig(config, "webhook", "port", default=9443))},
+            "webhook": {"host": "127.0.0.1", "port": port},
             "health": {"healthProbeBindAddress": f"127.0.0.1:{pod.port(8081)}"},
             "metrics": {"bindAddress": "0"},
             "leaderElection": {"leaderElect": False},
@@ -56,4 +57,4 @@ class Trainer(GoOperator):
         write_private(Path(given), merged(config, loopback))
         pod.changes.append("leader election, metrics and its own management of certificates are off")
         if "TrainJobStatus" in f"{config.get('featureGates')} {pod.args}":
-            pod.isolate(serve=loopback["webhook"]["port"])  # That gate's server listens on every interface.
+            pod.isolate(serve=port)  # That gate's server listens on every interface.

@@ -98,6 +98,7 @@ _OF_PLOTS = """
     preempt-in-queue reclaim preempt-while-borrowing fair-sharing weights flavors fungibility taints node-selector
     node-affinity edit-flavor pod-sets topology slices cordon node-comes node-goes node-labels node-grows unqueued-pod
     partial-admission checks pods-ready elastic finish fail delete pod-set-groups slice-layers provisioning usage-order
+    scale roll-out
 """
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from abeyance.history import Obj
+from abeyance.judge.job_kind import JobKind
 from abeyance.systems.kueue.exploring.site import PREFIX, Site, Work, of_workload
 
 STOPS = ("Hold", "HoldAndDrain")
@@ -82,6 +83,24 @@ def _resize(site: Site) -> None:
         site.edit(work.target, parallelism=max(1, work.pods + site.pick([-1, 1])))
 
 
+def _scale(site: Site) -> None:
+    replicas = site.between(0, 3)
+    _patch_one(site, "scale", lambda kind: kind.scaling(replicas))
+
+
+def _roll_out(site: Site) -> None:
+    revision = site.name("revision")
+    _patch_one(site, "roll-out", lambda kind: kind.rollout(revision))
+
+
+def _patch_one(site: Site, feature: str, patch: Callable[[JobKind], Obj | None]) -> None:
+    patches = {kind.kind: body for kind in site.kinds if (body := patch(kind))}
+    if jobs := [each for each in site.jobs if each.kind in patches]:
+        site.uses(feature)
+        work = site.pick(jobs)
+        site.do("patch", work.target, patches[work.kind])
+
+
 def _recreate(site: Site) -> None:
     work = site.pick(site.jobs)
     site.end(work, "delete")
@@ -139,8 +158,9 @@ MOVES: dict[str, Callable[[Site], None]] = {
 
 
 def stir(site: Site, count: int) -> None:
-    for _ in range(count if site.jobs and site.queues else 0):
+    usual = [_submit, _end, *([_scale, _roll_out] if site.kinds else [])]
+    for _ in range(count + bool(site.kinds) if site.jobs and site.queues else 0):
         move = site.any_of(MOVES, 0.7)
-        (MOVES[move] if move else site.pick([_submit, _end]))(site)
+        (MOVES[move] if move else site.pick(usual))(site)
         _maybe_rest(site)
     site.rest()

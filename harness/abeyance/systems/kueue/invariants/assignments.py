@@ -210,7 +210,7 @@ class TopologyAssignmentFits(ModelChecker):
     def _scattered(self, holder: Holder, placement: Placement) -> Iterator[Violation]:
         wl, name = holder.wl, placement.pod_set
         request = workload.pod_set(wl.object, name).get("topologyRequest") or {}
-        if (level := request.get("required")) and len(spread := self._spread(holder, placement, level)) > 1:
+        if (level := request.get("required", "")) and len(spread := self._spread(holder, placement, level)) > 1:
             summary = f"{named(wl)} requires one {level}, yet its pods are in {len(spread)}:"
             yield self.violation(summary, _spread_line(wl, name, spread))
         for other in _grouped_with(holder, name) if level else ():

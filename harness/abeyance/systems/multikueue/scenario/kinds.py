@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import pytest
 
@@ -11,12 +11,12 @@ from abeyance.errors import NotRun
 from abeyance.history import Obj
 from abeyance.judge.job_kind import ALL, JobKind, chosen_kinds, job_kinds
 from abeyance.judge.versions import within
+from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.handle import Handle
 from abeyance.scenario.marks import declare, environment, gate
-from abeyance.systems.jobs.submitting import manifests
+from abeyance.systems.jobs.submitting import manifests, support
 from abeyance.systems.jobset.scenario import job_set
 from abeyance.systems.kubeflow.scenario import mpi_job, pytorch_job
-from abeyance.systems.kueue.scenario.accepting import await_accepted
 from abeyance.systems.kueue.scenario.jobs import job, pod
 from abeyance.systems.multikueue import MULTIKUEUE
 from abeyance.systems.multikueue.scenario.fleet import SharedQueue
@@ -72,8 +72,5 @@ def _built(kind: JobKind, queue: Handle, *, name: str = "work", **options: Any) 
         raise NotRun(f"Kueue {version} does not dispatch a {kind.kind}")
     *supporting, own = manifests(kind, queue, name, **options)
     for place in (queue, *(queue.on.values() if isinstance(queue, SharedQueue) else ())):
-        for each in supporting:
-            place.cluster.create(each)
-        if supporting:
-            await_accepted(place.cluster, own)
+        support(cast(Cluster, place.cluster), own, supporting)
     return own
