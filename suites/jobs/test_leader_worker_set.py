@@ -53,17 +53,18 @@ def test_groups_scale_whole(cluster, kueue):
 @core
 def test_surge_group_is_queued_like_any_other(cluster, kueue):
     """A rollout's extra group waits for quota, and gives it back when the rollout is over."""
-    queue = kueue.queue(cpu="200m")
+    queue = kueue.queue(cpu="400m")
     surge = {"type": "RollingUpdate", "rollingUpdateConfiguration": {"maxSurge": 1, "maxUnavailable": 0}}
-    server = cluster.create(leader_worker_set(queue, spec={"rolloutStrategy": surge}))
-    cluster.eventually(has_status(server, readyReplicas=1))
+    # LeaderWorkerSet adds a group only where there are more replicas than `maxSurge`.
+    server = cluster.create(leader_worker_set(queue, replicas=2, spec={"rolloutStrategy": surge}))
+    cluster.eventually(has_status(server, readyReplicas=2))
 
     replaced = roll_out(server)
-    cluster.eventually(has_status(queue, admittedWorkloads=1, pendingWorkloads=1))
-    cluster.never(~running(server, 2), until=sentinel())
+    cluster.eventually(has_status(queue, admittedWorkloads=2, pendingWorkloads=1))
+    cluster.never(~running(server, 4), until=sentinel())
 
-    kueue.set_quota(queue, cpu="400m")
-    cluster.eventually(replaced & running(server, 2) & has_status(queue, admittedWorkloads=1, pendingWorkloads=0))
+    kueue.set_quota(queue, cpu="600m")
+    cluster.eventually(replaced & running(server, 4) & has_status(queue, admittedWorkloads=2, pendingWorkloads=0))
 
 
 @core

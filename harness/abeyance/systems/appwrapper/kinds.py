@@ -2,7 +2,7 @@
 
 import re
 
-from abeyance.history import Change, Obj, World, dig, is_true
+from abeyance.history import Change, Obj, World, condition, dig, is_true
 from abeyance.judge.job_kind import JobKind, PodSet, Result, job_kinds, labelled_pods
 
 API = "workload.codeflare.dev/v1beta2"
@@ -43,9 +43,11 @@ class AppWrapper(JobKind):
 
     def result(self, job: Obj) -> Result | None:
         """One that has failed keeps its quota until it has removed its components."""
-        if _phase(job) == "Failed" and not is_true(job, "ResourcesDeployed"):
+        # Deletion replaces the phase, and leaves the reason for which the quota was given up.
+        phase = dig(condition(job, "QuotaReserved"), "reason") if _phase(job) == "Terminating" else _phase(job)
+        if phase == "Failed" and not is_true(job, "ResourcesDeployed"):
             return "failed"
-        return "succeeded" if _phase(job) == "Succeeded" else None
+        return "succeeded" if phase == "Succeeded" else None
 
     def pods(self, job: Change, world: World) -> list[Change]:
         return labelled_pods(job, world, self.pod_label)

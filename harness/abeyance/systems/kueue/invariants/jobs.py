@@ -118,7 +118,7 @@ class JobChecker(Checker):
 
     def gates_pods(self, job: Change) -> bool:
         """Whether it is a job that is never suspended. Kueue admits and stops its pods, as it does plain ones."""
-        return job.kind in self.kinds and not self.kinds[job.kind].suspend_path
+        return job.kind != "Pod" and job.kind in self.kinds and not self.kinds[job.kind].suspend_path
 
     def parent(self, pod: Change) -> Change | None:
         """The queued job for which Kueue groups this pod. It lets go of the pods of one that is being deleted."""

@@ -93,7 +93,7 @@ class UsageEqualsRequests(JobChecker):
         shapes = [_shape(each.object) for each in workloads]
         return any(
             {name: (size, pod_requests(spec)) for name, (size, spec) in self._pod_sets(version).items()} in shapes
-            for version in self.seen[job.kind].like(job)
+            for version in (job, *self.seen[job.kind].like(job))  # Its status may say what its spec does not.
         )
 
 

@@ -186,8 +186,10 @@ class AdmittedWorkStarts(Promise):
 
     def _of_its_chain(self, wl: Change) -> str:
         first = mark(wl, "kueue.x-k8s.io/workload-slice-name")
-        gone = first and not self.world.get(wl.cluster, "Workload", first, wl.namespace)
-        return ", and the job's first slice has gone" if gone else ""
+        if first in ("", wl.name):
+            return ""
+        gone = not self.world.get(wl.cluster, "Workload", first, wl.namespace)
+        return ", and the job's first slice has gone" if gone else ", and it is not the job's first slice"
 
     def _rooms(self, wl: Change, assignment: Obj) -> Iterator[tuple[str, int]]:
         if (places := placed(assignment)) is not None:
