@@ -58,7 +58,7 @@ WITH_MEMBERS = {"Cluster", "Handle", "KueueAdmin", "Fleet", "Worker", "TrustyAIA
 #: Their methods that only the package calls.
 INTERNAL = {"now", "state_at", "changes", "disturbed", "acting", "within"}
 #: The systems under test, each with the release that a bug's command names if the bug was seen on it.
-USUAL = {"kueue": "v0.17.8", "trustyai": "v1.32.0", "kfp": "2.17.0"}
+USUAL = {"kueue": "v0.17.8", "trustyai": "v1.32.0", "kfp": "2.17.0", "lws": "v0.8.0"}
 
 
 FIELDS = Settings.whole().model_fields
@@ -127,7 +127,8 @@ def bug_count() -> str:
     counts = Counter(family for family, _ in {(system_of(each), each.id) for each in listed_bugs()})
     return wrap(
         f"Abeyance reproduces [{counts.total()} upstream bugs](docs/reference/track-record.md): "
-        f"{counts['kueue']} in Kueue and its tools, {counts['trustyai']} in TrustyAI and {counts['kfp']} in KFP.",
+        f"{counts['kueue']} in Kueue and its tools, {counts['trustyai']} in TrustyAI, {counts['kfp']} in KFP "
+        f"and {counts['lws']} in LeaderWorkerSet.",
     )
 
 

@@ -64,7 +64,9 @@ def test_surge_group_is_queued_like_any_other(cluster, kueue):
     cluster.never(~running(server, 4), until=sentinel())
 
     kueue.set_quota(queue, cpu="600m")
-    cluster.eventually(replaced & running(server, 4) & has_status(queue, admittedWorkloads=2, pendingWorkloads=0))
+    cluster.eventually(running(server, 6))
+    cluster.eventually(replaced)
+    cluster.eventually(running(server, 4) & has_status(queue, admittedWorkloads=2, pendingWorkloads=0))
 
 
 @core

@@ -84,11 +84,11 @@ class Work(Handle):
         return self._that("keeps its admission and its pods", lambda world: uids(world) == before)
 
     def is_charged_for_its_pods(self, cluster_queue: Handle) -> Condition:
-        """The oracle is every pod in its namespace, so a pod that its job kind overlooks counts too."""
+        """The oracle is every pod in its namespace but a sentinel's, so one that its kind overlooks counts too."""
 
         def holds(world: World) -> bool:
             pods = [each.object for each in world.all(self.cluster.name, "Pod") if each.namespace == self.namespace]
-            asked = sum(map(_cpu, pods))
+            asked = sum(_cpu(each) for each in pods if not each["metadata"]["name"].startswith("sentinel-"))
             usage = [workloads.usage(each) for each in self._workloads(world)]
             charged = sum(amount for each in usage for (_, name), amount in each.items() if name == "cpu")
             flavors = dig(cluster_queue.within(world), "status", "flavorsUsage", default=())
