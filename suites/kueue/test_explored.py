@@ -39,6 +39,21 @@ def test_job_of_a_deleted_local_queue_hands_its_quota_on(cluster, kueue):
     cluster.eventually(admitted(second), within=timeouts.PROMPT)
 
 
+def test_drained_local_queue_hands_its_quota_on(cluster, kueue):
+    """A waiting job gets the quota that another LocalQueue gives up when it is drained."""
+    queue = kueue.queue(cpu="100m")
+    drained = kueue.local_queue(queue.cluster_queue)
+    first = cluster.create(job(drained))
+    cluster.eventually(running(first))
+    second = cluster.create(job(queue))
+    cluster.never(reserved(second), until=declined(second))
+    cluster.never(reserved(second), until=sentinel())
+
+    drained.patch({"spec": {"stopPolicy": "HoldAndDrain"}})
+    cluster.eventually(~reserved(first))
+    cluster.eventually(admitted(second), within=timeouts.PROMPT)
+
+
 @alone
 @environment(Kueue(fairSharing={"preemptionStrategies": ["LessThanOrEqualToFinalShare", "LessThanInitialShare"]}))
 def test_fair_sharing_bears_a_queue_with_no_cohort(cluster, kueue):

@@ -26,8 +26,8 @@ def refuse(s, name, message):
     s.status(name, QuotaReserved={"status": "False", "message": message})
 
 
-@pytest.mark.parametrize("deleted", [True, False])
-def test_quota_freed_from_a_deleted_local_queue(deleted):
+@pytest.mark.parametrize("fate", ["deleted", "stopped", None])
+def test_quota_freed_from_a_deleted_or_stopped_local_queue(fate):
     s = Setup()
     s.queue()
     s.create("LocalQueue", "to-old", {"clusterQueue": "q"})
@@ -35,10 +35,12 @@ def test_quota_freed_from_a_deleted_local_queue(deleted):
     s.reserve("holder")
     s.workload("wl")
     refuse(s, "wl", "insufficient unused quota")
-    if deleted:
+    if fate == "deleted":
         s.delete("to-old")
+    elif fate:
+        s.edit("to-old", stopPolicy="Hold")
     s.status("holder", Finished=True)
-    assert excuse(s) == ("kueue-deleted-local-queue" if deleted else None)
+    assert excuse(s) == (fate and f"kueue-{fate}-local-queue")
 
 
 @pytest.mark.parametrize("edited", [True, False])

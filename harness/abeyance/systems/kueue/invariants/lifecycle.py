@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from abeyance.history import Change, Violation, describe
+from abeyance.history import Change, Violation, condition, describe, dig
 from abeyance.judge.grace import GRACE
 from abeyance.systems.kueue.invariants.checker import DOCS, named
 from abeyance.systems.kueue.invariants.jobs import JobChecker, elastic, terminating
@@ -58,8 +58,7 @@ class FinishedStaysFinished(JobChecker):
         if result:
             self.count(change)
         if before and (earlier := self._result(before)) and earlier != result and self.first(change):
-            waits = change.kind == "Workload" and not any(workload.reserved(each.object) for each in (before, change))
-            now = result or "unfinished again" + (", and waits for quota as it did before" if waits else "")
+            now = result or f"unfinished again{_by_scheduler(before, change)}"
             yield self.violation(f"{named(change)} had {earlier}, yet:", before.line(earlier), change.line(now))
 
     def _result(self, subject: Change) -> str | None:
@@ -67,3 +66,13 @@ class FinishedStaysFinished(JobChecker):
             return "finished" if workload.finished(subject.object) else None
         kind = self.kinds[subject.kind]
         return None if kind.reruns else kind.result(subject.object)
+
+
+def _by_scheduler(before: Change, wl: Change) -> str:
+    """A remark on a Workload that finished while it waited, and so while the scheduler may have been trying it."""
+    if wl.kind != "Workload" or workload.reserved(before.object):
+        return ""
+    if not workload.reserved(wl.object):
+        return ", and waits for quota as it did before"
+    orphan = dig(condition(before.object, "Finished"), "reason") == "OwnerNotFound"
+    return ", and was given quota after its owner had gone" if orphan else ""

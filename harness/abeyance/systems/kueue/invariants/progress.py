@@ -17,6 +17,7 @@ from abeyance.systems.kueue.invariants.model.standing import flavor_names, stric
 from abeyance.systems.kueue.invariants.model.state import Effect, epoch
 from abeyance.systems.kueue.invariants.modelled import ModelChecker
 from abeyance.systems.kueue.kinds import workload
+from abeyance.systems.kueue.kinds.queues import stop_policy
 
 _INTERVAL = 1.0
 _MOST_AHEAD = 15
@@ -196,7 +197,10 @@ class WhatFitsIsAdmitted(ModelChecker):
 def _news(state: State, change: Change, before: Change | None, effect: Effect) -> str:
     if change.kind == "Workload":
         freed = effect.held and effect.moves_quota and not (effect.holds and effect.holds.leaving)
-        return "freed quota after its LocalQueue had gone" if freed and not state.destination(change) else ""
+        local = state.get("LocalQueue", dig(change.object, "spec", "queueName", default=""), change.namespace)
+        if freed and not local:
+            return "freed quota after its LocalQueue had gone"
+        return "freed quota while its LocalQueue was stopped" if freed and local and stop_policy(local) else ""
     if change.kind in ("Pod", FOREIGN_POD):
         left = change.op == "deleted" or dig(change.object, "status", "phase") in ("Succeeded", "Failed")
         return "left a node that it had used outside any topology assignment" if left else ""
