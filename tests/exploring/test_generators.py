@@ -15,7 +15,7 @@ from abeyance import pod_template, registry
 from abeyance.backends.in_cluster.pods import pod_specs
 from abeyance.explore.program import Draw, Generator
 from abeyance.explore.verb import load, verbs
-from abeyance.judge.job_kind import job_kinds
+from abeyance.judge.job_kind import ALL, job_kinds
 from abeyance.judge.quantity import parse_quantity
 from abeyance.judge.requests import pod_requests
 from abeyance.systems.kueue.exploring import needs
@@ -29,7 +29,9 @@ SUITES = ("kueue", "multikueue", "trustyai")
 
 def generator(suite):
     load()
-    return registry.of(Generator)[suite]()
+    made = registry.of(Generator)[suite]()
+    made.job_kinds = ALL
+    return made
 
 
 @cache

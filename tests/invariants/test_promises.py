@@ -363,8 +363,8 @@ def test_time_under_a_fault_does_not_count():
 
 def test_a_job_of_an_unknown_kind_is_named():
     story = Story()
-    story.workload("wl", ownerReferences=[{"kind": "TrainJob", "uid": "train"}])
-    assert "jobs of kind TrainJob are not judged" in story.judge().notices[0]
+    story.workload("wl", ownerReferences=[{"kind": "SparkApplication", "uid": "spark"}])
+    assert "jobs of kind SparkApplication are not judged" in story.judge().notices[0]
 
 
 @pytest.mark.parametrize(("counted", "blamed"), [(1, True), (2, False)])

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from abeyance.environments.extension import register
 from abeyance.explore.program import Draw, Generator, Program, Setup, part, step
 from abeyance.systems.kueue.exploring import needs
-from abeyance.systems.kueue.exploring.kinds import SHARED, buildable, operators, plain
+from abeyance.systems.kueue.exploring.kinds import SHARED, buildable, features_of, operators, plain
 from abeyance.systems.kueue.exploring.moves import MOVES, stir
 from abeyance.systems.kueue.exploring.plots import cohorts, contention, features, flavors, lives, topology, waiting
 from abeyance.systems.kueue.exploring.site import SHAPES, Site
@@ -98,7 +98,6 @@ _OF_PLOTS = """
     preempt-in-queue reclaim preempt-while-borrowing fair-sharing weights flavors fungibility taints node-selector
     node-affinity edit-flavor pod-sets topology slices cordon node-comes node-goes node-labels node-grows unqueued-pod
     partial-admission checks pods-ready elastic finish fail delete pod-set-groups slice-layers provisioning usage-order
-    scale roll-out
 """
 
 
@@ -107,7 +106,7 @@ class _Features:
 
     def __get__(self, generator: Generator | None, _: object) -> tuple[str, ...]:
         choice = generator.job_kinds if generator else None
-        kinds = (each.kind for kinds in buildable(choice).values() for each in kinds)
+        kinds = features_of([each for kinds in buildable(choice).values() for each in kinds])
         return (*_OF_PLOTS.split(), *_TRAITS, *SHAPES, *needs.WAYS, *MOVES, *kinds)
 
 

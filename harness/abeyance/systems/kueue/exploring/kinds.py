@@ -32,5 +32,11 @@ def plain(choice: str | None) -> list[str]:
     return [each.kind for each in kinds_in_use(choice) if each.kind in PLAIN]
 
 
+def features_of(kinds: Sequence[JobKind]) -> list[str]:
+    """Their names, and the moves that only some kinds have."""
+    moves = {"scale": any(each.scaling(1) for each in kinds), "roll-out": any(each.rollout("1") for each in kinds)}
+    return [*(each.kind for each in kinds), *(name for name, offered in moves.items() if offered)]
+
+
 def operators(kinds: Sequence[JobKind]) -> list[Part]:
     return [part(each) for each in operators_of(kinds, beside=[Kueue])]

@@ -6,7 +6,7 @@ from abeyance.environments.extension import register
 from abeyance.errors import InputError
 from abeyance.explore.program import Draw, Generator, Program, Setup, part
 from abeyance.judge.job_kind import ALL, JobKind
-from abeyance.systems.kueue.exploring.kinds import SHARED, buildable, operators, plain
+from abeyance.systems.kueue.exploring.kinds import SHARED, buildable, features_of, operators, plain
 from abeyance.systems.kueue.exploring.moves import stir
 from abeyance.systems.multikueue import MULTIKUEUE
 from abeyance.systems.multikueue.exploring import plots
@@ -38,7 +38,7 @@ def _dispatched(choice: str | None) -> list[JobKind]:
 
 class _Features:
     def __get__(self, generator: Generator | None, _: object) -> tuple[str, ...]:
-        kinds = (each.kind for each in _dispatched(generator.job_kinds if generator else None))
+        kinds = features_of(_dispatched(generator.job_kinds if generator else None))
         return (*_OF_PLOTS.split(), *_JOBS, *_MOVES, "restart", "plain-pod", *kinds)
 
 
