@@ -9,6 +9,7 @@ from abeyance import (
     extended,
     gone,
     has_status,
+    hold,
     job,
     pending,
     pod_template,
@@ -16,7 +17,9 @@ from abeyance import (
     running,
     satisfies,
     sentinel,
+    succeeded,
     timeouts,
+    updating_status,
     workload,
 )
 
@@ -117,3 +120,31 @@ def test_head_of_a_strict_queue_waits_quietly(cluster, kueue):
 
     status = work.read()["status"]
     cluster.never(satisfies(work, "has another status", lambda obj: obj["status"] != status), until=sentinel())
+
+
+def test_workload_that_is_deleted_as_its_job_ends_goes(cluster, kueue):
+    """A Workload goes if it is deleted between its Job's end and Kueue's record of that."""
+    work = cluster.create(job(kueue.queue(cpu="100m")))
+    cluster.eventually(running(work))
+    doomed = work.workload()
+    with hold(cluster, updating_status("Workload")) as held:
+        work.succeed()
+        cluster.eventually(succeeded(work))
+        held.await_refusal()
+        doomed.delete()
+    cluster.eventually(gone(doomed), within=timeouts.PROMPT)
+
+
+def test_job_that_borrows_from_afar_gets_what_it_preempted_for(cluster, kueue):
+    """A job that needs another branch's quota, and a neighbour's too, is admitted before the neighbour's victim."""
+    branch = kueue.cohort(parent=kueue.cohort(cpu="100m"))
+    borrows = {"reclaimWithinCohort": "Any", "borrowWithinCohort": {"policy": "LowerPriority"}}
+    own, neighbour = kueue.queue(cpu="200m", cohort=branch, preemption=borrows), kueue.queue(cpu="100m", cohort=branch)
+    high = kueue.priority(100)
+    cluster.eventually(running(cluster.create(job(neighbour, priority=high))))
+    victim = cluster.create(job(neighbour))
+    cluster.eventually(running(victim))
+
+    large = cluster.create(job(own, cpu="300m", priority=high))
+    cluster.eventually(~reserved(victim))
+    cluster.never(reserved(victim), until=admitted(large))

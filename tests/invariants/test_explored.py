@@ -8,6 +8,7 @@ from invariants.test_modelled import TAINT, Setup
 
 from abeyance.judge.defects import defect_anywhere
 from abeyance.systems.kueue.invariants.progress import WhatFitsIsAdmitted
+from abeyance.systems.kueue.invariants.promises.deletion import DeletedObjectsGo
 from abeyance.systems.kueue.invariants.promises.loops import NoWriteLoop
 from abeyance.systems.kueue.invariants.promises.starting import AdmittedWorkStarts
 from abeyance.systems.kueue.invariants.suspension import SuspendedStartsNoPod
@@ -139,3 +140,14 @@ def test_rewording_hides_no_later_loop():
         s.wait(0.2)
         s.status("other", note=turn % 2)
     assert [each.summary.split()[1] for each in s.judge(invariants=[NoWriteLoop]).violations] == ["wl", "other"]
+
+
+@pytest.mark.parametrize("ended", [True, False])
+def test_workload_that_is_deleted_as_its_job_ends(ended):
+    s = Setup()
+    s.start()
+    if ended:
+        s.status("job", Complete=True)
+    s.objects["wl"]["metadata"] |= {"finalizers": ["kueue.x-k8s.io/resource-in-use"], "deletionTimestamp": "now"}
+    s.edit("wl")
+    assert excuse(s, DeletedObjectsGo) == ("kueue-deleted-as-it-ends" if ended else None)

@@ -277,7 +277,8 @@ class PreemptionEnds(ModelChecker):
         reason = dig(condition(change.object, "Preempted"), "reason")
         lines.append(change.line(f"preempted ({reason}) for {preemptor.subject}"))
         if len(lines) > _MOST_PREEMPTIONS and self.first(preemptor):
-            sharing = " under fair sharing" if victims.fair_sharing(state) else ""
+            nested = " in a tree of cohorts" if len(state.cohorts_above(state.destination(preemptor))) > 1 else ""
+            sharing = " under fair sharing" if victims.fair_sharing(state) else nested
             yield self.violation(
                 f"{named(preemptor)} preempted {change.subject} {len(lines)} times{sharing}, with no new cause:", *lines
             )

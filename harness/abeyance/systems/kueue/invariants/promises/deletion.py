@@ -74,6 +74,8 @@ class DeletedObjectsGo(Promise):
         if strangers or not all(map(self.managed, owners)):
             self.leave(wl, "the finalizer of a Workload whose owner is not a queued job of a known kind")
             return ""
+        if any(each.kind == "Job" and self.kinds["Job"].result(each.object) for each in owners):
+            return "it has outlasted its Job" if workload.finished(wl.object) else "its Job ended before Kueue knew"
         return "its job can be stopped" if owners else "it has no owner"
 
     def _pod_is_free(self, pod: Change) -> str:
