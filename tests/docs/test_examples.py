@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import tomllib
+from itertools import takewhile
 from unittest.mock import patch
 
 import pytest
@@ -34,7 +35,8 @@ def commands(page):
         if token.type == "code_inline" or token.info in ("sh", "console"):
             for line in token.content.replace("\\\n", "").splitlines():
                 if (token.info != "console" or line.startswith("$ ")) and (found := COMMAND.search(line)):
-                    yield shlex.split(re.split(r" (?:\|\||&&|>) |\)$", found[1])[0], comments=True)
+                    words = shlex.split(found[1].removesuffix(")"), comments=True)
+                    yield list(takewhile(lambda word: word not in ("||", "&&", ">"), words))
 
 
 def check_command(words):
