@@ -19,5 +19,8 @@ rules:
   - {apiGroups: [""], resources: [nodes], verbs: [watch]}
   - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list, watch]}
   - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [list, watch]}
+  - {apiGroups: [apps], resources: [deployments], verbs: [watch]}
+  # Optional. Without it, the scenarios that make a StatefulSet are not run.
+  - {apiGroups: [apps], resources: [statefulsets], verbs: *all}
   # Optional. Events are shown beside a failure.
   - {apiGroups: [""], resources: [events], verbs: [list]}

@@ -77,6 +77,8 @@ class Cluster(Timeline):
                 if error.code == 404 and error.message.startswith("namespaces "):
                     cause = f"{Ref.of(obj)} names the namespace {metadata['namespace']}, which does not exist"
                     raise InputError(f"{cause}; `cluster.apply` makes a manifest's namespaces") from None
+                if error.code == 403 and not error.refusal:
+                    self.session.recorder.require_allowed([obj["kind"]])
                 raise
         self.created.append(Ref.of(stored))
         self.session.recording.adopt(stored["metadata"]["uid"])

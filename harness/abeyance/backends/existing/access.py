@@ -16,8 +16,9 @@ from abeyance.waiting import side_by_side
 
 _ROLE = CLUSTERS / "existing" / "role.yaml"
 _NAMED_RULES = 5
-#: Without these, or the right to watch nodes, those kinds are only not recorded.
-_OPTIONAL = ("priorityclasses", "runtimeclasses", "events")
+#: Without these, or the right to watch the others, those kinds are only not recorded.
+_OPTIONAL = ("priorityclasses", "runtimeclasses", "statefulsets", "events")
+_OPTIONAL_WATCHES = ("nodes", "deployments")
 
 
 def check(settings: Settings) -> None:
@@ -67,7 +68,7 @@ def require_entry(kube: Kube, context: str) -> None:
         for group in rule["apiGroups"]
         for resource in rule["resources"]
         for verb in rule["verbs"]
-        if resource not in _OPTIONAL and (verb, resource) != ("watch", "nodes")
+        if resource not in _OPTIONAL and not (verb == "watch" and resource in _OPTIONAL_WATCHES)
     ]
     cluster = f"the cluster of context {context}"
     try:
