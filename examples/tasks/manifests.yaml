@@ -38,6 +38,20 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tasks-ma
 subjects:
   - {kind: ServiceAccount, name: tasks-manager, namespace: tasks-system}
 ---
+# Kueue's webhook reads the owner of each pod whose kind is an external framework. Without this, no such pod is created.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: tasks-reader}
+rules:
+  - {apiGroups: [example.abeyance.dev], resources: [tasks], verbs: [get, list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: tasks-reader}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tasks-reader}
+subjects:
+  - {kind: ServiceAccount, name: kueue-controller-manager, namespace: kueue-system}
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: tasks-manager, namespace: tasks-system}
