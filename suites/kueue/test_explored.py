@@ -2,17 +2,24 @@
 
 from abeyance import (
     Kueue,
+    Node,
     admitted,
     alone,
     declined,
+    dig,
     environment,
     extended,
+    finished,
     gone,
     has_status,
+    has_workload,
     hold,
     job,
+    kueue_object,
+    nodes,
     pending,
     pod_template,
+    relies_on,
     reserved,
     running,
     satisfies,
@@ -24,6 +31,8 @@ from abeyance import (
 )
 
 pytestmark = extended
+
+RACK = "abeyance.dev/rack"
 
 
 def test_job_of_a_deleted_local_queue_hands_its_quota_on(cluster, kueue):
@@ -148,3 +157,42 @@ def test_job_that_borrows_from_afar_gets_what_it_preempted_for(cluster, kueue):
     large = cluster.create(job(own, cpu="300m", priority=high))
     cluster.eventually(~reserved(victim))
     cluster.never(reserved(victim), until=admitted(large))
+
+
+@relies_on(Kueue, featureGates={"ReclaimablePods": True})
+def test_last_pod_of_a_job_with_spare_parallelism_keeps_its_quota(cluster, kueue):
+    """A job whose parallelism is above its completions gives back the quota of just the pods that have succeeded."""
+    queue = kueue.queue(cpu="200m")
+    work = cluster.create(job(queue, pods=3, spec={"completions": 2}))
+    cluster.eventually(running(work, 2))
+    work.succeed(1)
+    cluster.eventually(has_workload(work, "with pods given back", lambda obj: dig(obj, "status", "reclaimablePods")))
+
+    large = cluster.create(job(queue, cpu="200m"))
+    cluster.never(reserved(large), until=declined(large))
+
+
+@nodes(Node(name="a", labels={RACK: "a"}), Node(name="b", count=2, labels={RACK: "b"}))
+def test_selector_counts_under_a_topology_of_racks(cluster, kueue):
+    """A job that selects the roomier rack runs there, although the topology's lowest level is not the node."""
+    topology = cluster.create(kueue_object("Topology", levels=[{"nodeLabel": RACK}]))
+    queue = kueue.queue({kueue.flavor(nodeLabels=cluster.nodes.selector, topologyName=topology): {"cpu": 1}})
+    template = pod_template(annotations={"kueue.x-k8s.io/podset-required-topology": RACK}, nodeSelector={RACK: "b"})
+    work = cluster.create(job(queue, template=template))
+    cluster.eventually(running(work, on=cluster.nodes.names["b"]), within=timeouts.PROMPT)
+
+
+@environment(Kueue(featureGates={"ElasticJobsViaWorkloadSlices": True}))
+def test_job_runs_on_when_its_waiting_slice_is_deleted(cluster, kueue):
+    """An elastic job does not stay stopped on its quota, after the slice that waited for its growth is deleted."""
+    elastic = {"kueue.x-k8s.io/elastic-job": "true"}
+    work = cluster.create(job(kueue.queue(cpu="100m"), annotations=elastic, spec={"completions": 10}))
+    cluster.eventually(running(work))
+    first = work.workload()
+    work.patch({"spec": {"parallelism": 2}})
+    cluster.eventually(has_workload(work, "for 2 pods", lambda obj: dig(obj, "spec", "podSets", 0, "count") == 2))
+
+    (waiting := work.workload()).delete()
+    cluster.eventually(gone(waiting))
+    cluster.never(running(work, 2), until=sentinel())
+    cluster.eventually(running(work) | ~reserved(first) | finished(first), within=timeouts.PROMPT)

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import pytest
 from invariants.story import pod_spec
-from invariants.test_modelled import TAINT, Setup
+from invariants.test_modelled import HOST, TAINT, Setup
 
 from abeyance.judge.defects import defect_anywhere
 from abeyance.systems.kueue.invariants.progress import WhatFitsIsAdmitted
 from abeyance.systems.kueue.invariants.promises.deletion import DeletedObjectsGo
+from abeyance.systems.kueue.invariants.promises.fit import RequestsFitReservation
 from abeyance.systems.kueue.invariants.promises.loops import NoWriteLoop
 from abeyance.systems.kueue.invariants.promises.starting import AdmittedWorkStarts
 from abeyance.systems.kueue.invariants.suspension import SuspendedStartsNoPod
@@ -151,3 +152,39 @@ def test_workload_that_is_deleted_as_its_job_ends(ended):
     s.objects["wl"]["metadata"] |= {"finalizers": ["kueue.x-k8s.io/resource-in-use"], "deletionTimestamp": "now"}
     s.edit("wl")
     assert excuse(s, DeletedObjectsGo) == ("kueue-deleted-as-it-ends" if ended else None)
+
+
+@pytest.mark.parametrize("other", ["waits", "has finished"])
+def test_elastic_job_that_stays_suspended_beside_another_slice(other):
+    s, elastic = Setup(), {"kueue.x-k8s.io/elastic-job": "true"}
+    s.job(suspend=True, annotations=elastic)
+    s.workload("wl", owner="job", annotations=elastic)
+    s.reserve("wl")
+    s.workload("other", owner="job", annotations=elastic)
+    if other == "has finished":
+        s.status("other", Finished=True)
+    assert excuse(s, AdmittedWorkStarts) == ("kueue-waiting-slice" if other == "waits" else None)
+
+
+@pytest.mark.parametrize(("parallelism", "defect"), [(3, "kueue-spare-parallelism"), (2, None)])
+def test_quota_that_is_given_back_under_a_running_pod(parallelism, defect):
+    s = Setup()
+    s.start(size=2)
+    s.edit("job", parallelism=parallelism, completions=2)
+    s.pod()
+    s.status("wl", reclaimablePods=[{"name": "main", "count": 2}])
+    assert excuse(s, RequestsFitReservation) == defect
+
+
+@pytest.mark.parametrize(
+    ("level", "selected", "defect"), [("rack", "b", "kueue-14191"), ("rack", "a", None), (HOST, "b", None)]
+)
+def test_pod_that_stays_gated_with_a_selector_of_its_own(level, selected, defect):
+    s = Setup()
+    s.job(suspend=False)
+    s.workload("wl", owner="job")
+    s.place("wl", "1", a=1)
+    s.objects["wl"]["status"]["admission"]["podSetAssignments"][0]["topologyAssignment"]["levels"] = [level]
+    s.status("wl")
+    s.pod(schedulingGates=[{"name": "kueue.x-k8s.io/topology"}], nodeSelector={level: selected})
+    assert excuse(s, AdmittedWorkStarts) == defect

@@ -64,6 +64,7 @@ class RequestsFitReservation(Promise):
             if amount > (room := held.get(name, Fraction(0))):
                 holding = f"holds {name}={format_quantity(room)}"
                 remark = max(by_pod_limit(each["template"]["spec"]) for each in wl.object["spec"]["podSets"])
+                remark = remark or self._of_its_parallelism(wl)
                 return self.violation(
                     f"{named(wl)} {holding}, yet its pods request {format_quantity(amount)}{remark}:",
                     wl.line(holding),
@@ -74,6 +75,12 @@ class RequestsFitReservation(Promise):
                     ),
                 )
         return None
+
+    def _of_its_parallelism(self, wl: Change) -> str:
+        specs = [each.object["spec"] for each in self.jobs_of(wl) if each.kind == "Job"]
+        over = any(each.get("parallelism", 1) > each.get("completions", math.inf) for each in specs)
+        given_back = dig(wl.object, "status", "reclaimablePods")
+        return ", and it gave pods back while its parallelism is above its completions" if over and given_back else ""
 
     def _rules(self, wl: Change) -> Obj:
         return dict(dig(self.config(wl.cluster), "resources", default={}))

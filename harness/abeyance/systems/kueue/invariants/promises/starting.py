@@ -14,6 +14,7 @@ from abeyance.systems.kueue.invariants.jobs import (
     mark,
     terminating,
 )
+from abeyance.systems.kueue.invariants.model.placements import HOSTNAME, placements
 from abeyance.systems.kueue.invariants.promises.promise import (
     Promise,
     assignment_for,
@@ -148,7 +149,10 @@ class AdmittedWorkStarts(Promise):
             fault = "stayed suspended" if self.suspended(subject) else self._wrong_size(subject, wl)
         if not fault:
             return None
-        return self.violation(f"{named(subject)} was admitted, yet {fault}:", wl.line("admitted"), subject.line(fault))
+        others = (each.object for each in self.workloads(subject) if elastic(wl) and each.uid != wl.uid)
+        waiting = any(not workload.finished(each) and not workload.admitted(each) for each in others)
+        summary = f"{named(subject)} was admitted, yet {fault}{' while another slice waits' * waiting}:"
+        return self.violation(summary, wl.line("admitted"), subject.line(fault))
 
     def _wrong_size(self, job: Change, wl: Change) -> str:
         for name, (size, _) in () if elastic(job) or self.scaled_to_zero(wl) else self.pod_sets(job).items():
@@ -178,7 +182,7 @@ class AdmittedWorkStarts(Promise):
                 if held and out < room:
                     return self.violation(
                         f"{named(wl)} was admitted with room for {room} pods, yet only {out} lost the gate {gate}"
-                        f"{self._of_its_chain(wl)}:",
+                        f"{self._of_its_chain(wl) or _of_its_selector(wl, held[0])}:",
                         wl.line("admitted"),
                         *(each.line("stayed gated") for each in held[:3]),
                     )
@@ -196,3 +200,12 @@ class AdmittedWorkStarts(Promise):
             yield _TOPOLOGY_GATE, places
         if elastic(wl):
             yield _ELASTIC_GATE, workload.pods_held(wl.object, assignment)
+
+
+def _of_its_selector(wl: Change, pod: Change) -> str:
+    selector = dig(pod.object, "spec", "nodeSelector", default={})
+    for place in placements(wl.object):
+        labels = dict(zip(place.domain.levels, place.domain.values, strict=True))
+        if HOSTNAME not in labels and any(selector.get(key, value) != value for key, value in labels.items()):
+            return ", and their selector rules out a domain of theirs that names no host"
+    return ""
