@@ -121,6 +121,6 @@ def test_job_grows_onto_free_nodes_of_a_topology(cluster, kueue):
     resize(work, 3)
     lost = has_pod(work, "that has failed", lambda obj: dig(obj, "status", "phase") == "Failed")
     cluster.eventually(lost | running(work, 3))
-    cluster.never(lost | ~running(eldest), until=running(work, 3))
+    cluster.never(lost | ~running(eldest), until=sentinel())
     resize(work, 4)
     cluster.never(evicted(work) | ~running(work, 3), until=pending(work, "topology"))
