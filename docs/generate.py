@@ -128,7 +128,7 @@ def bug_count() -> str:
     return wrap(
         f"Abeyance reproduces [{counts.total()} upstream bugs](docs/reference/track-record.md): "
         f"{counts['kueue']} in Kueue and its tools, {counts['trustyai']} in TrustyAI, {counts['kfp']} in KFP "
-        f"and {counts['lws']} in LeaderWorkerSet.",
+        f"and {counts['lws'] + counts['kuberay']} in LeaderWorkerSet and KubeRay.",
     )
 
 

@@ -64,7 +64,8 @@ def test_ray_cluster_that_gains_a_group_is_queued_again(cluster, kueue):
     first = work.workload()
 
     work.patch([{"op": "add", "path": "/spec/workerGroupSpecs/-", "value": worker_group(pod_template(), "more")}])
-    cluster.eventually(gone(first) & admitted(work, pods=3) & running(work, 3))
+    cluster.eventually(gone(first) & admitted(work, pods=3) & ~suspended(work))
+    cluster.eventually(running(work, 3))
 
 
 def test_head_and_workers_share_a_required_topology(cluster, kueue):
