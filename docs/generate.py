@@ -58,7 +58,7 @@ WITH_MEMBERS = {"Cluster", "Handle", "KueueAdmin", "Fleet", "Worker", "TrustyAIA
 #: Their methods that only the package calls.
 INTERNAL = {"now", "state_at", "changes", "disturbed", "acting", "within"}
 #: The systems under test, each with the release that a bug's command names if the bug was seen on it.
-USUAL = {"kueue": "v0.17.8", "trustyai": "v1.32.0", "kfp": "2.17.0", "lws": "v0.8.0"}
+USUAL = {"kueue": "v0.17.8", "trustyai": "v1.32.0", "kfp": "2.17.0", "lws": "v0.8.0", "kuberay": "v1.6.2"}
 
 
 FIELDS = Settings.whole().model_fields
