@@ -7,6 +7,7 @@ from invariants.story import pod_spec
 from invariants.test_modelled import HOST, TAINT, Setup
 
 from abeyance.judge.defects import defect_anywhere
+from abeyance.systems.kueue.invariants.lifecycle import FinishedStaysFinished
 from abeyance.systems.kueue.invariants.progress import WhatFitsIsAdmitted
 from abeyance.systems.kueue.invariants.promises.deletion import DeletedObjectsGo
 from abeyance.systems.kueue.invariants.promises.fit import RequestsFitReservation
@@ -188,3 +189,15 @@ def test_pod_that_stays_gated_with_a_selector_of_its_own(level, selected, defect
     s.status("wl")
     s.pod(schedulingGates=[{"name": "kueue.x-k8s.io/topology"}], nodeSelector={level: selected})
     assert excuse(s, AdmittedWorkStarts) == defect
+
+
+@pytest.mark.parametrize(
+    ("reason", "defect"), [("OwnerNotFound", "kueue-unfinished"), ("OutOfSync", "kueue-unfinished"), ("Failed", None)]
+)
+def test_finished_workload_that_is_given_quota(reason, defect):
+    s = Setup()
+    s.queue()
+    s.workload("wl")
+    s.status("wl", Finished={"reason": reason})
+    s.reserve("wl", Finished=False)
+    assert excuse(s, FinishedStaysFinished) == defect

@@ -74,5 +74,6 @@ def _by_scheduler(before: Change, wl: Change) -> str:
         return ""
     if not workload.reserved(wl.object):
         return ", and waits for quota as it did before"
-    orphan = dig(condition(before.object, "Finished"), "reason") == "OwnerNotFound"
-    return ", and was given quota after its owner had gone" if orphan else ""
+    why = {"OwnerNotFound": "its owner had gone", "OutOfSync": "its job had changed"}
+    after = why.get(dig(condition(before.object, "Finished"), "reason"))
+    return f", and was given quota after {after}" if after else ""
