@@ -196,3 +196,14 @@ def test_job_runs_on_when_its_waiting_slice_is_deleted(cluster, kueue):
     cluster.eventually(gone(waiting))
     cluster.never(running(work, 2), until=sentinel())
     cluster.eventually(running(work) | ~reserved(first) | finished(first), within=timeouts.PROMPT)
+
+
+def test_job_that_gains_a_priority_while_it_holds_quota_starts(cluster, kueue):
+    """A job that is given its first priority class while it awaits a check starts once the check is ready."""
+    check = kueue.check()
+    work = cluster.create(job(kueue.queue(cpu="100m", checks=[check])))
+    cluster.eventually(reserved(work))
+    work.patch({"metadata": {"labels": {"kueue.x-k8s.io/priority-class": kueue.priority(100).name}}})
+
+    kueue.answer(check, work, "Ready")
+    cluster.eventually(running(work), within=timeouts.PROMPT)

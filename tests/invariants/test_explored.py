@@ -201,3 +201,14 @@ def test_finished_workload_that_is_given_quota(reason, defect):
     s.status("wl", Finished={"reason": reason})
     s.reserve("wl", Finished=False)
     assert excuse(s, FinishedStaysFinished) == defect
+
+
+@pytest.mark.parametrize("followed", [True, False])
+def test_job_that_stays_suspended_with_a_priority_class(followed):
+    s = Setup()
+    s.job(labels={"kueue.x-k8s.io/queue-name": "to-q", "kueue.x-k8s.io/priority-class": "high"})
+    s.workload("wl", owner="job")
+    if followed:
+        s.edit("wl", priorityClassRef={"name": "high"})
+    s.reserve("wl")
+    assert excuse(s, AdmittedWorkStarts) == (None if followed else "kueue-13780")

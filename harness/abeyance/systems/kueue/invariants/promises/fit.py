@@ -64,7 +64,7 @@ class RequestsFitReservation(Promise):
             if amount > (room := held.get(name, Fraction(0))):
                 holding = f"holds {name}={format_quantity(room)}"
                 remark = max(by_pod_limit(each["template"]["spec"]) for each in wl.object["spec"]["podSets"])
-                remark = remark or self._of_its_parallelism(wl)
+                remark += self._of_its_parallelism(wl)
                 return self.violation(
                     f"{named(wl)} {holding}, yet its pods request {format_quantity(amount)}{remark}:",
                     wl.line(holding),
