@@ -58,7 +58,14 @@ WITH_MEMBERS = {"Cluster", "Handle", "KueueAdmin", "Fleet", "Worker", "TrustyAIA
 #: Their methods that only the package calls.
 INTERNAL = {"now", "state_at", "changes", "disturbed", "acting", "within"}
 #: The systems under test, each with the release that a bug's command names if the bug was seen on it.
-USUAL = {"kueue": "v0.17.8", "trustyai": "v1.32.0", "kfp": "2.17.0", "lws": "v0.8.0", "kuberay": "v1.6.2"}
+USUAL = {
+    "kueue": "v0.17.8",
+    "trustyai": "v1.32.0",
+    "kfp": "2.17.0",
+    "lws": "v0.8.0",
+    "kuberay": "v1.6.2",
+    "trainer": "v2.2.0",
+}
 
 
 FIELDS = Settings.whole().model_fields
@@ -128,7 +135,7 @@ def bug_count() -> str:
     return wrap(
         f"Abeyance reproduces [{counts.total()} upstream bugs](docs/reference/track-record.md): "
         f"{counts['kueue']} in Kueue and its tools, {counts['trustyai']} in TrustyAI, {counts['kfp']} in KFP "
-        f"and {counts['lws'] + counts['kuberay']} in LeaderWorkerSet and KubeRay.",
+        f"and {counts['lws'] + counts['kuberay'] + counts['trainer']} in the operators of other jobs.",
     )
 
 

@@ -5,6 +5,7 @@ A process that waits keeps the file closed between its attempts, so whoever has 
 
 import fcntl
 import math
+import os
 import shlex
 import sys
 import time
@@ -72,8 +73,13 @@ def holders(*locks: Path) -> str:
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
             if any(each.path in files for each in process.open_files()):
-                # An xdist worker's own command says nothing of the run.
-                run = process.parent() if process.cmdline()[1:3] == ["-u", "-c"] else None
-                command = scrub(shlex.join((run or process).cmdline()))
-                found.append(f"process {process.pid} ({'a worker of ' if run else ''}{command!r})")
+                found.append(f"process {process.pid} ({_described(process)})")
     return ", ".join(found) or "a process that cannot be seen from here"
+
+
+def _described(process: psutil.Process) -> str:
+    """A worker is a fork of its run, or has a command of xdist's that says nothing of the run."""
+    words, run = process.cmdline(), process.parent()
+    if not run or (words[1:3] != ["-u", "-c"] and words != run.cmdline()):
+        return repr(scrub(shlex.join(words)))
+    return "another worker of this run" if run.pid == os.getppid() else f"a worker of {_described(run)}"

@@ -18,6 +18,7 @@ from abeyance import (
     job,
     mirrors,
     nodes,
+    nudge,
     offered,
     on_multikueue,
     pending,
@@ -49,6 +50,9 @@ def test_failure_on_a_worker_reaches_the_manager(cluster, multikueue, build):
     work, copy = multikueue.run(build(multikueue.queue()))
 
     copy.fail()
+    if copy.job_kind.polls:
+        copy.cluster.eventually(~running(copy))
+        nudge(copy)
     cluster.eventually(failed(work) & finished(work, "Failed"))
     copy.cluster.eventually(gone(copy))
 

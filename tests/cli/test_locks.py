@@ -42,3 +42,28 @@ def test_shared_holders_keep_out_only_an_exclusive_one(tmp_path):
         assert [try_lock(tmp_path / "lock", held, shared=each) for each in (True, True, False)] == [True, True, False]
     with ExitStack() as held:
         assert try_lock(tmp_path / "lock", held)
+
+
+FORKED = """
+import os, sys
+from contextlib import ExitStack
+from pathlib import Path
+from abeyance.locks import holders, try_lock
+
+lock, (held, tell), (done, finish) = Path(sys.argv[1]), os.pipe(), os.pipe()
+if not os.fork():
+    try_lock(lock, stack := ExitStack())
+    os.write(tell, b".")
+    os.read(done, 1)
+elif not os.fork():
+    os.read(held, 1)
+    print(holders(lock), flush=True)
+    os.write(finish, b".")
+else:
+    os.wait(), os.wait()
+"""
+
+
+def test_a_run_does_not_seem_to_wait_for_itself(tmp_path):
+    ran = subprocess.run([sys.executable, "-c", FORKED, tmp_path / "lock"], capture_output=True, text=True, timeout=60)
+    assert ran.stdout.endswith("(another worker of this run)\n"), ran

@@ -47,6 +47,7 @@ def told(suffix, *steps):
         "resume": lambda: story.edit("job", suspend=False),
         "evict": lambda: story.status(name, Evicted=True),
         "queue": story.queue,
+        "end": lambda: story.note("teardown"),
         "shake": lambda: story.note("fault", id="1", shake="wait 1"),
     }
     for step in steps:
@@ -63,6 +64,8 @@ PASSING = [told("3fa2c", "queue", "admit", "resume"), told("77b01", "admit", "re
         (["queue", "evict"], "Evicted=True", "QuotaReserved=True, Admitted=True"),
         (["admit", "queue", "resume", "evict"], "Evicted=True", None),
         (["queue", "admit"], None, "suspend=false"),
+        (["queue", "admit", "end", "evict"], None, "suspend=false"),
+        (["queue", "admit", "resume", "end", "evict"], "Evicted=True", None),
         (["queue", "resume", "admit"], "suspend=false", "QuotaReserved=True, Admitted=True"),
     ],
 )

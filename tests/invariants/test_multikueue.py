@@ -215,7 +215,15 @@ def test_dispatch_is_early_only_if_a_survey_came_between(unarrived, broken):
 
 
 @pytest.mark.parametrize(
-    ("final", "broken"), [(DONE, False), ({**DONE, "ready": 0}, False), ({}, True), ({**DONE, "succeeded": 2}, True)]
+    ("final", "broken"),
+    [
+        (DONE, False),
+        ({**DONE, "ready": 0}, False),
+        ({**DONE, "cluster": {"desiredGPU": "0", "head": {}}}, False),
+        ({**DONE, "cluster": {"desiredGPU": "1"}}, True),
+        ({}, True),
+        ({**DONE, "succeeded": 2}, True),
+    ],
 )
 def test_final_status(final, broken):
     fleet = Fleet()

@@ -30,6 +30,8 @@ class Standing:
     finished: bool = False
     scenarios: str = ""
     reasons: list[str] = field(default_factory=list)
+    #: The versions of Kubernetes that it ran on.
+    kubernetes: str = ""
 
 
 class CellFolder:
@@ -56,7 +58,9 @@ class CellFolder:
             status, word = 0, "conforms"
         else:
             status, word = 3, "incomplete"
-        return Standing(status, word, sound, tally(each.verdict for each in results), doubts + reasons)
+        versions = {cluster["kubernetes"].removeprefix("v") for each in results for cluster in each.clusters.values()}
+        scenarios = tally(each.verdict for each in results)
+        return Standing(status, word, sound, scenarios, doubts + reasons, ", ".join(sorted(versions)))
 
     def begin(self) -> None:
         """Make way for a run. What an unfinished one found broken is kept: running again never turns it green."""

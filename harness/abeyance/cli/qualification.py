@@ -83,7 +83,7 @@ def _count(standings: Sequence[Standing]) -> str:
 
 
 def _row(cell: Cell, standing: Standing) -> tuple[str, ...]:
-    where = cell.sources or "default", cell.kubernetes or "default", cell.settings.backend
+    where = cell.sources or "default", cell.kubernetes or standing.kubernetes or "default", cell.settings.backend
     return cell.suite, cell.profile, *where, standing.word, standing.scenarios
 
 

@@ -54,7 +54,12 @@ def steady(text: str) -> str:
 
 def departure(failing: History, passing: Sequence[History]) -> Departure | None:
     """None if nothing that `describe` shows sets the failing history apart."""
-    ours, theirs = _events(failing), [_events(each) for each in passing]
+    # Teardown removes whatever a failing round has left, which is no cause of its failure.
+    return _departure(failing, passing, teardown=False) or _departure(failing, passing, teardown=True)
+
+
+def _departure(failing: History, passing: Sequence[History], *, teardown: bool) -> Departure | None:
+    ours, theirs = _events(failing, teardown), [_events(each, teardown) for each in passing]
     if not theirs:
         return None
     counts = Counter(key for each in theirs for key in each)
@@ -94,11 +99,13 @@ def departure(failing: History, passing: Sequence[History]) -> Departure | None:
     return None
 
 
-def _events(history: History) -> _Events:
+def _events(history: History, teardown: bool) -> _Events:
     world, events = World(), _Events()
     subjects: dict[tuple[str, str], tuple[str, str, str, int]] = {}
     seen: Counter[object] = Counter()
     for change in history.records:
+        if isinstance(change, Note) and change.what == "teardown" and not teardown:
+            break
         if not isinstance(change, Change):
             continue
         if (change.cluster, change.uid) not in subjects:

@@ -43,7 +43,7 @@ class JobKind(ABC):
     workload_per_pod: ClassVar[bool] = False
     #: The label by which each of its pods names it, if kinds that are not recorded may stand between the two.
     pod_label: ClassVar[str] = ""
-    #: Whether its operator looks for failed pods only now and then. `jobs` then wakes it, and does not wait.
+    #: Whether its operator looks for failed pods only now and then. Scenarios then wake it, and do not wait.
     polls: ClassVar[bool] = False
     #: The names of the components that it needs, besides the one that records it.
     also_needs: ClassVar[tuple[str, ...]] = ()

@@ -25,4 +25,10 @@ def chosen_worker(workload: Obj | None) -> str:
 
 def status_of(job: Obj) -> Obj:
     """Its status, to compare with a copy's. A manager patches in differences, so a zero may be there or absent."""
-    return {key: value for key, value in dig(job, "status", default={}).items() if value}
+    return _without_zeros(dig(job, "status", default={}))
+
+
+def _without_zeros(fields: Obj) -> Obj:
+    """Those of quantities too, which are text."""
+    inner = {key: _without_zeros(value) if isinstance(value, dict) else value for key, value in fields.items()}
+    return {key: value for key, value in inner.items() if value and value != "0"}
