@@ -227,3 +227,8 @@ def test_matrix_multiplies_out(encoding):
 def test_bad_matrix_is_named(text, message):
     with pytest.raises(InputError, match=f"m.yaml(, line .)?: .*{message}"):
         cells(text)
+
+
+def test_table_names_the_kubernetes_that_ran_where_the_matrix_does_not(qualify):
+    assert qualify({"kubernetes": "v1.34.3"}, matrix="use: [{kueue: v0.17.0}]\n")[0] == 0
+    assert "| `1.34.3` |" in Path("out/qualification.md").read_text()
