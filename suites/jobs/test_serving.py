@@ -105,6 +105,9 @@ def test_stateful_set_scales_only_to_zero_and_back(cluster, kueue):
             scale(server, replicas)
     with cluster.refuses("requests.*immutable"):
         server.patch({"spec": {"template": {"spec": {"containers": pod_template(cpu="1")["spec"]["containers"]}}}})
+    second = dig(server.read(), "spec", "template", "spec", "containers", 0) | {"name": "second"}
+    with cluster.refuses("containers.*immutable"):
+        server.patch([{"op": "add", "path": "/spec/template/spec/containers/-", "value": second}])
 
     scale(server, 0)
     other = cluster.create(job(queue))

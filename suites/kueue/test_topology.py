@@ -1,6 +1,20 @@
 """Topology-aware scheduling, on racks of nodes that have one GPU each."""
 
-from abeyance import GPU, Node, declined, extended, job, kueue_object, nodes, pod_template, reserved, running
+from abeyance import (
+    GPU,
+    Node,
+    declined,
+    extended,
+    gate,
+    job,
+    kueue_object,
+    nodes,
+    pending,
+    pod_template,
+    reserved,
+    running,
+    sentinel,
+)
 
 pytestmark = extended
 
@@ -51,3 +65,20 @@ def test_topology_holds_a_job_until_a_node_is_free(cluster, kueue):
 
     first.succeed()
     cluster.eventually(running(second))
+
+
+@gate
+@nodes(rack("only", 1))
+def test_queues_that_wake_together_do_not_share_a_node(cluster, kueue):
+    """When a node comes free, it goes to one of the two ClusterQueues that wait for it, and not to both."""
+    topology = cluster.create(kueue_object("Topology", levels=[{"nodeLabel": "kubernetes.io/hostname"}]))
+    flavor, cohort = kueue.flavor(nodeLabels=cluster.nodes.selector, topologyName=topology), kueue.cohort()
+    queues = [kueue.queue({flavor: {"cpu": 1, GPU: 8}}, cohort=cohort) for _ in range(2)]
+    holder = cluster.create(job(queues[0], gpus=1))
+    cluster.eventually(running(holder))
+    one, other = (cluster.create(job(each, gpus=1)) for each in queues)
+    cluster.eventually(pending(one, "topology") & pending(other, "topology"))
+
+    holder.succeed()
+    cluster.eventually(reserved(one) | reserved(other))
+    cluster.never(reserved(one) & reserved(other), until=sentinel())
