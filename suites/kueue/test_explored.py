@@ -133,6 +133,7 @@ def test_head_of_a_strict_queue_waits_quietly(cluster, kueue):
 
 def test_workload_that_is_deleted_as_its_job_ends_goes(cluster, kueue):
     """A Workload goes if it is deleted between its Job's end and Kueue's record of that."""
+    cluster.needs_to_create("validatingadmissionpolicies.admissionregistration.k8s.io")
     work = cluster.create(job(kueue.queue(cpu="100m")))
     cluster.eventually(running(work))
     doomed = work.workload()

@@ -354,8 +354,9 @@ def test_pod_sets_on_nodes_with_few_pod_slots(play):
     play.rest()
 
 
-def test_completions_and_pod_priorities_in_one_queue(play):
+def test_completions_and_pod_priorities_in_one_queue(cluster, play):
     """The invariants hold throughout program 50 of seed 7."""
+    cluster.needs_to_create("priorityclasses.scheduling.k8s.io")
     play.create("""
         apiVersion: kueue.x-k8s.io/v1beta2
         kind: ResourceFlavor

@@ -58,6 +58,7 @@ def test_preempted_group_gets_no_quota_until_it_has_pods_again(cluster, kueue):
 @gate
 def test_stateful_set_scaled_to_zero_frees_its_quota(cluster, kueue):
     """A StatefulSet with no replicas holds no quota, although a finalizer keeps its ended pod for a while."""
+    cluster.needs_to_create("statefulsets.apps")
     queue = kueue.queue(cpu="100m")
     server = cluster.create(stateful_set({QUEUE: queue.name}, {}, finalizers=["abeyance.dev/linger"]))
     member = running_member(cluster, server)
@@ -70,6 +71,7 @@ def test_stateful_set_scaled_to_zero_frees_its_quota(cluster, kueue):
 
 def test_evicted_pod_of_a_serving_group_makes_way(cluster, kueue):
     """An evicted pod of a serving group goes once it has ended, so that its StatefulSet can replace it."""
+    cluster.needs_to_create("statefulsets.apps")
     labels = {QUEUE: kueue.queue(cpu="100m").name, "kueue.x-k8s.io/pod-group-name": "servers"}
     annotations = {"kueue.x-k8s.io/pod-group-total-count": "1", "kueue.x-k8s.io/pod-group-serving": "true"}
     server = cluster.create(stateful_set({}, labels, annotations=annotations))

@@ -1,10 +1,12 @@
 """A session, its recorder and its pool, on the stand-in backend."""
 
+from contextlib import nullcontext
+
 import pytest
 from scenario.stand_in_backend import ENVIRONMENT, StandInBackend, dependent
 
 from abeyance import has_pod, has_status, job
-from abeyance.errors import SetupError
+from abeyance.errors import NotRun, SetupError
 from abeyance.history import Change, read
 from abeyance.scenario.findings import Broken
 
@@ -100,3 +102,13 @@ def test_pool_tries_a_failing_set_up_once(pool, monkeypatch):
         with pytest.raises(SetupError, match="no room"), pool.lease(ENVIRONMENT):
             pass
     assert tries == [1]
+
+
+@pytest.mark.parametrize("allowed", [True, False])
+def test_scenario_is_not_run_without_a_permission_that_it_names(cluster, monkeypatch, allowed):
+    asked = []
+    monkeypatch.setattr(type(cluster.session.lease.backend), "borrowed", True)
+    monkeypatch.setattr(cluster.kube, "may", lambda *rule: asked.append(rule) or allowed, raising=False)
+    with nullcontext() if allowed else pytest.raises(NotRun, match="permission to create priorityclasses"):
+        cluster.needs_to_create("priorityclasses.scheduling.k8s.io")
+    assert asked == [("create", "scheduling.k8s.io", "priorityclasses")]

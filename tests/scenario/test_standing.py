@@ -138,13 +138,6 @@ def test_kind_that_may_not_be_watched_is_not_recorded(begin, monkeypatch):
     with pytest.raises(NotRun, match="Node"):
         session.fence("main", ["Node"])
 
-    def refusing(*_):
-        raise ApiError(403, 'nodes is forbidden: User "tester" cannot create resource "nodes"')
-
-    with monkeypatch.context() as patch, pytest.raises(NotRun, match="Node"):
-        patch.setattr(Api, "create", refusing)
-        session.clusters["main"].create({"apiVersion": "v1", "kind": "Node"})
-
 
 @pytest.mark.parametrize("flag", [["--feature-gates=A=true,B=false"], ["--feature-gates", "A=true, B=false"]])
 def test_gates_are_taken_from_the_flag(flag):

@@ -83,6 +83,13 @@ class Kube:
             return bool(self.request("GET", f"/apis/{group}"))
         return False
 
+    def may(self, verb: str, group: str, resource: str) -> bool:
+        """Whether we are authorized to do that in all namespaces. `resource` may be such as `pods/log`."""
+        name, _, part = resource.partition("/")
+        asked = {"verb": verb, "group": group, "resource": name, "subresource": part}
+        path = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
+        return bool(self.request("POST", path, body={"spec": {"resourceAttributes": asked}})["status"]["allowed"])
+
     def namespaced(self, ref: Ref) -> bool:
         return bool(self._resource(ref)["namespaced"])
 

@@ -88,13 +88,9 @@ class Recorder:
         tally.await_count(self.complete_to(cluster, kinds), present)
         return [each for each in streams if tally.extend(each.position()) < present]
 
-    def require_allowed(self, kinds: Collection[str]) -> None:
-        """Raises NotRun if one of the kinds is not recorded, because the cluster's role forbids it."""
-        if missing := sorted(self._barred.intersection(kinds)):
-            raise NotRun(f"it needs to watch the kind {missing[0]}, which the cluster's role does not allow")
-
     def _of(self, cluster: str, kinds: Collection[str] | None) -> list[Stream]:
-        self.require_allowed(kinds or ())
+        if missing := sorted(self._barred.intersection(kinds or ())):
+            raise NotRun(f"it needs to watch the kind {missing[0]}, which the cluster's role does not allow")
         return [self._streams[cluster][kind] for kind in kinds or self.kinds]
 
     def _all(self) -> list[Stream]:

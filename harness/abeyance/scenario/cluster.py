@@ -77,8 +77,6 @@ class Cluster(Timeline):
                 if error.code == 404 and error.message.startswith("namespaces "):
                     cause = f"{Ref.of(obj)} names the namespace {metadata['namespace']}, which does not exist"
                     raise InputError(f"{cause}; `cluster.apply` makes a manifest's namespaces") from None
-                if error.code == 403 and not error.refusal:
-                    self.session.recorder.require_allowed([obj["kind"]])
                 raise
         self.created.append(Ref.of(stored))
         self.session.recording.adopt(stored["metadata"]["uid"])
@@ -151,6 +149,12 @@ class Cluster(Timeline):
         except NotRun:
             return False
         return True
+
+    def needs_to_create(self, resource: str) -> None:
+        """The scenario is not run unless its account may create this resource, such as `statefulsets.apps`."""
+        name, _, group = resource.partition(".")
+        if self.session.lease.backend.borrowed and not self.kube.may("create", group, name):
+            raise NotRun(f"it needs the permission to create {resource}")
 
     def add_namespace(self, name: str = "", *, labels: dict[str, str] | None = None) -> str:
         """Another namespace whose pods land on the scenario's nodes. Returns its full name."""

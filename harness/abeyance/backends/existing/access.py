@@ -56,11 +56,7 @@ def require_entry(kube: Kube, context: str) -> None:
 
     def lacking(rule: tuple[str, str, str]) -> str | None:
         verb, group, resource = rule
-        name, _, part = resource.partition("/")
-        asked = {"verb": verb, "group": group, "resource": name, "subresource": part}
-        path = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
-        review = kube.request("POST", path, body={"spec": {"resourceAttributes": asked}})
-        return None if review["status"]["allowed"] else f"{verb} {resource}.{group}".rstrip(".")
+        return None if kube.may(*rule) else f"{verb} {resource}.{group}".rstrip(".")
 
     rules = [
         (verb, group, resource)
