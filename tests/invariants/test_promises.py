@@ -102,7 +102,8 @@ def three_pods_with_two_places(s, how):
     s.start(size=3)
     admission = s.objects["wl"]["status"]["admission"]
     admission["podSetAssignments"][0]["topologyAssignment"] = {
-        "slices": [{"domainCount": 1, "podCounts": {"universal": 2}}]
+        "levels": ["rack"],
+        "slices": [{"domainCount": 1, "podCounts": {"universal": 2}, "valuesPerLevel": [{"universal": "a"}]}],
     }
     s.status("wl", admission=admission, unhealthyNodes=[{"name": "node"}] if how == "node-failed" else None)
     for name in "abc":
