@@ -14,7 +14,7 @@ from abeyance.files import parse_yaml
 from abeyance.reporting.conformance import read_conformance
 from abeyance.settings import Settings
 
-REPORT = paths.DATA / "reports" / "trustyai-v1.32.0-kind"
+REPORT = paths.DATA / "tests" / "stored" / "8407cf7" / "baseline"
 
 
 @pytest.mark.parametrize(
