@@ -35,14 +35,20 @@ pytestmark = extended
 RACK = "abeyance.dev/rack"
 
 
-def test_job_of_a_deleted_local_queue_hands_its_quota_on(cluster, kueue):
-    """A waiting job gets the quota of one that ends, although that one's LocalQueue has been deleted."""
+def one_running_and_one_waiting(cluster, kueue):
+    """Two jobs in LocalQueues of their own, with quota for one. Returns the first's LocalQueue, and both."""
     queue = kueue.queue(cpu="100m")
-    doomed = kueue.local_queue(queue.cluster_queue)
-    first = cluster.create(job(doomed))
+    own = kueue.local_queue(queue.cluster_queue)
+    first = cluster.create(job(own))
     cluster.eventually(running(first))
     second = cluster.create(job(queue))
     cluster.never(reserved(second), until=declined(second))
+    return own, first, second
+
+
+def test_job_of_a_deleted_local_queue_hands_its_quota_on(cluster, kueue):
+    """A waiting job gets the quota of one that ends, although that one's LocalQueue has been deleted."""
+    doomed, first, second = one_running_and_one_waiting(cluster, kueue)
     doomed.delete()
     cluster.eventually(gone(doomed))
     cluster.never(reserved(second), until=sentinel())
@@ -53,12 +59,7 @@ def test_job_of_a_deleted_local_queue_hands_its_quota_on(cluster, kueue):
 
 def test_drained_local_queue_hands_its_quota_on(cluster, kueue):
     """A waiting job gets the quota that another LocalQueue gives up when it is drained."""
-    queue = kueue.queue(cpu="100m")
-    drained = kueue.local_queue(queue.cluster_queue)
-    first = cluster.create(job(drained))
-    cluster.eventually(running(first))
-    second = cluster.create(job(queue))
-    cluster.never(reserved(second), until=declined(second))
+    drained, first, second = one_running_and_one_waiting(cluster, kueue)
     cluster.never(reserved(second), until=sentinel())
 
     drained.patch({"spec": {"stopPolicy": "HoldAndDrain"}})

@@ -12,6 +12,7 @@ from abeyance.systems.kueue.kinds import workload
 
 PREBUILT = "kueue.x-k8s.io/prebuilt-workload-name"
 POD_GROUP = "kueue.x-k8s.io/pod-group-name"
+PRIORITY_CLASS = "kueue.x-k8s.io/priority-class"
 #: On a pod that Kueue gates for a job above it: the name of that job's integration.
 PARENT = "kueue.x-k8s.io/pod-suspending-parent"
 

@@ -4,10 +4,8 @@ from collections.abc import Iterator
 
 from abeyance.history import Change, Header, Violation, World, dig
 from abeyance.systems.kueue.invariants.checker import DOCS, named
-from abeyance.systems.kueue.invariants.jobs import PREBUILT, JobChecker, mark
+from abeyance.systems.kueue.invariants.jobs import PREBUILT, PRIORITY_CLASS, JobChecker, mark
 from abeyance.systems.kueue.kinds import workload
-
-_LABEL = "kueue.x-k8s.io/priority-class"
 
 
 class PriorityComesFromClass(JobChecker):
@@ -51,7 +49,7 @@ class PriorityComesFromClass(JobChecker):
 
     def _class_of(self, job: Change) -> tuple[str, str] | None:
         """None also where its pod sets disagree: some kinds then have rules of their own."""
-        if name := dig(job.object, "metadata", "labels", _LABEL):
+        if name := dig(job.object, "metadata", "labels", PRIORITY_CLASS):
             return "WorkloadPriorityClass", name
         pod_sets = (self.kinds[job.kind].pod_sets(job.object) or {}).values()
         specs = [job.object["spec"]] if job.kind == "Pod" else [each.spec for each in pod_sets]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from abeyance.history import Change, Header, Violation, World, dig, owner_uids
 from abeyance.judge.job_kind import QUEUE_LABEL
 from abeyance.systems.kueue.invariants.checker import named
-from abeyance.systems.kueue.invariants.jobs import mark, terminating
+from abeyance.systems.kueue.invariants.jobs import PRIORITY_CLASS, mark, terminating
 from abeyance.systems.kueue.invariants.promises.promise import Debtor, Key, in_force, key_of
 from abeyance.systems.kueue.kinds import workload
 from abeyance.systems.trustyai.kinds import GROUP, JOB_MANAGER, LMEvalJob, services_on, state
@@ -46,7 +46,7 @@ class AdmittedEvaluationGetsPod(Debtor):
             return None
         self.count(job)
         workloads = workload.workloads_of(job, self.world)
-        if not workloads and not mark(job, "kueue.x-k8s.io/priority-class"):
+        if not workloads and not mark(job, PRIORITY_CLASS):
             return self.violation(f"{named(job)} was queued, yet got no Workload:", job.line("waits for a Workload"))
         if not (wl := next(filter(in_force, workloads), None)) or _KIND.suspended(job.object):
             return None

@@ -9,6 +9,7 @@ from abeyance.systems.kueue.invariants.jobs import (
     PARENT,
     POD_GROUP,
     PREBUILT,
+    PRIORITY_CLASS,
     elastic,
     grouped_by_parent,
     mark,
@@ -32,7 +33,6 @@ from abeyance.systems.kueue.kinds import workload
 
 _TOPOLOGY_GATE = "kueue.x-k8s.io/topology"
 _ELASTIC_GATE = "kueue.x-k8s.io/elastic-job"
-_PRIORITY_CLASS = "kueue.x-k8s.io/priority-class"
 _MOST_POD_SETS = 8
 _NO_CLASS = "a job names a priority class that the history does not show"
 
@@ -97,7 +97,7 @@ class QueuedJobGetsWorkload(Promise):
         """Without its class there is no Workload, and once the class is there Kueue may still be backing off."""
         specs = [job.object["spec"]] if job.kind == "Pod" else [each.spec for each in self.pod_sets(job).values()]
         classes = [("PriorityClass", each.get("priorityClassName")) for each in specs]
-        classes.append(("WorkloadPriorityClass", mark(job, _PRIORITY_CLASS)))
+        classes.append(("WorkloadPriorityClass", mark(job, PRIORITY_CLASS)))
         present = all(self.world.get(job.cluster, kind, name) for kind, name in classes if name)
         if self.first(job, _NO_CLASS) and present:  # The mark stays on a job that has ever lacked one.
             self.unmark(job, _NO_CLASS)
@@ -154,7 +154,7 @@ class AdmittedWorkStarts(Promise):
         return self.violation(summary, wl.line("admitted"), subject.line(fault))
 
     def _circumstance(self, job: Change, wl: Change) -> str:
-        if mark(job, _PRIORITY_CLASS) and not dig(wl.object, "spec", "priorityClassRef"):
+        if mark(job, PRIORITY_CLASS) and not dig(wl.object, "spec", "priorityClassRef"):
             return " with a priority class that its Workload lacks"
         others = (each.object for each in self.workloads(job) if elastic(wl) and each.uid != wl.uid)
         waiting = any(not workload.finished(each) and not workload.admitted(each) for each in others)
