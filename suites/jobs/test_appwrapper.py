@@ -44,6 +44,7 @@ def test_components_start_and_stop_together(cluster, kueue):
 
     kueue.set_quota(queue, cpu="500m")
     cluster.eventually(admitted(work, pods=5) & running(work, 5))
+    cluster.eventually(work.is_charged_for_its_pods(queue.cluster_queue), within=timeouts.PROMPT)
 
     work.workload().patch({"spec": {"active": False}})
     cluster.eventually(~reserved(work) & ~has_pod(work))
