@@ -20,8 +20,6 @@ from typing import Any, NoReturn
 from execnet import XSpec, gateway_io
 from execnet.gateway_base import ExecModel, Popen2IO, get_execmodel
 
-from abeyance.kube.transport import load_client
-
 
 @contextmanager
 def forked_workers(count: int, modules: Sequence[str]) -> Iterator[None]:
@@ -32,7 +30,6 @@ def forked_workers(count: int, modules: Sequence[str]) -> Iterator[None]:
         return
     for name in modules:
         import_module(name)
-    load_client()
     gc.freeze()  # Or each fork's collector would go through, and so copy, all that is loaded.
     waiting: list[_Fork] = []
     for _ in range(count):

@@ -12,7 +12,32 @@ from abeyance.backends.sweep import clear
 from abeyance.environments.state import spoil
 from abeyance.errors import AbeyanceError
 from abeyance.files import write_private
-from abeyance.kube import Kube
+from abeyance.kube import Kube, Ref
+from abeyance.waiting import side_by_side
+
+#: How many scenarios' namespaces may wait in one process.
+_MOST_EMPTIED = 25
+
+
+class Emptied:
+    """Namespaces whose scenarios are over. Deleting one costs the servers more than most scenarios do, so it waits."""
+
+    def __init__(self) -> None:
+        self._namespaces: dict[Path, list[tuple[Kube, Ref]]] = {}
+
+    def add(self, ticket: Path, namespaces: list[tuple[Kube, Ref]]) -> None:
+        self._namespaces[ticket] = namespaces
+        if len(self._namespaces) > _MOST_EMPTIED:
+            self.delete()
+
+    def delete(self) -> None:
+        side_by_side(self._delete, list(self._namespaces))
+
+    def _delete(self, ticket: Path) -> None:
+        with suppress(AbeyanceError):  # The ticket then stays, and is redeemed.
+            for kube, namespace in self._namespaces.pop(ticket):
+                kube.delete(namespace)
+            ticket.unlink()
 
 
 def leave_ticket(run: Path, backend: Backend, tag: str, *, alone: bool) -> Path:

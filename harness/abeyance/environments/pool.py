@@ -18,12 +18,13 @@ from abeyance.environments.component import redactor
 from abeyance.environments.crashes import CrashedAtStart
 from abeyance.environments.environment import Environment
 from abeyance.environments.failures import Failures
+from abeyance.environments.leftovers import Emptied
 from abeyance.environments.provider import NoClusters, Provider
 from abeyance.environments.state import BackendState, backends_under, remove_backend
 from abeyance.environments.upgrade import BeforeUpgrade
 from abeyance.errors import InputError, NotRun, SetupError
 from abeyance.history import ClusterInfo, ComponentInfo, Obj
-from abeyance.locks import Progress, editing, locked
+from abeyance.locks import Progress, editing, locked, try_lock
 from abeyance.recorder.recorder import Recorder
 from abeyance.recorder.redactor import Redactor
 from abeyance.settings import Settings
@@ -46,6 +47,7 @@ class Lease:
     run: Path
     #: Hides credentials in what is stored.
     redactor: Redactor
+    emptied: Emptied
     #: What an upgrade installs. Empty but for a `BeforeUpgrade`.
     successors: tuple[Package, ...] = ()
 
@@ -74,6 +76,9 @@ class Pool:
         self._packages: dict[Environment, list[Package]] = {}
         self._successors: dict[Environment, tuple[Package, ...]] = {}
         self._recorder: tuple[object, Recorder] | None = None
+        self._emptied = Emptied()
+        #: A shared lock for each provider, by which the last process to use its clusters knows to save their logs.
+        self._interests: dict[str, ExitStack] = {}
 
     @contextmanager
     def lease(self, environment: Environment, *, alone: bool = False, markers: bool = True) -> Iterator[Lease]:
@@ -106,9 +111,8 @@ class Pool:
             kept, successors = backend.folder.parent == kept_folder(), self._successors.get(environment, ())
             hiding = redactor(key=self._key, clusters=backend.folder)
             hiding.show(clusters)  # A worker's kubeconfig, which is hidden, names its cluster.
-            yield Lease(
-                backend, packages, clusters, recorder, alone, kept, provider.spoil, self._run, hiding, successors
-            )
+            spoil, run, emptied = provider.spoil, self._run, self._emptied
+            yield Lease(backend, packages, clusters, recorder, alone, kept, spoil, run, hiding, emptied, successors)
 
     def keep(self, environment: Environment) -> Backend:
         """Provide the environment on clusters that stay, and that later runs use."""
@@ -134,9 +138,12 @@ class Pool:
 
     def close(self) -> None:
         self._stop_recorder()
-        for provider in self._providers.values():
-            with editing(self._run):
-                provider.save_logs()
+        self._emptied.delete()
+        for layout, provider in self._providers.items():
+            with editing(self._run), self._interests[layout] as interest:
+                interest.close()
+                if try_lock(self._run / "interests" / layout, interest):
+                    provider.save_logs()
             provider.backend.disconnect()
 
     @cached_property
@@ -155,6 +162,9 @@ class Pool:
             topology = Topology.load(environment.topology, self._settings.topology)
             backend = backend_named(self._settings.backend)(folder, topology, self._settings, self._artifacts)
             self._providers[environment.layout] = Provider(backend, self._logs)
+            self._interests[environment.layout] = interest = ExitStack()
+            if self._logs:
+                interest.enter_context(locked(self._run / "interests" / environment.layout, name, shared=True))
         return self._providers[environment.layout]
 
     def _enter(self, environment: Environment, provider: Provider, held: ExitStack, alone: bool) -> BackendState:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 Obj = dict[str, Any]
 
@@ -15,6 +15,14 @@ def parse_json(text: str | bytes) -> Any:
         return from_json(text)
     except (ValueError, TypeError):  # It refuses lone surrogates and deep nesting, and its errors say less.
         return json.loads(text)
+
+
+def dump_json(obj: Obj) -> bytes:
+    """Compact, and in a quarter of the time of `json.dumps`."""
+    try:
+        return to_json(obj)
+    except ValueError:  # As above.
+        return json.dumps(obj, separators=(",", ":")).encode()
 
 
 def dig(obj: Any, *path: str | int, default: Any = None) -> Any:
@@ -29,7 +37,10 @@ def dig(obj: Any, *path: str | int, default: Any = None) -> Any:
 
 def condition(obj: Obj | None, type_: str) -> Obj | None:
     """The status condition of that type, if there is one."""
-    conditions: Iterable[Obj] = dig(obj, "status", "conditions", default=())
+    try:  # Not `dig`: judging asks this more often than anything else.
+        conditions: Iterable[Obj] = (obj or {})["status"]["conditions"] or ()
+    except (KeyError, TypeError):
+        return None
     for each in conditions:
         if each["type"] == type_:
             return each

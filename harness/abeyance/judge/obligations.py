@@ -41,6 +41,8 @@ class Obligations:
     def __init__(self, clock: Clock, world: World) -> None:
         self._clock, self._world = clock, world
         self._open: dict[Hashable, Obligation] = {}
+        #: Oldest first.
+        self.open: Collection[Obligation] = self._open.values()
         self._broken: dict[Hashable, Obligation] = {}
         #: When each one that closed had opened, and when it closed.
         self._met: list[tuple[float, float]] = []
@@ -51,11 +53,6 @@ class Obligations:
 
     def __contains__(self, key: Hashable) -> bool:
         return key in self._open
-
-    @property
-    def open(self) -> Collection[Obligation]:
-        """Oldest first."""
-        return self._open.values()
 
     def add(self, key: Hashable, violation: Violation) -> None:
         if key not in self._open:

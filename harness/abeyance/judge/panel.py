@@ -51,7 +51,21 @@ class Panel:
                 self.mistakes[invariant.id] = _blame(invariant.id, error)
 
     def step(self, change: Change, before: Change | None) -> None:
-        self._ask(self._watching[change.kind] + self._watching["*"], lambda each: self._step(each, change, before))
+        """Written out, unlike the other questions: it is asked of some thirty invariants for each change."""
+        t, deleted, mistakes, ended = change.t, change.op == "deleted", self.mistakes, self._ended
+        for checker in self._watching[change.kind] + self._watching["*"]:
+            if checker.id in mistakes or checker.id in ended:
+                continue
+            try:
+                checker.clock.advance(t)
+                checker.remember(change, before)
+                violations = self._due(checker) if checker.suspicions.open else []
+                violations += checker.step(change, before)
+                if deleted:
+                    checker.forget(change)
+                self.violations += violations
+            except Exception as error:
+                mistakes[checker.id] = _blame(checker.id, error)
 
     def notice(self, note: Note) -> None:
         if note.what in ("fault", "healed", "hold", "released"):
@@ -86,14 +100,6 @@ class Panel:
         leaving = [each for each in self.checkers if not (teardown_follows and each.watches_teardown)]
         self._ask(leaving, lambda each: each.end(t))
         self._ended |= {each.id for each in leaving}
-
-    def _step(self, invariant: Invariant, change: Change, before: Change | None) -> list[Violation]:
-        invariant.clock.advance(change.t)
-        invariant.remember(change, before)
-        violations = [*self._due(invariant), *invariant.step(change, before)]
-        if change.op == "deleted":
-            invariant.forget(change)
-        return violations
 
     def _look(self, invariant: Invariant, t: float) -> list[Violation]:
         invariant.at_rest(t)  # What opens dates from the last record.

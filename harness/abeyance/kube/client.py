@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from abeyance import timeouts
 from abeyance.history import Obj
+from abeyance.kube.access import Access
 from abeyance.kube.ref import Ref
 from abeyance.kube.transport import ApiError, Transport, Watch, tolerating
 
@@ -15,8 +16,9 @@ from abeyance.kube.transport import ApiError, Transport, Watch, tolerating
 class Kube:
     """A client of one cluster, safe to share between threads. Every call may raise ApiError or Unreachable."""
 
-    def __init__(self, kubeconfig: Path) -> None:
-        self.transport = Transport(kubeconfig)
+    def __init__(self, way: Path | Access) -> None:
+        """`way` may be a kubeconfig."""
+        self.transport = Transport(way if isinstance(way, Access) else Access.by_kubeconfig(way))
         self._resources: dict[tuple[str, str], Obj] = {}
 
     def request(self, method: str, path: str, **options: Any) -> Obj:

@@ -1,8 +1,7 @@
 """HTTP to one API server.
 
-The `kubernetes` client reads the kubeconfig and refreshes credentials. Its generated API and its watch are left out:
-their signatures differ between its versions, building models costs most of a watcher's CPU, and its watch hides lost
-events.
+The `kubernetes` client's generated API and its watch are left out: their signatures differ between its versions,
+building models costs most of a watcher's CPU, and its watch hides lost events.
 """
 
 import json
@@ -10,17 +9,16 @@ import socket
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
 import urllib3
 
 from abeyance import timeouts
-from abeyance.errors import AbeyanceError, Inconclusive, InputError
+from abeyance.errors import AbeyanceError, Inconclusive
 from abeyance.history import Obj, dig
 from abeyance.history.objects import parse_json
-from abeyance.kube import route
+from abeyance.kube.access import Access
 
 #: After a 429, in seconds.
 _SHORTEST_PAUSE = 1.0
@@ -61,23 +59,9 @@ class Throttled(Unreachable):
         self.retry_after = max(retry_after or 0, _SHORTEST_PAUSE)
 
 
-def load_client() -> tuple[Any, Any]:
-    """Its `client` and `config`. Importing them is deferred, since it takes up to a third of a second."""
-    from kubernetes import client, config
-
-    return client, config
-
-
 class Transport:
-    def __init__(self, kubeconfig: Path) -> None:
-        client, config = load_client()
-        self._configuration = configuration = client.Configuration()
-        try:
-            config.load_kube_config(str(kubeconfig), None, configuration, persist_config=False)
-        except config.ConfigException as error:
-            raise InputError(f"{kubeconfig}: {error}") from None
-        self.server: str = configuration.host.rstrip("/")
-        self._pool = route.connections(configuration, kubeconfig)
+    def __init__(self, access: Access) -> None:
+        self._access, self.server = access, access.server
 
     def open(
         self,
@@ -99,11 +83,11 @@ class Transport:
         deadline = time.monotonic() + min(timeout, timeouts.THROTTLED)
         while True:
             try:
-                response = self._pool.request(
+                response = self._access.connections.request(
                     method,
                     f"{self.server}{path}?{urlencode(query or {})}",
                     body=None if body is None else json.dumps(body),
-                    headers=headers | self._login(),
+                    headers=headers | self._access.login(),
                     timeout=timeout,
                     retries=False,
                     preload_content=not stream,
@@ -128,10 +112,10 @@ class Transport:
         from websocket import WebSocket, WebSocketException
 
         url = f"ws{self.server.removeprefix('http')}{pod_path}/portforward?ports={port}"
-        headers = self._login() | {"Sec-WebSocket-Protocol": "v4.channel.k8s.io"}
+        headers = self._access.login() | {"Sec-WebSocket-Protocol": "v4.channel.k8s.io"}
         websocket = WebSocket()
         try:
-            websocket.connect(url, header=headers, socket=route.dial(self._pool, self.server))
+            websocket.connect(url, header=headers, socket=self._access.dial())
         except (WebSocketException, urllib3.exceptions.HTTPError) as error:
             raise OSError(str(error)) from None
         websocket.settimeout(None)
@@ -139,10 +123,7 @@ class Transport:
         return connection
 
     def close(self) -> None:
-        self._pool.clear()
-
-    def _login(self) -> dict[str, str]:
-        return {each["key"]: each["value"] for each in self._configuration.auth_settings().values() if each["value"]}
+        self._access.connections.clear()
 
 
 class Watch:

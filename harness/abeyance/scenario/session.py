@@ -28,7 +28,7 @@ from abeyance.scenario.rest import Rest
 from abeyance.scenario.shake.dice import Dice
 from abeyance.scenario.shake.shaker import Shaker
 from abeyance.scenario.supervisor import Step, Supervised, Supervisor
-from abeyance.scenario.teardown import tear_down
+from abeyance.scenario.teardown import namespaces_of, tear_down
 from abeyance.waiting import side_by_side
 
 _READS_HIDDEN = "the extension reads a value that histories hide: name its field or annotation in `readable`"
@@ -165,7 +165,7 @@ class Session(Supervisor):
             self.recorder.recording = None
             clean &= keep or self._cleaned(self.held.close)
         if clean and self._ticket:
-            self._ticket.unlink()
+            self._give_back(self._ticket)
 
     def reconsider(self, judgement: Judgement) -> Judgement:
         """The verdict, given what has happened since `conclude` gave `judgement`. The saved history gains it too."""
@@ -173,6 +173,14 @@ class Session(Supervisor):
         late = self.recording.amend()
         self.rest.judge.read(late)
         return self._saved() if late or self._unsaved else judgement
+
+    def _give_back(self, ticket: Path) -> None:
+        # The ticket of one that ran alone would have its clusters rebuilt, if the run were killed meanwhile.
+        if self.lease.alone or self.lease.backend.borrowed:
+            ticket.unlink()
+        else:
+            clusters = self.clusters.values()
+            self.lease.emptied.add(ticket, [(each.kube, ref) for each in clusters for ref in namespaces_of(each)])
 
     def _leave_as_it_is(self) -> None:
         # What is held undoes itself when it is collected, even as Python exits. A frozen session never is.

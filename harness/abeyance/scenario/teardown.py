@@ -48,7 +48,6 @@ class _Remains:
 def tear_down(cluster: Cluster) -> None:
     """Raises Inconclusive, naming the objects that stayed and their finalizers."""
     session = cluster.session
-    namespaces = [ref for ref in cluster.created if ref.kind == "Namespace"]
     used_by = {each.kind: each.used_by for each in session.recorder.watched if each.used_by}
     remains = _Remains(cluster)
     remains.news()
@@ -87,9 +86,13 @@ def tear_down(cluster: Cluster) -> None:
     for ref in (each for each in cluster.created if each.kind == "Node"):
         cluster.kube.delete(ref)
     # Deleting a namespace keeps the controller manager busy for many seconds, so empty ones go with their cluster.
-    if session.lease.kept or session.lease.backend.borrowed:
-        for ref in namespaces:
+    if session.lease.backend.borrowed or (session.lease.kept and session.lease.alone):
+        for ref in namespaces_of(cluster):
             cluster.kube.delete(ref)
+
+
+def namespaces_of(cluster: Cluster) -> list[Ref]:
+    return [ref for ref in cluster.created if ref.kind == "Namespace"]
 
 
 def _release_orphans(cluster: Cluster, live: dict[str, Change]) -> None:

@@ -6,10 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from elftools.common.exceptions import ELFError
-from elftools.elf.elffile import ELFFile
-from elftools.elf.segments import InterpSegment
-
 from abeyance import timeouts
 from abeyance.errors import InputError
 
@@ -42,6 +38,8 @@ class Linkage:
 
 def linkage(program: Path, architecture: str) -> Linkage:
     """Raises InputError unless `program` is for Linux on `architecture` and this machine has all that it loads."""
+    from elftools.common.exceptions import ELFError  # Deferred, as below: only kind needs it.
+
     remedy = f"build it with CGO_ENABLED=0 GOOS=linux GOARCH={architecture}"
     try:
         with program.open("rb") as file:
@@ -60,6 +58,9 @@ def linkage(program: Path, architecture: str) -> Linkage:
 
 def _describe(file: IO[bytes]) -> tuple[str, Path | None]:
     """What it is, and its loader."""
+    from elftools.elf.elffile import ELFFile
+    from elftools.elf.segments import InterpSegment
+
     if (header := file.read(4)) != b"\x7fELF":
         return next((name for magic, name in _NOT_ELF.items() if header.startswith(magic)), "not a program"), None
     elf = ELFFile(file)

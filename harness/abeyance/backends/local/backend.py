@@ -22,7 +22,6 @@ from abeyance.errors import SetupError
 from abeyance.files import write_private
 from abeyance.history import ComponentInfo
 from abeyance.kube import Kube, Ref
-from abeyance.recorder import SCENARIO_USER
 from abeyance.settings import Settings
 from abeyance.waiting import poll, side_by_side
 
@@ -120,7 +119,7 @@ class LocalBackend(Backend):
                 shutil.copyfile(process.log, cluster / f"{process.folder.name}.log")
 
     def _connect(self, cluster: str) -> Kube:
-        return Kube(self._plane(cluster).kubeconfig(SCENARIO_USER))
+        return self._plane(cluster).connect()
 
     def _plane(self, cluster: str) -> ControlPlane:
         return ControlPlane(self.folder / cluster)

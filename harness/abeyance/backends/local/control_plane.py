@@ -1,5 +1,6 @@
 """etcd, the API server, the controller manager, the scheduler and kwok for one cluster."""
 
+import json
 import secrets
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,7 @@ from abeyance.backends.local.process import Process
 from abeyance.files import write_private
 from abeyance.history import Obj
 from abeyance.kube import Kube
+from abeyance.kube.access import Access
 from abeyance.kube.kubeconfig import kubeconfig
 from abeyance.paths import CLUSTERS
 from abeyance.recorder import SCENARIO_USER
@@ -45,6 +47,11 @@ class ControlPlane:
     def credentials(self, token: str) -> Obj:
         return kubeconfig(self.folder.name, self.server, (self.folder / "ca.crt").read_text(), token)
 
+    def connect(self) -> Kube:
+        """As scenarios do."""
+        token = json.loads(self.kubeconfig(SCENARIO_USER).read_text())["users"][0]["user"]["token"]
+        return Kube(Access.by_token(self.server, (self.folder / "ca.crt").read_text(), token))
+
     def problem(self) -> str | None:
         started = (Process(self.folder / name) for name in _SERVERS if (self.folder / name / "pid.json").exists())
         return next(filter(None, map(Process.obituary, started)), None)
@@ -54,7 +61,7 @@ class ControlPlane:
         self._write_credentials()
         self._start_etcd(programs.etcd)
         self._start_api_server(programs.kubernetes / "kube-apiserver")
-        kube = Kube(self.kubeconfig(SCENARIO_USER))
+        kube = self.connect()
         poll(f"the API server of cluster {self.folder.name}", lambda: kube.text("/readyz"), problem=self.problem)
         kube.transport.close()
         self._launch_client(programs.kubernetes / "kube-scheduler", *_CLIENT_FLAGS)

@@ -1,5 +1,6 @@
 """kwok's nodes. They cost nothing, so each scenario gets new ones."""
 
+import datetime
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
@@ -36,9 +37,16 @@ def described(plan: ClusterPlan) -> list[Obj]:
 
 
 def _add(kube: Kube, groups: Sequence[Node], claim: NodeClaim) -> None:
+    """Each comes with what kwok and the controller manager would add, since all watchers pay for each write."""
+    now = datetime.datetime.now(datetime.UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    ready = {"type": "Ready", "status": "True", "reason": "KubeletReady"}
+    status = {"conditions": [ready | {"lastHeartbeatTime": now, "lastTransitionTime": now}]}
+
     def create(node: Obj) -> Ref:
+        metadata = node["metadata"] | {"annotations": {"node.alpha.kubernetes.io/ttl": "0"}}
+        metadata["labels"] = metadata["labels"] | {"beta.kubernetes.io/os": metadata["labels"]["kubernetes.io/os"]}
         try:
-            kube.create(node)
+            kube.create(node | {"metadata": metadata, "status": node["status"] | status})
         except ApiError as error:
             if error.code != 409:  # A kept cluster has its standing nodes already.
                 raise SetupError(f"could not make {Ref.of(node)}: {error.message}") from None

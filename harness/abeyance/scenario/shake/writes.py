@@ -19,7 +19,6 @@ from abeyance.history import Obj
 from abeyance.kube import Ref
 from abeyance.scenario.cluster import Cluster
 from abeyance.scenario.shake.dice import Dice, Jolt
-from abeyance.scenario.shake.webhook import Webhook
 from abeyance.waiting import poll
 
 _PROBE = "abeyance-shake"
@@ -36,6 +35,8 @@ class WriteShaker:
 
     def start(self) -> None:
         """Return once the API server calls the webhook. Raises Inconclusive."""
+        from abeyance.scenario.shake.webhook import Webhook  # Deferred: its certificates are slow to import.
+
         kube, webhook = self._cluster.kube, Webhook(self.review)
         self._held.callback(webhook.stop)
         wanted = _configuration(self._session.tag, self._session.recorder.kinds, webhook.client_config)

@@ -65,6 +65,7 @@ class JobChecker(Checker):
         super().__init__(header, world)
         self.kinds = job_kinds()
         self._pod_labels = {each.pod_label: name for name, each in self.kinds.items() if each.pod_label}
+        self._never_suspended = {name for name, each in self.kinds.items() if not each.suspend_path} - {"Pod"}
         self._had_workload: set[_Key] = set()
         self._withdrawn: dict[_Key, deque[_Withdrawal]] = {}
         self._withdrawals: deque[_Withdrawal] = deque()
@@ -78,7 +79,7 @@ class JobChecker(Checker):
             self._follow(change, before)
         elif change.op == "deleted":
             self._had_workload.discard((change.cluster, change.uid))
-        if self.gates_pods(change):
+        if change.kind in self._never_suspended:
             near = self._gating.setdefault((change.cluster, change.namespace), {})
             if terminating(change):
                 near.pop(change.uid, None)
@@ -96,6 +97,8 @@ class JobChecker(Checker):
 
     def lineage(self, pod: Change) -> list[Change]:
         """The jobs and pods above a pod, nearest first."""
+        if "ownerReferences" not in pod.object["metadata"]:
+            return []
         chain = [pod]
         while (owners := self.owners(chain[-1])) and all(each.uid != owners[0].uid for each in chain):
             chain.append(owners[0])
@@ -119,7 +122,7 @@ class JobChecker(Checker):
 
     def gates_pods(self, job: Change) -> bool:
         """Whether it is a job that is never suspended. Kueue admits and stops its pods, as it does plain ones."""
-        return job.kind != "Pod" and job.kind in self.kinds and not self.kinds[job.kind].suspend_path
+        return job.kind in self._never_suspended
 
     def parent(self, pod: Change) -> Change | None:
         """The queued job for which Kueue groups this pod. It lets go of the pods of one that is being deleted."""

@@ -4,13 +4,13 @@ Apart from times, versions and UIDs, a loop takes an object through the same sta
 anywhere, and anything that a person may have done, starts the count afresh.
 """
 
-import json
 import re
 from collections import OrderedDict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from abeyance.history import Change, Header, Note, Obj, Violation, World, condition, describe, dig, owner_uids
+from abeyance.history.objects import dump_json
 from abeyance.judge.grace import GRACE
 from abeyance.judge.invariant import Invariant
 from abeyance.systems.kueue.invariants.checker import named
@@ -21,9 +21,9 @@ _ROUNDS = 10
 _PROGRAM = re.compile("controller|operator|scheduler")
 # A LocalQueue's `lastUpdate` is kept, since a setting asks for each of those writes. One opening quote scans quickly.
 _PASSING = re.compile(
-    r'"(?:(?:resourceVersion|generation|observedGeneration|uid)":[^,}]+'
-    r'|(?<!"lastUpdate":")\d{4}-\d\d-\d\dT[^"]+"'
-    r"|kube-api-access-\w+)"
+    rb'"(?:(?:resourceVersion|generation|observedGeneration|uid)":[^,}]+'
+    rb'|(?<!"lastUpdate":")\d{4}-\d\d-\d\dT[^"]+"'
+    rb"|kube-api-access-\w+)"
 )
 
 
@@ -72,7 +72,7 @@ class NoWriteLoop(Invariant):
         now = self.clock.now
         while self._states and self.clock.past(next(iter(self._states.values())), _PERIOD):
             self._forget(self._states.popitem(last=False)[0])
-        text = _PASSING.sub("", json.dumps(change.object, separators=(",", ":"), check_circular=False))
+        text = _PASSING.sub(b"", dump_json(change.object))
         state = hash((change.cluster, change.op, text))
         new = self._states.pop(state, None) is None
         self._states[state] = now

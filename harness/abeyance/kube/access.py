@@ -1,10 +1,13 @@
-"""The way to an API server: through which proxy, and trusting whom.
+"""The way to an API server: through which proxy, trusting whom, and as whom.
 
-It is kubectl's way. The `kubernetes` client's own differs from one of its versions to the next.
+The `kubernetes` client reads a kubeconfig and refreshes its credentials. Proxies and trust are kubectl's, since the
+client's own differ from one of its versions to the next.
 """
 
 import socket
 import ssl
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -21,8 +24,49 @@ from abeyance.network.tls import trusting
 _CONNECTIONS = 64
 
 
-def connections(configuration: Any, kubeconfig: Path) -> urllib3.PoolManager:
-    """For the client's `configuration`, which was loaded from that file. Raises InputError."""
+@dataclass(frozen=True)
+class Access:
+    server: str
+    connections: urllib3.PoolManager
+    #: Gives the headers that say who we are.
+    login: Callable[[], dict[str, str]]
+
+    @classmethod
+    def by_token(cls, server: str, ca_pem: str, token: str) -> "Access":
+        """To a server that we started ourselves, on loopback."""
+        connections = urllib3.PoolManager(maxsize=_CONNECTIONS, ssl_context=trusting(ca_pem))
+        return cls(server, connections, {"Authorization": f"Bearer {token}"}.copy)
+
+    @classmethod
+    def by_kubeconfig(cls, kubeconfig: Path) -> "Access":
+        """Raises InputError."""
+        from kubernetes import client, config  # Deferred: it costs as much as two bare runs of pytest.
+
+        configuration = client.Configuration()
+        try:
+            config.load_kube_config(str(kubeconfig), None, configuration, persist_config=False)
+        except config.ConfigException as error:
+            raise InputError(f"{kubeconfig}: {error}") from None
+
+        def login() -> dict[str, str]:
+            return {each["key"]: each["value"] for each in configuration.auth_settings().values() if each["value"]}
+
+        return cls(configuration.host.rstrip("/"), _connections(configuration, kubeconfig), login)
+
+    def dial(self) -> socket.socket:
+        """A connection of the caller's own, made as those for requests are. Raises OSError or urllib3's HTTPError."""
+        pool: Any = self.connections.connection_from_url(self.server)
+        connection = pool._new_conn()
+        connection.timeout = timeouts.REQUEST
+        if pool.proxy:
+            pool._prepare_proxy(connection)
+        if connection.is_closed:
+            connection.connect()
+        opened: socket.socket = connection.sock
+        return opened
+
+
+def _connections(configuration: Any, kubeconfig: Path) -> urllib3.PoolManager:
     options: dict[str, Any] = {"maxsize": _CONNECTIONS}
     if configuration.host.startswith("https"):
         try:
@@ -37,19 +81,6 @@ def connections(configuration: Any, kubeconfig: Path) -> urllib3.PoolManager:
     except ValueError:  # Its text may hold the proxy's password.
         origin = f"{kubeconfig}: proxy-url" if named else "the proxy in HTTPS_PROXY or HTTP_PROXY"
         raise InputError(f"{origin}: expected http://, https:// or socks5://, and then HOST:PORT") from None
-
-
-def dial(manager: urllib3.PoolManager, server: str) -> socket.socket:
-    """A connection of the caller's own, made as those for requests are. Raises OSError or urllib3's HTTPError."""
-    pool: Any = manager.connection_from_url(server)
-    connection = pool._new_conn()
-    connection.timeout = timeouts.REQUEST
-    if pool.proxy:
-        pool._prepare_proxy(connection)
-    if connection.is_closed:
-        connection.connect()
-    opened: socket.socket = connection.sock
-    return opened
 
 
 def _tls(configuration: Any) -> ssl.SSLContext:
