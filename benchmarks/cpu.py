@@ -2,10 +2,13 @@
 
     python benchmarks/cpu.py abeyance run kueue
 
-Processes are sampled, so each loses at most the last quarter of a second of its life. Run `abeyance down` first: the
-servers of kept clusters are not the command's own.
+The total is the kernel's. The shares are sampled, and "brief" is what ended between two samples. Run `abeyance down`
+first: the servers of kept clusters are not the command's own.
 """
 
+import ctypes
+import os
+import resource
 import subprocess
 import sys
 import time
@@ -13,10 +16,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import psutil
 
-_SAMPLE_EVERY = 0.25
+_SAMPLE_EVERY, _WAIT_EVERY = 0.5, 0.02
+_PR_SET_CHILD_SUBREAPER = 36
 
 
 @dataclass(frozen=True)
@@ -27,31 +32,46 @@ class Cost:
     #: Of the command's own process, at its largest, in bytes.
     memory: int
 
+    @property
+    def total(self) -> float:
+        return sum(self.cpu.values())
+
     def __str__(self) -> str:
         largest = sorted(self.cpu.items(), key=lambda each: -each[1])[:7]
         shares = ", ".join(f"{name} {used:.1f}" for name, used in largest)
-        return f"{sum(self.cpu.values()):.1f} s of CPU in {self.seconds:.1f} s: {shares}"
+        return f"{self.total:.1f} s of CPU in {self.seconds:.1f} s: {shares}"
 
 
-def cost(command: Sequence[str], env: Mapping[str, str] | None = None) -> Cost:
-    begun, run = time.monotonic(), subprocess.Popen(command, env=env)
-    first, memory = psutil.Process(run.pid), 0
-    known, used = {first}, {}
-    while run.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            memory = max(memory, first.memory_info().rss)
-            known.update(first.children(recursive=True))  # A server stays known after the worker that started it.
-        known = {each for each in known if each.is_running()}  # The id of one that has ended may be another's by now.
-        for each in known:
-            with suppress(psutil.NoSuchProcess):
-                # A process's name is cut short once it has ended.
-                name = used[each][0] if each in used and each.status() == psutil.STATUS_ZOMBIE else _name(each)
-                used[each] = name, sum(each.cpu_times()[:2])
-        time.sleep(_SAMPLE_EVERY)
-    cpu: dict[str, float] = defaultdict(float)
-    for name, seconds in used.values():
-        cpu[name] += seconds
-    return Cost(run.returncode, time.monotonic() - begun, cpu, memory)
+def cost(command: Sequence[str], **options: Any) -> Cost:
+    """`options` are those of `Popen`. This process must have no other child meanwhile."""
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)  # A server outlives the worker that started it.
+    before, begun, run = _of_children(), time.monotonic(), subprocess.Popen(command, **options)
+    first, memory, used, sampled = psutil.Process(run.pid), 0, {}, 0.0
+    while run.returncode is None:
+        if time.monotonic() - sampled >= _SAMPLE_EVERY:
+            sampled, memory = time.monotonic(), max(memory, first.memory_info().rss)
+            for each in psutil.Process().children(recursive=True):
+                with suppress(psutil.NoSuchProcess):
+                    if each.status() != psutil.STATUS_ZOMBIE:
+                        used[each] = _name(each), sum(each.cpu_times()[:2])
+        time.sleep(_WAIT_EVERY)
+        _reap(run)
+    seconds, cpu = time.monotonic() - begun, defaultdict(float)
+    for name, own in used.values():
+        cpu[name] += own
+    cpu["brief"] = _of_children() - before - sum(cpu.values())
+    return Cost(run.returncode, seconds, cpu, memory)
+
+
+def _reap(run: subprocess.Popen[bytes]) -> None:
+    with suppress(ChildProcessError):
+        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            if ended[0] == run.pid:
+                run.returncode = os.waitstatus_to_exitcode(ended[1])
+
+
+def _of_children() -> float:
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 def _name(process: psutil.Process) -> str:

@@ -21,7 +21,7 @@ SCENARIO = Path(__file__).with_name("scenarios") / "test_scale.py"
 
 def measure(jobs: int, out: Path) -> int:
     command = [sys.executable, "-m", "abeyance", "run", str(SCENARIO), "-n0", "--out", str(out)]
-    measured = cost(command, os.environ | {"ABEYANCE_SCALE": str(jobs)})
+    measured = cost(command, env=os.environ | {"ABEYANCE_SCALE": str(jobs)})
     if not measured.status:
         with next(out.glob("histories/**/*.jsonl")).open("rb") as history:
             events = sum(line.startswith(b'{"type":"change"') for line in history)

@@ -19,7 +19,8 @@ from abeyance import timeouts
 from abeyance.errors import SetupError
 from abeyance.scrub import scrub
 
-_TRY_EVERY = 0.02
+#: Seconds between attempts: at first, and once a wait has turned out long.
+_TRY_EVERY, _TRY_AT_LEAST_EVERY = 0.02, 0.1
 Progress = Callable[[str], None]
 
 
@@ -47,7 +48,7 @@ def attempts(what: str, *locks: Path, progress: Progress = _complain, within: fl
         if waited >= notice:
             progress(f"waiting for {what}, held by {holders(*locks)}")
             notice = 4 * waited
-        time.sleep(_TRY_EVERY)
+        time.sleep(min(_TRY_EVERY + waited / 50, _TRY_AT_LEAST_EVERY))
 
 
 @contextmanager

@@ -211,6 +211,8 @@ class Backend(ABC):
     borrowed: ClassVar[bool] = False
     #: Whether each cluster has one etcd, in which little changes but what scenarios cause.
     quiet: ClassVar[bool] = False
+    #: Whether a run may start several sets of its clusters.
+    cheap: ClassVar[bool] = False
 
     def __init__(self, folder: Path, topology: Topology, settings: Settings, artifacts: Artifacts) -> None:
         self.folder, self.topology, self.settings, self.artifacts = folder, topology, settings, artifacts

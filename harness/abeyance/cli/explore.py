@@ -13,6 +13,8 @@ from abeyance.errors import InputError
 from abeyance.settings import WORKERS, Settings
 
 _COUNT = 100
+#: A program spends most of its time waiting for rest, so one lane leaves even two cores half idle.
+_WORKERS = 2 * WORKERS
 #: pytest must know its tests beforehand.
 _MOST = 100_000
 
@@ -35,7 +37,7 @@ def explore(
     shake: Annotated[bool, typer.Option("--shake", help="Perturb the operators too, from the same seed.")] = False,
     shrink: Annotated[str, typer.Option(metavar="TIME", help="Shrink each cause for this long; 0 for none.")] = "2m",
     show: Annotated[bool, typer.Option("--show", help="Print the programs as scenarios, and run none.")] = False,
-    workers: Annotated[int, typer.Option("-n", min=0, metavar="N", help="How many programs at once.")] = WORKERS,
+    workers: Annotated[int, typer.Option("-n", min=0, metavar="N", help="How many programs at once.")] = _WORKERS,
     baseline: Annotated[
         list[str] | None,
         typer.Option(metavar="REPORT|NAME=VALUE", help="Fail only on what is worse, as for `run`: kueue=v0.17.8."),

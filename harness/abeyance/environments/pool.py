@@ -68,7 +68,8 @@ class Lease:
 class Pool:
     """One process's view of a run's backends."""
 
-    def __init__(self, run: Path, settings: Settings, progress: Progress, logs: Path | None) -> None:
+    def __init__(self, run: Path, settings: Settings, progress: Progress, logs: Path | None, lane: int = 0) -> None:
+        self._suffix = f".{lane + 1}" if lane else ""
         self._run, self._settings, self._progress, self._logs = run, settings, progress, logs
         self._artifacts = Artifacts(settings.use, progress, settings)
         self._failures = Failures(run / "failures")
@@ -142,7 +143,7 @@ class Pool:
         for layout, provider in self._providers.items():
             with editing(self._run), self._interests[layout] as interest:
                 interest.close()
-                if try_lock(self._run / "interests" / layout, interest):
+                if try_lock(self._run / "interests" / provider.backend.folder.name, interest):
                     provider.save_logs()
             provider.backend.disconnect()
 
@@ -158,13 +159,13 @@ class Pool:
         if environment.layout not in self._providers:
             name = f"{self._settings.backend}-{environment.layout}"
             kept = kept_folder() / name
-            folder = kept if keep or kept in backends_under(kept_folder()) else self._run / name
+            folder = kept if keep or kept in backends_under(kept_folder()) else self._run / f"{name}{self._suffix}"
             topology = Topology.load(environment.topology, self._settings.topology)
             backend = backend_named(self._settings.backend)(folder, topology, self._settings, self._artifacts)
             self._providers[environment.layout] = Provider(backend, self._logs)
             self._interests[environment.layout] = interest = ExitStack()
             if self._logs:
-                interest.enter_context(locked(self._run / "interests" / environment.layout, name, shared=True))
+                interest.enter_context(locked(self._run / "interests" / folder.name, name, shared=True))
         return self._providers[environment.layout]
 
     def _enter(self, environment: Environment, provider: Provider, held: ExitStack, alone: bool) -> BackendState:

@@ -3,15 +3,17 @@
 import signal
 import threading
 import zlib
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 from abeyance.environments import Pool, RunFolder
+from abeyance.environments.lanes import lane_count
 from abeyance.errors import full_disk
 from abeyance.locks import locked
 from abeyance.plugin.options import OUT, SETTINGS
@@ -30,7 +32,10 @@ class Lifecycle:
         messages = self.run.folder / "progress.log"
         logs = config.stash[OUT] / "logs"
         self._announce = partial(announce, messages)
-        self.pool = Pool(self.run.folder, config.stash[SETTINGS], self._announce, logs)
+        lane = worker["abeyance_lane"] if worker else 0
+        self._groups = self.run.folder / "groups" / str(lane)
+        self._lanes: Iterator[int] | None = None
+        self.pool = Pool(self.run.folder, config.stash[SETTINGS], self._announce, logs, lane)
         if not worker:
             held.enter_context(relaying(config, messages))
         if threading.current_thread() is threading.main_thread():
@@ -40,27 +45,28 @@ class Lifecycle:
         self._ticket = ExitStack()
 
     def await_turn(self, plan: Plan) -> None:
-        """Wait until no worker is in an earlier group, so that an environment is installed once and not in turns."""
+        """Wait until no worker of this lane is in an earlier group, or environments would be installed in turns."""
         if plan.group == self._group:
             return
         earlier, self._ticket, self._group = self._ticket, ExitStack(), plan.group
-        self._ticket.enter_context(locked(self.run.folder / "groups" / str(plan.group), "its group", shared=True))
+        self._ticket.enter_context(locked(self._groups / str(plan.group), "its group", shared=True))
         earlier.close()
         for group in range(plan.group):
-            with locked(
-                self.run.folder / "groups" / str(group), "the end of earlier scenarios", progress=self._announce
-            ):
+            with locked(self._groups / str(group), "the end of earlier scenarios", progress=self._announce):
                 pass
         self.pool.retire(plan.layouts_ahead)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
-        spec = node.gateway.spec
+        spec, settings = node.gateway.spec, self._config.stash[SETTINGS]
+        host = spec.ssh or spec.vagrant_ssh or (spec.socket or "").rpartition(":")[0] or spec.via or ""
+        self._lanes = self._lanes or cycle(range(lane_count(node.workerinput["workercount"], settings)))
         node.workerinput.update(
             abeyance_run=str(self.run.folder),
             abeyance_out=str(self._config.stash[OUT]),
-            abeyance_settings=self._config.stash[SETTINGS].model_dump_json(),
-            abeyance_host=spec.ssh or spec.vagrant_ssh or (spec.socket or "").rpartition(":")[0] or spec.via or "",
+            abeyance_settings=settings.model_dump_json(),
+            abeyance_host=host,
+            abeyance_lane=0 if host else next(self._lanes),
         )
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)

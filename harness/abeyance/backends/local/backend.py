@@ -28,7 +28,7 @@ from abeyance.waiting import poll, side_by_side
 
 class LocalBackend(Backend):
     offers = frozenset({Need.OPERATOR_CONTROL})
-    quiet = True
+    quiet = cheap = True
 
     @classmethod
     def diagnose(cls, settings: Settings) -> list[Diagnosis]:

@@ -1,6 +1,7 @@
 """etcd, the API server, the controller manager, the scheduler and kwok for one cluster."""
 
 import json
+import os
 import secrets
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +24,8 @@ _SERVERS = ("etcd", "kube-apiserver", "kube-scheduler", "kwok", "kube-controller
 _CLIENT_FLAGS = ("--leader-elect=false", "--secure-port=0", "--kube-api-qps=1000", "--kube-api-burst=2000")
 #: Trades memory, of which a test cluster needs little, for the CPU that collecting garbage takes.
 GO_ENV = {"GOGC": "300"}
+#: With a thread for every core, a server that has little to do spends a tenth of its time looking for work.
+_SERVER_ENV = GO_ENV | {"GOMAXPROCS": str((os.cpu_count() or 1) // 2 or 1)}
 
 
 @dataclass(frozen=True)
@@ -153,13 +156,17 @@ class ControlPlane:
             "--audit-log-maxsize=200",
             "--audit-log-maxbackup=1",
             "--profiling=false",
+            # It has no other tenants to be fair to, and a 429 would only make a scenario wait.
+            "--enable-priority-and-fairness=false",
+            "--max-requests-inflight=0",
+            "--max-mutating-requests-inflight=0",
         )
 
     def _launch_client(self, program: Path, *flags: str) -> None:
         self._launch(program, f"--kubeconfig={self.kubeconfig(program.name)}", *flags)
 
     def _launch(self, program: Path, *flags: str) -> None:
-        Process(self.folder / program.name).launch([program, *flags], GO_ENV)
+        Process(self.folder / program.name).launch([program, *flags], _SERVER_ENV)
 
     def _url(self, purpose: str) -> str:
         return f"https://127.0.0.1:{ports.reserve(self.folder, purpose)}"
