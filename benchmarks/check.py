@@ -1,12 +1,11 @@
 """How fast `abeyance check` judges, and how its time and memory grow with a history's length.
 
-    python benchmarks/check.py HISTORY [--events 50000] [--times 10]
+    python benchmarks/check.py HISTORY [--beside COMMIT] [--events 50000] [--times 10]
 
 HISTORY is a real one that passes. Its changes are repeated under new names, and each repetition's objects are deleted
 before the next, so the live objects stay as few as they were. The figures leave out the time to start the command.
 """
 
-import argparse
 import json
 import os
 import re
@@ -18,7 +17,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from abeyance.history import Change, End, History, Record, read, write
+from trees import Tree, parser_for, trees
+
+from abeyance.files import read_lines
+from abeyance.history import Change, End, History, Record, encode, read
 
 _UNIQUE = re.compile(r"\bab-[0-9a-f]{6}|\b[0-9a-f]{8}(?=-[0-9a-f]{4}-)")
 
@@ -37,13 +39,15 @@ def repeated(source: History, events: int) -> Iterator[Record]:
     yield End(rounds * span)
 
 
-def measure(source: History, events: int, path: Path) -> tuple[int, float, float]:
+def measure(tree: Tree, source: Path, events: int, path: Path) -> tuple[int, float, float]:
     """Events, seconds, and the peak of resident memory in MiB."""
-    write(History(source.header, repeated(source, events)), path)
+    with path.open("w") as file:
+        file.write(next(read_lines(source))[1])  # As it was written, so that an earlier commit can read it.
+        file.writelines(map(encode, repeated(read(source), events)))
     with path.open("rb") as file:
         count = sum(1 for _ in file) - 2
     begun = time.perf_counter()
-    child = subprocess.Popen([sys.executable, "-m", "abeyance", "check", path], stdout=subprocess.DEVNULL)
+    child = subprocess.Popen(tree.python("abeyance", "check", path), env=tree.env(), stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
     seconds, child.returncode = time.perf_counter() - begun, os.waitstatus_to_exitcode(status)
     if child.returncode:
@@ -52,18 +56,18 @@ def measure(source: History, events: int, path: Path) -> tuple[int, float, float
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("history", type=Path)
     parser.add_argument("--events", type=int, default=50_000)
     parser.add_argument("--times", type=int, default=10)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        sizes = 1, options.events, options.events * options.times
-        (_, start, _), *runs = (measure(read(options.history), each, Path(scratch, "long.jsonl")) for each in sizes)
-    for count, seconds, memory in runs:
-        print(f"{count:,} events: {seconds - start:.1f} s, {count / (seconds - start):,.0f} a second, {memory:.0f} MiB")
-    (few, short, _), (many, long, _) = runs
-    print(f"{many / few:.1f} times the events took {(long - start) / (short - start):.1f} times as long")
+    sizes = 1, options.events, options.events * options.times
+    with trees(options.beside) as found, tempfile.TemporaryDirectory() as scratch:
+        for tree in found:
+            (_, start, _), *runs = (measure(tree, options.history, each, Path(scratch, "long.jsonl")) for each in sizes)
+            for count, whole, memory in runs:
+                rate = f"{count / (seconds := whole - start):,.0f} a second"
+                print(f"{tree.name}: {count:,} events: {seconds:.1f} s, {rate}, {memory:.0f} MiB", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,13 @@
-"""How long the two commands take that people wait for most often: medians of several calls.
+"""What the two commands cost that people wait for most often: medians of several calls.
 
-abeyance up
-python benchmarks/commands.py [--rounds 9]
+    python benchmarks/commands.py [--beside COMMIT] [--rounds 7]
+
+One scenario runs under pytest on a kept cluster, whose servers are not counted. "Bare" is pytest with no plugin on an
+empty test. It starts and removes that cluster, so run `abeyance down` first.
 """
 
-import argparse
+import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -12,29 +15,43 @@ import tempfile
 import time
 from pathlib import Path
 
-from abeyance import paths
+from trees import parser_for, trees
 
 _SCENARIO = "test_resource_that_the_queue_lacks_is_not_granted"
 
 
-def median(rounds: int, program: str, *words: str) -> float:
-    def once() -> float:
-        begun = time.perf_counter()
-        subprocess.run(
-            [Path(sys.executable).with_name(program), *words], cwd=paths.DATA, check=True, capture_output=True
-        )
-        return time.perf_counter() - begun
+def median(rounds: int, command: list[str], folder: Path, env: dict[str, str]) -> tuple[float, float]:
+    """Seconds, and those of the CPU."""
 
-    return statistics.median(once() for _ in range(rounds))
+    def clocks() -> tuple[float, float]:
+        return time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    def once() -> tuple[float, float]:
+        before = clocks()
+        subprocess.run(command, cwd=folder, env=env, check=True, capture_output=True)
+        after = clocks()
+        return after[0] - before[0], after[1] - before[1]
+
+    seconds, cpu = zip(*(once() for _ in range(rounds)), strict=True)
+    return statistics.median(seconds), statistics.median(cpu)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--rounds", type=int, default=9)
-    rounds = parser.parse_args().rounds
-    print(f"abeyance --help: {median(rounds, 'abeyance', '--help'):.2f} s")
-    with tempfile.TemporaryDirectory() as out:
-        print(f"pytest -k {_SCENARIO}: {median(rounds, 'pytest', '-k', _SCENARIO, f'--abeyance-out={out}'):.2f} s")
+    parser = parser_for(__doc__)
+    parser.add_argument("--rounds", type=int, default=7)
+    options = parser.parse_args()
+    with trees(options.beside) as found, tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "test_empty.py").write_text("def test_empty():\n    pass\n")
+        no_plugin = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+        _, bare = median(options.rounds, [sys.executable, "-m", "pytest"], Path(scratch), no_plugin)
+        print(f"bare pytest: {bare:.2f} s of CPU")
+        for tree in found:
+            seconds, _ = median(options.rounds, tree.python("abeyance", "--help"), tree.root, tree.env())
+            print(f"{tree.name}: abeyance --help: {seconds:.2f} s")
+            command = tree.python("pytest", "-k", _SCENARIO, f"--abeyance-out={scratch}/{tree.name}")
+            with tree.kept_cluster():
+                seconds, cpu = median(options.rounds, command, tree.root, tree.env())
+            print(f"{tree.name}: one scenario: {seconds:.2f} s, {cpu:.2f} s of CPU ({cpu / bare:.1f} times bare)")
 
 
 if __name__ == "__main__":

@@ -43,14 +43,15 @@ class Cost:
 
 
 def cost(command: Sequence[str], **options: Any) -> Cost:
-    """`options` are those of `Popen`. This process must have no other child meanwhile."""
+    """`options` are those of `Popen`. No other child of this process may start or end meanwhile."""
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)  # A server outlives the worker that started it.
+    others = set(psutil.Process().children(recursive=True))
     before, begun, run = _of_children(), time.monotonic(), subprocess.Popen(command, **options)
     first, memory, used, sampled = psutil.Process(run.pid), 0, {}, 0.0
     while run.returncode is None:
         if time.monotonic() - sampled >= _SAMPLE_EVERY:
             sampled, memory = time.monotonic(), max(memory, first.memory_info().rss)
-            for each in psutil.Process().children(recursive=True):
+            for each in set(psutil.Process().children(recursive=True)) - others:
                 with suppress(psutil.NoSuchProcess):
                     if each.status() != psutil.STATUS_ZOMBIE:
                         used[each] = _name(each), sum(each.cpu_times()[:2])

@@ -1,16 +1,15 @@
 """Beside Chainsaw, on one kept cluster: how long ten scenarios take, and how many brief violations each tool catches.
 
-    abeyance up
-    python benchmarks/peer.py speed PATH_TO_CHAINSAW [--rounds 3]
+    python benchmarks/peer.py speed PATH_TO_CHAINSAW [--beside COMMIT] [--rounds 3]
     python benchmarks/peer.py catches PATH_TO_CHAINSAW [--violations 50]
 
 Speed is the median time of the whole command, at each parallelism; the cluster is idle and empty before each.
+It starts and removes that cluster, so run `abeyance down` first.
 
 For catches, a rogue gives a suspended Job a pod for 20 ms at a seeded moment, and then marks the Job, which ends the
 test. Chainsaw looks once at the end, or as often as it can. Both tools must also pass five Jobs that get no pod.
 """
 
-import argparse
 import json
 import secrets
 import statistics
@@ -24,6 +23,7 @@ from pathlib import Path
 
 from chainsaw_tests import TEN, Script, job_named
 from rogue import CONTROLS, DONE, Rogue, victim
+from trees import Tree, parser_for, trees
 
 from abeyance.backends import SCENARIO_LABEL
 from abeyance.backends.sweep import clear
@@ -34,7 +34,7 @@ from abeyance.systems.kueue.install.component import API
 from abeyance.waiting import poll
 
 KUBECONFIG = kept_folder() / "local-single" / "main" / "user.kubeconfig"
-BRIEF = Path(__file__).with_name("scenarios") / "test_brief.py"
+BRIEF = "benchmarks/scenarios/test_brief.py"
 #: Chainsaw begins each assertion with a pause of 50 ms, so this many looks outlast the rogue.
 _LOOKS = 30
 
@@ -48,9 +48,9 @@ def timed(command: Sequence[object], **options: object) -> float:
     return time.perf_counter() - begun
 
 
-def ours(kube: Kube, *words: object) -> Outcome:
+def ours(tree: Tree, kube: Kube, *words: object) -> Outcome:
     with tempfile.TemporaryDirectory() as out:
-        seconds = timed([sys.executable, "-m", "abeyance", "run", *words, "--out", out])
+        seconds = timed(tree.python("abeyance", "run", *words, "--out", out), cwd=tree.root, env=tree.env())
         results = sorted(read_conformance(Path(out)).scenarios, key=lambda each: each.id)
     if unsure := [each.text for each in results if each.verdict not in ("passed", "failed")]:
         sys.exit(unsure[0])
@@ -85,15 +85,11 @@ def await_idle(kube: Kube) -> None:
     poll("the last command's objects to go", empty)
 
 
-def speed(kube: Kube, chainsaw: Path, rounds: int) -> None:
+def speed(tree: Tree, kube: Kube, chainsaw: Path | None, rounds: int) -> None:
     ten = " or ".join(f"test_{each.__name__}" for each in TEN)
-    tools = {
-        "Abeyance": {n: partial(ours, kube, "kueue", "-k", ten, f"-n{n}") for n in (1, 2, 3, 4)},
-        "Chainsaw": {n: partial(theirs, kube, chainsaw, TEN, f"--parallel={n}") for n in (5, 10)},
-        "Chainsaw, no clean-up": {
-            n: partial(theirs, kube, chainsaw, TEN, f"--parallel={n}", "--skip-delete") for n in (5, 10)
-        },
-    }
+    tools = {f"Abeyance, {tree.name}": {n: partial(ours, tree, kube, "kueue", "-k", ten, f"-n{n}") for n in (3, 5, 10)}}
+    for tool, flags in {"Chainsaw": [], "Chainsaw, no clean-up": ["--skip-delete"]}.items() if chainsaw else ():
+        tools[tool] = {n: partial(theirs, kube, chainsaw, TEN, f"--parallel={n}", *flags) for n in (5, 10)}
     for tool, runs in tools.items():
         for n, run in runs.items():
             outcomes = [run() for _ in range(rounds)]
@@ -102,7 +98,7 @@ def speed(kube: Kube, chainsaw: Path, rounds: int) -> None:
             print(f"{tool}, {n} at once: {statistics.median(each for each, _ in outcomes):.1f} s", flush=True)
 
 
-def catches(kube: Kube, chainsaw: Path, violations: int) -> None:
+def catches(tree: Tree, kube: Kube, chainsaw: Path, violations: int) -> None:
     def watchful(it: Script, *, number: int, looks: int) -> None:
         name = it.create(victim(number))
         for _ in range(looks):
@@ -115,7 +111,7 @@ def catches(kube: Kube, chainsaw: Path, violations: int) -> None:
         return theirs(kube, chainsaw, tests, "--parallel=4", "--skip-delete")
 
     tools = {
-        "Abeyance": partial(ours, kube, *(f"{BRIEF}::test_no_pod[{n:03}]" for n in range(CONTROLS + violations))),
+        "Abeyance": partial(ours, tree, kube, *(f"{BRIEF}::test_no_pod[{n:03}]" for n in range(CONTROLS + violations))),
         "Chainsaw, looking once": partial(chainsaw_with, 0),
         "Chainsaw, looking all the time": partial(chainsaw_with, _LOOKS),
     }
@@ -129,18 +125,19 @@ def catches(kube: Kube, chainsaw: Path, violations: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("what", choices=["speed", "catches"])
     parser.add_argument("chainsaw", type=Path)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--violations", type=int, default=50, choices=range(1, 101), metavar="1..100")
     options = parser.parse_args()
-    if not KUBECONFIG.exists():
-        parser.error("run `abeyance up` first")
-    if options.what == "speed":
-        speed(Kube(KUBECONFIG), options.chainsaw, options.rounds)
-    else:
-        catches(Kube(KUBECONFIG), options.chainsaw, options.violations)
+    with trees(options.beside) as found:
+        for tree in found if options.what == "speed" else found[-1:]:
+            with tree.kept_cluster():
+                if options.what == "speed":
+                    speed(tree, Kube(KUBECONFIG), options.chainsaw if tree is found[-1] else None, options.rounds)
+                else:
+                    catches(tree, Kube(KUBECONFIG), options.chainsaw, options.violations)
 
 
 if __name__ == "__main__":

@@ -1,27 +1,26 @@
 """How long a warm run takes to reach its first scenario, against the bare processes.
 
-    python benchmarks/startup.py [--rounds 3] [--suite kueue] [-n 4]
+    python benchmarks/startup.py [--beside COMMIT] [--rounds 3] [--suite kueue] [-n 4]
 
 "Bare" is the same servers with the same flags and manifests, from the first of them starting until the operators
 answer, in a process that has done its imports: no pytest, no workers, no recorder. Run `abeyance down` first.
 """
 
-import argparse
 import json
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
-import kubernetes  # noqa: F401  Imported here so that the bare figure does not include it.
+from trees import Tree, parser_for, trees
 
 from abeyance.artifacts import Artifacts
-from abeyance.backends import Topology, backend_named
+from abeyance.backends import Topology, backend_named, pki  # noqa: F401  The bare figure leaves out its import.
 from abeyance.environments.provider import Provider
 from abeyance.environments.system import suite_environment
 from abeyance.settings import Settings
+from abeyance.waiting import poll
 
 
 def bare(suite: str, scratch: Path) -> float:
@@ -36,31 +35,37 @@ def bare(suite: str, scratch: Path) -> float:
         provider.remove()
 
 
-def run(suite: str, workers: int, out: Path) -> float:
+def run(tree: Tree, suite: str, workers: int, out: Path) -> float:
     """Seconds from the command to the first step of any scenario."""
-    command = [sys.executable, "-m", "abeyance", "run", suite, "-n", str(workers), "--out", str(out)]
-    begun = time.time()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as child:
-        next(line for line in child.stderr or () if line.startswith(f"[{2 * workers}/"))
+    command = tree.python("abeyance", "run", suite, "-n", workers, "--out", out)
+    begun, null = time.time(), subprocess.DEVNULL
+
+    def ended() -> list[Path]:
+        return list((out / "allure-results").glob("*-result.json"))
+
+    with subprocess.Popen(command, cwd=tree.root, env=tree.env(), stdout=null, stderr=null) as child:
+        poll("some scenarios to end", lambda: len(ended()) >= 2 * workers)
         child.terminate()
-        child.communicate()
-    results = [json.loads(file.read_text()) for file in (out / "allure-results").glob("*-result.json")]
+    results = [json.loads(file.read_text()) for file in ended()]
     return float(min(step["start"] for each in results for step in each.get("steps", ())) / 1000 - begun)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--suite", default="kueue")
     parser.add_argument("-n", type=int, default=4)
     options = parser.parse_args()
     rounds = []
-    for _ in range(options.rounds):
-        with tempfile.TemporaryDirectory() as scratch:
-            rounds.append((bare(options.suite, Path(scratch)), run(options.suite, options.n, Path(scratch) / "out")))
-        print("bare {:.1f} s, first scenario {:.1f} s".format(*rounds[-1]), flush=True)
-    floor, first = map(statistics.median, zip(*rounds, strict=True))
-    print(f"medians: bare {floor:.1f} s, first scenario {first:.1f} s ({first / floor:.2f} times)")
+    with trees(options.beside) as found:
+        for _ in range(options.rounds):
+            with tempfile.TemporaryDirectory() as scratch:
+                floor = bare(options.suite, Path(scratch))
+                rounds.append([floor, *(run(it, options.suite, options.n, Path(scratch, it.name)) for it in found)])
+    floor, *firsts = map(statistics.median, zip(*rounds, strict=True))
+    print(f"bare: {floor:.1f} s")
+    for tree, first in zip(found, firsts, strict=True):
+        print(f"{tree.name}: first scenario after {first:.1f} s ({first / floor:.2f} times)")
 
 
 if __name__ == "__main__":

@@ -20,10 +20,8 @@ class Tree:
     name: str
     root: Path
 
-    def env(self, **more: object) -> dict[str, str]:
-        return (
-            os.environ | {"PYTHONPATH": str(self.root / "harness")} | {name: str(each) for name, each in more.items()}
-        )
+    def env(self, **more: str) -> dict[str, str]:
+        return os.environ | {"PYTHONPATH": str(self.root / "harness")} | more
 
     def python(self, module: str, *words: object) -> list[str]:
         """A command, to be run in `root` with `env`."""

@@ -19,6 +19,7 @@ from abeyance.history import (
     read,
     write,
 )
+from abeyance.history.objects import dump_json, parse_json
 
 
 def change(t, rv, op="changed", cluster="main"):
@@ -102,6 +103,11 @@ def test_damage_is_named(path, text, message):
     path.write_text(text)
     with pytest.raises(InputError, match=message):
         list(read(path).records)
+
+
+@pytest.mark.parametrize("text", ["plain", "größe", "\ud800"])
+def test_any_text_can_be_dumped(text):
+    assert parse_json(dump_json({"text": text})) == {"text": text}
 
 
 def test_half_a_last_line_is_dropped(path):

@@ -1,6 +1,7 @@
 """The local backend's clusters: private, on loopback, and gone when the run is."""
 
 import json
+import re
 import shlex
 import signal
 import ssl
@@ -17,6 +18,7 @@ from running import COMMAND
 
 from abeyance import paths
 from abeyance.artifacts import Artifacts
+from abeyance.backends import SCENARIO_LABEL
 from abeyance.history import dig, is_true
 from abeyance.kube import Kube, Ref
 from abeyance.reporting.conformance import read_conformance
@@ -83,6 +85,22 @@ def test_plain_pytest_works_from_the_checkout(keeper):
     ran = keeper.execute([sys.executable, "-m", "pytest", "-k", QUICK, f"--abeyance-out={out}"], out, cwd=paths.DATA)
     assert ran.status == 0, ran.output
     assert ran.results[QUICK]["id"] == f"suites/kueue/test_suspension.py::{QUICK}"
+
+
+def test_kept_cluster_loses_its_scenarios_namespaces_when_the_run_ends(keeper, kubeconfig):
+    assert keeper.abeyance("hunt", "kueue", "-k", QUICK, "--count", 3, "-n", 2).status == 0
+    left = Kube(kubeconfig).list(Ref("v1", "Namespace"), selector=SCENARIO_LABEL)[0]
+    assert [each["metadata"]["name"] for each in left if "deletionTimestamp" not in each["metadata"]] == []
+
+
+@pytest.mark.skipif(psutil.virtual_memory().available < 12 * 2**30, reason="needs memory for two sets of clusters")
+def test_fifth_worker_brings_a_second_cluster_and_both_leave_only_their_logs(user):
+    ran = user.abeyance("hunt", "kueue", "-k", QUICK, "--count", 10, "-n", 5)
+    assert (ran.status, ran.output.count("starting main")) == (0, 2), ran.output
+    logs = [each.read_text() for each in ran.out.glob("logs/*/main/kueue.log")]
+    namespaces = [set(re.findall(r'"namespace":"(ab-\w+)"', each)) for each in logs]
+    assert len(logs) == 2 and all(namespaces) and sum(map(len, namespaces)) == 10
+    assert user.servers() == []
 
 
 def test_build_that_exits_at_start_has_failed_and_is_shown_once(user):

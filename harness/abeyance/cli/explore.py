@@ -13,8 +13,6 @@ from abeyance.errors import InputError
 from abeyance.settings import WORKERS, Settings
 
 _COUNT = 100
-#: A program spends most of its time waiting for rest, so one lane leaves even two cores half idle.
-_WORKERS = 2 * WORKERS
 #: pytest must know its tests beforehand.
 _MOST = 100_000
 
@@ -37,16 +35,21 @@ def explore(
     shake: Annotated[bool, typer.Option("--shake", help="Perturb the operators too, from the same seed.")] = False,
     shrink: Annotated[str, typer.Option(metavar="TIME", help="Shrink each cause for this long; 0 for none.")] = "2m",
     show: Annotated[bool, typer.Option("--show", help="Print the programs as scenarios, and run none.")] = False,
-    workers: Annotated[int, typer.Option("-n", min=0, metavar="N", help="How many programs at once.")] = _WORKERS,
+    workers: Annotated[
+        int | None,
+        typer.Option("-n", min=0, metavar="N", help=f"How many at once. Default: {WORKERS} on each set of clusters."),
+    ] = None,
     baseline: Annotated[
         list[str] | None,
         typer.Option(metavar="REPORT|NAME=VALUE", help="Fail only on what is worse, as for `run`: kueue=v0.17.8."),
     ] = None,
 ) -> None:
     """Run generated programs, and shrink those that fail."""
+    from abeyance.backends import Topology
     from abeyance.cli.baseline import Sources, choose_baseline
     from abeyance.cli.gate import compare
     from abeyance.cli.launch import announce, finish, run_scenarios
+    from abeyance.environments.cluster_sets import cluster_sets
     from abeyance.environments.system import default_suites
     from abeyance.explore.series import Series
     from abeyance.explore.writing import as_module
@@ -65,6 +68,10 @@ def explore(
     if (extent.count or 0) > _MOST:
         raise InputError(f"--count {count}: at most {_MOST}")
     series = Series.of(suite or default_suites()[0], secrets.randbelow(1_000_000) if seed is None else seed, settings)
+    if workers is None:
+        # A program mostly waits for rest, so those on one cluster leave even two cores half idle.
+        single = len(Topology.load(series.setup(1)[1].environment.topology, settings.topology).clusters) == 1
+        workers = WORKERS * (cluster_sets(2 * WORKERS, settings) if single else 1)
     wanted = extent.count or (None if extent.seconds else _COUNT)
     numbers = _numbers(only) if only else series.numbers(wanted, extent.seconds, max(workers, 1))[:_MOST]
 

@@ -68,8 +68,10 @@ class Lease:
 class Pool:
     """One process's view of a run's backends."""
 
-    def __init__(self, run: Path, settings: Settings, progress: Progress, logs: Path | None, lane: int = 0) -> None:
-        self._suffix = f".{lane + 1}" if lane else ""
+    def __init__(
+        self, run: Path, settings: Settings, progress: Progress, logs: Path | None, cluster_set: int = 0
+    ) -> None:
+        self._suffix = f".{cluster_set + 1}" if cluster_set else ""
         self._run, self._settings, self._progress, self._logs = run, settings, progress, logs
         self._artifacts = Artifacts(settings.use, progress, settings)
         self._failures = Failures(run / "failures")

@@ -13,7 +13,7 @@ from typing import Any
 import pytest
 
 from abeyance.environments import Pool, RunFolder
-from abeyance.environments.lanes import lane_count
+from abeyance.environments.cluster_sets import cluster_sets
 from abeyance.errors import full_disk
 from abeyance.locks import locked
 from abeyance.plugin.options import OUT, SETTINGS
@@ -32,10 +32,10 @@ class Lifecycle:
         messages = self.run.folder / "progress.log"
         logs = config.stash[OUT] / "logs"
         self._announce = partial(announce, messages)
-        lane = worker["abeyance_lane"] if worker else 0
-        self._groups = self.run.folder / "groups" / str(lane)
-        self._lanes: Iterator[int] | None = None
-        self.pool = Pool(self.run.folder, config.stash[SETTINGS], self._announce, logs, lane)
+        cluster_set = worker["abeyance_set"] if worker else 0
+        self._groups = self.run.folder / "groups" / str(cluster_set)
+        self._sets: Iterator[int] | None = None
+        self.pool = Pool(self.run.folder, config.stash[SETTINGS], self._announce, logs, cluster_set)
         if not worker:
             held.enter_context(relaying(config, messages))
         if threading.current_thread() is threading.main_thread():
@@ -45,7 +45,7 @@ class Lifecycle:
         self._ticket = ExitStack()
 
     def await_turn(self, plan: Plan) -> None:
-        """Wait until no worker of this lane is in an earlier group, or environments would be installed in turns."""
+        """Wait until no worker on these clusters is in an earlier group, or they would install in turns."""
         if plan.group == self._group:
             return
         earlier, self._ticket, self._group = self._ticket, ExitStack(), plan.group
@@ -60,13 +60,13 @@ class Lifecycle:
     def pytest_configure_node(self, node: Any) -> None:
         spec, settings = node.gateway.spec, self._config.stash[SETTINGS]
         host = spec.ssh or spec.vagrant_ssh or (spec.socket or "").rpartition(":")[0] or spec.via or ""
-        self._lanes = self._lanes or cycle(range(lane_count(node.workerinput["workercount"], settings)))
+        self._sets = self._sets or cycle(range(cluster_sets(node.workerinput["workercount"], settings)))
         node.workerinput.update(
             abeyance_run=str(self.run.folder),
             abeyance_out=str(self._config.stash[OUT]),
             abeyance_settings=settings.model_dump_json(),
             abeyance_host=host,
-            abeyance_lane=0 if host else next(self._lanes),
+            abeyance_set=0 if host else next(self._sets),
         )
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)

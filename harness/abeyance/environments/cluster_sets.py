@@ -1,4 +1,4 @@
-"""Sets of clusters that one run uses side by side. Each worker keeps to one lane.
+"""Sets of clusters that one run uses side by side. Each worker keeps to one set.
 
 Every worker on a cluster is sent each of its changes, and all of them wait while an operator restarts or a scenario
 is alone. So beyond a few workers, more clusters give more verdicts than more workers on the same ones.
@@ -17,7 +17,7 @@ from abeyance.settings import WORKERS, Settings
 _MEMORY = 4 * 2**30
 
 
-def lane_count(workers: int, settings: Settings) -> int:
+def cluster_sets(workers: int, settings: Settings) -> int:
     """Only our own clusters of plain processes are cheap enough to have twice."""
     if not backend_named(settings.backend).cheap or backends_under(kept_folder()):
         return 1
