@@ -14,18 +14,16 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-def poll(
-    what: str, ready: Callable[[], object], *, problem: Callable[[], str | SetupError | None] = lambda: None
-) -> None:
-    """Ask `ready` until it is true; an AbeyanceError from it means "not yet".
+def poll(what: str, ready: Callable[[], R], *, problem: Callable[[], str | SetupError | None] = lambda: None) -> R:
+    """Ask `ready` until it is true, and return that; an AbeyanceError from it means "not yet".
 
     Raises SetupError as soon as `problem` names one, or when the start-up time is over.
     """
     begun, last = time.monotonic(), ""
     while (waited := time.monotonic() - begun) < timeouts.STARTUP:
         try:
-            if ready():
-                return
+            if answer := ready():
+                return answer
         except AbeyanceError as error:
             last = f"; the last answer was: {error}"
         if cause := problem():

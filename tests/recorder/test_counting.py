@@ -93,3 +93,14 @@ def test_change_that_arrives_before_its_audit_entry_gets_its_writer(api, recorde
     complete = recorder.fence("main")
     threading.Timer(0.05, log.write_text, [json.dumps(entry) + "\n"]).start()
     assert [each.by for each in recorder.recording.order({"main": complete}, {"main": audit})] == ["someone"]
+
+
+@pytest.mark.parametrize(("answered", "by"), [("8", "collector"), ("6", None)])
+def test_pod_that_is_marked_and_removed_in_one_request_has_that_writer(tmp_path, answered, by):
+    audit = AuditLog(log := tmp_path / "audit.log")
+    entry = {"verb": "delete", "user": {"username": "collector"}, "responseStatus": {"code": 200}}
+    entry["objectRef"] = {"resource": "pods", "namespace": "ns", "name": "going"}
+    log.write_text(json.dumps(entry | {"responseObject": {"metadata": {"resourceVersion": answered}}}) + "\n")
+    metadata = {"name": "going", "namespace": "ns", "uid": "1", "resourceVersion": "7", "deletionGracePeriodSeconds": 0}
+    audit.attribute([marked := Change(0, "main", "changed", {"kind": "Pod", "metadata": metadata})])
+    assert marked.by == by

@@ -17,9 +17,10 @@ from abeyance.locks import Progress
 
 #: The `go` line of the modules in clusters/tools/.
 _OLDEST = (1, 26)
-#: No debugging data, and inlining only in the standard library, where most of a controller's time goes. It builds in
-#: two thirds of the time, and panics still name their lines.
-_FLAGS = ("-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false -l", "-gcflags=std=-dwarf=false", "-ldflags=-s -w")
+#: Each saves CPU: no debugging data, though panics still name their lines; one thread for a package, since packages
+#: are compiled side by side; and inlining only in the standard library, where much of a controller's time goes.
+_COMPILING = ("-gcflags=all=-dwarf=false -c=1 -l", "-gcflags=std=-dwarf=false -c=1")
+_FLAGS = ("-trimpath", "-buildvcs=false", *_COMPILING, "-ldflags=-s -w")
 _PROGRESS_EVERY = 10.0
 
 

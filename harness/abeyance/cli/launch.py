@@ -1,5 +1,6 @@
 """Starting pytest the same way from a checkout and from a wheel, whatever the user's own pytest set-up is."""
 
+import gc
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 import typer
 
 from abeyance import paths
+from abeyance.cli import plugins as ours
 from abeyance.cli.console import complain, say
 from abeyance.cli.forking import forked_workers
 from abeyance.environments.system import all_suites, systems
@@ -18,8 +20,6 @@ from abeyance.plugin.summary import SUMMARY, Summary
 from abeyance.reporting import github
 from abeyance.reporting.answer import Answer, Conclusion
 from abeyance.settings import Settings
-
-_PLUGINS = ("xdist.plugin", "allure_pytest.plugin", "abeyance.plugin")
 
 
 class _Observer:
@@ -107,9 +107,11 @@ def launch(targets: Sequence[str], arguments: Sequence[str], *plugins: object, w
         f"--confcutdir={root if own else paths.SUITES}",
         "--import-mode=importlib",
         "--override-ini=junit_suite_name=abeyance",
-        *(f"-p{name}" for name in ("no:cacheprovider", *_PLUGINS)),
+        "-pno:cacheprovider",
+        f"-p{ours.__name__}",
         "-Wignore::pytest.PytestAssertRewriteWarning",
         *arguments,
     ]
-    with forked_workers(workers, [*_PLUGINS, *pytest_plugins]):
+    with forked_workers(workers, [*ours.pytest_plugins, *pytest_plugins]):
+        gc.freeze()  # pytest collects garbage several times as it ends, and need not go through what was imported.
         return pytest.main(command, plugins=list(plugins))

@@ -22,6 +22,8 @@ class AuditLog:
         self._read_to = self._offset
         self._by_version: dict[str, str] = {}
         self._by_action: dict[tuple[str, str, str, str], str] = {}
+        #: The version with which the latest deletion of each pod was answered.
+        self._deleted_at: dict[tuple[str, str], int] = {}
 
     def entries(self) -> Iterator[Obj]:
         return (entry for entry, _ in self._after(self._offset))
@@ -46,9 +48,11 @@ class AuditLog:
                 continue
             user, target = _writer(entry), entry.get("objectRef", {})
             # A write that changes nothing answers with the old version, so the first writer of a version made it.
-            by_version.setdefault(dig(entry, "responseObject", "metadata", "resourceVersion"), user)
+            by_version.setdefault(version := dig(entry, "responseObject", "metadata", "resourceVersion"), user)
             action = target.get("subresource") or entry["verb"]
             by_action[action, target.get("resource"), target.get("namespace", ""), target.get("name")] = user
+            if version and (action, target.get("resource")) == ("delete", "pods"):
+                self._deleted_at[target.get("namespace", ""), target.get("name")] = int(version)
         for change in changes:
             # Deleting and binding answer with a Status, which has no version.
             target = _resource(change.kind), change.namespace, change.name
@@ -58,6 +62,8 @@ class AuditLog:
                 change.by = by_version.get(str(change.rv))
                 if change.by is None and _just_bound(change):
                     change.by = by_action.get(("binding", *target))
+                elif change.by is None and _going_at_once(change) and self._deleted_at.get(target[1:], 0) > change.rv:
+                    change.by = by_action.get(("delete", *target))
 
 
 def _resource(kind: str) -> str:
@@ -67,6 +73,12 @@ def _resource(kind: str) -> str:
 def _just_bound(change: Change) -> bool:
     conditions = [each["type"] for each in dig(change.object, "status", "conditions", default=())]
     return conditions == ["PodScheduled"] and bool(dig(change.object, "spec", "nodeName"))
+
+
+def _going_at_once(change: Change) -> bool:
+    """The server marks such a pod and removes it in one request, and answers with the second version."""
+    metadata = change.object["metadata"]
+    return change.kind == "Pod" and metadata.get("deletionGracePeriodSeconds") == 0 and not metadata.get("finalizers")
 
 
 def _writer(entry: Obj) -> str:

@@ -102,8 +102,8 @@ class Recorder:
             side_by_side(partial(self._plant, cluster, kube), [each for each in kinds if each.spec is not None])
         refs = [each.ref for each in kinds]
         # A kind's cache fills on first use, and refuses requests until it has.
-        side_by_side(lambda ref: poll(f"a list of {ref}", partial(kube.revision, ref)), refs)
-        first, second = side_by_side(kube.revision, refs), side_by_side(kube.revision, refs)
+        first = side_by_side(lambda ref: poll(f"a list of {ref}", partial(kube.revision, ref)), refs)
+        second = side_by_side(kube.revision, refs)
         if min(second) < max(first):
             raise SetupError(f"cluster {cluster} keeps its kinds in several stores, so their changes cannot be ordered")
         on_event, on_gap = partial(self._on_event, cluster), partial(self._on_gap, cluster)
