@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -19,7 +21,7 @@ from abeyance.history import (
     read,
     write,
 )
-from abeyance.history.objects import dump_json, parse_json
+from abeyance.history.objects import dump_json
 
 
 def change(t, rv, op="changed", cluster="main"):
@@ -107,7 +109,7 @@ def test_damage_is_named(path, text, message):
 
 @pytest.mark.parametrize("text", ["plain", "größe", "\ud800"])
 def test_any_text_can_be_dumped(text):
-    assert parse_json(dump_json({"text": text})) == {"text": text}
+    assert dump_json({"text": text}) == json.dumps({"text": text}, separators=(",", ":")).encode()
 
 
 def test_half_a_last_line_is_dropped(path):

@@ -10,6 +10,7 @@ from pydantic_core import from_json
 
 from abeyance.errors import InputError
 from abeyance.files import load_json, read_head, read_lines, replacing
+from abeyance.history.objects import dump_json
 from abeyance.history.records import (
     Change,
     ClusterInfo,
@@ -48,7 +49,7 @@ def encode(item: Header | Record) -> str:
         fields["object"] = item.object
     else:
         fields = {"type": _NAMES[type(item)], **asdict(item)}
-    return json.dumps(fields, separators=(",", ":")) + "\n"
+    return dump_json(fields).decode() + "\n"
 
 
 def write(history: History, path: Path) -> None:

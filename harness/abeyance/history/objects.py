@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from pydantic_core import from_json, to_json
@@ -18,11 +19,11 @@ def parse_json(text: str | bytes) -> Any:
 
 
 def dump_json(obj: Obj) -> bytes:
-    """Compact, and in a quarter of the time of `json.dumps`."""
-    try:
-        return to_json(obj)
-    except ValueError:  # As above.
-        return json.dumps(obj, separators=(",", ":")).encode()
+    """As a compact `json.dumps`, and for ASCII in a quarter of the time."""
+    with suppress(ValueError):  # As above.
+        if (text := to_json(obj)).isascii():
+            return text
+    return json.dumps(obj, separators=(",", ":")).encode()
 
 
 def dig(obj: Any, *path: str | int, default: Any = None) -> Any:

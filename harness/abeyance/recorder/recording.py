@@ -9,20 +9,19 @@ from typing import Any, Literal
 
 from abeyance import timeouts
 from abeyance.errors import Inconclusive
+from abeyance.files import replacing
 from abeyance.history import (
     FOREIGN_POD,
     Change,
     End,
     Gap,
     Header,
-    History,
     Note,
     Obj,
     Record,
     Violation,
     encode,
     merge,
-    write,
 )
 from abeyance.kube import Kube, Ref
 from abeyance.recorder.audit import AuditLog
@@ -54,7 +53,7 @@ class Recording:
         self._flaw = ""
         self._essences: dict[tuple[str, str], object] = {}
         #: The history so far, as it is saved, and as it was before anything was hidden.
-        self._ordered: list[Record] = []
+        self._lines: list[str] = []
         self.plain: list[Record] = []
         #: How many of `records` have been put in order or set aside in `_waiting`.
         self._considered = 0
@@ -171,7 +170,8 @@ class Recording:
             self._file.close()
         self._sealed = True
         try:
-            write(History(self.header, [*self._ordered, End(self.reaches)]), self.path)
+            with replacing(self.path, mode=0o644) as file:
+                file.writelines([encode(self.header), *self._lines, encode(End(self.reaches))])
         except OSError as error:
             raise Inconclusive(f"could not write {self.path}: {error.strerror}") from None
 
@@ -195,7 +195,8 @@ class Recording:
 
     def _extend(self, records: list[Record]) -> list[Record]:
         self.plain += records
-        self._ordered += (stored := list(map(self.redactor.record, records)))
+        stored = list(map(self.redactor.record, records))
+        self._lines += map(encode, stored)
         return stored
 
 
