@@ -19,6 +19,7 @@ from abeyance.judge import judge
 HERE = Path(__file__).parent
 EXPECTED = {
     "test_sound": ("passed", ""),
+    "test_claim_whose_text_is_not_unicode": ("failed", "has read caf"),
     "test_claim_in_a_thread": ("failed", "FAILED  eventually"),
     "test_assertion_in_a_thread": ("failed", "FAILED  assert"),
     "test_claim_under_finally": ("failed", "FAILED  eventually"),

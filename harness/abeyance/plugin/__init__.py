@@ -8,6 +8,6 @@ from abeyance.environments.system import systems
 #: In any order. What must come before a scenario's clusters start is a `pytest_runtest_setup` hook, not a fixture.
 pytest_plugins = [
     *(f"{__name__}.{each}" for each in ("configure", "debugging", "fixtures", "options", "protocol")),
-    *(f"{__name__}.{each}" for each in ("programs", "selection", "verdicts")),
+    *(f"{__name__}.{each}" for each in ("allure_text", "programs", "selection", "verdicts")),
     *(each.fixtures for each in systems() if each.fixtures),
 ]

@@ -5,7 +5,6 @@ import threading
 import zlib
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
-from functools import partial
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -31,8 +30,8 @@ class Lifecycle:
         held.callback(self.run.leave if worker else self.run.end)
         messages = self.run.folder / "progress.log"
         logs = config.stash[OUT] / "logs"
-        self._announce = partial(announce, messages)
         cluster_set = worker["abeyance_set"] if worker else 0
+        self._announce = lambda text: announce(messages, f"set {cluster_set + 1}: {text}" if cluster_set else text)
         self._groups = self.run.folder / "groups" / str(cluster_set)
         self._sets: Iterator[int] | None = None
         self.pool = Pool(self.run.folder, config.stash[SETTINGS], self._announce, logs, cluster_set)

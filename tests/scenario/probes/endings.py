@@ -6,7 +6,7 @@ import pytest
 from invariants.owing import Owing
 from scenario.stand_in_backend import StandInComponent
 
-from abeyance import Invariant, environment, has_pod, has_status, job, registry, timeouts
+from abeyance import Invariant, environment, has_pod, has_status, job, registry, satisfies, timeouts
 from abeyance.errors import SetupError
 from abeyance.judge import grace
 from abeyance.scenario import rest
@@ -28,6 +28,10 @@ def in_a_thread(act):
 
 def test_sound(work):
     pass
+
+
+def test_claim_whose_text_is_not_unicode(cluster, work):
+    cluster.eventually(satisfies(work, "has read caf\udce9", lambda _: False), within=0.05)
 
 
 def test_claim_in_a_thread(cluster, work):
