@@ -35,7 +35,7 @@ def _ending(out: Path) -> float:
         for what in ("result", "container")
     )
     last = max(each["stop"] for each in results[0]["steps"] if each["name"].startswith("eventually"))
-    return float(max(each["stop"] for fixture in fixtures for each in fixture.get("afters", ())) - last) / 1000
+    return float(max(each.get("stop", 0) for fixture in fixtures for each in fixture.get("afters", ())) - last) / 1000
 
 
 def main() -> int:
