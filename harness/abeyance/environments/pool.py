@@ -51,6 +51,11 @@ class Lease:
     #: What an upgrade installs. Empty but for a `BeforeUpgrade`.
     successors: tuple[Package, ...] = ()
 
+    @property
+    def batches_namespaces(self) -> bool:
+        """Whether they go to `emptied`. Not if alone: its ticket would have the clusters rebuilt after a killed run."""
+        return self.kept and not (self.alone or self.backend.borrowed)
+
     def infos(self, component: str) -> list[ComponentInfo]:
         """The component as it runs on each cluster, and as it will after an upgrade."""
         later = [each.info for each in self.successors if each.name == component]

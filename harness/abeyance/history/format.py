@@ -53,9 +53,13 @@ def encode(item: Header | Record) -> str:
 
 
 def write(history: History, path: Path) -> None:
+    write_encoded(history.header, map(encode, history.records), path)
+
+
+def write_encoded(header: Header, lines: Iterable[str], path: Path) -> None:
     with replacing(path, mode=0o644) as file:
-        file.write(encode(history.header))
-        file.writelines(map(encode, history.records))
+        file.write(encode(header))
+        file.writelines(lines)
 
 
 def read(path: Path) -> History:

@@ -9,7 +9,6 @@ from typing import Any, Literal
 
 from abeyance import timeouts
 from abeyance.errors import Inconclusive
-from abeyance.files import replacing
 from abeyance.history import (
     FOREIGN_POD,
     Change,
@@ -23,6 +22,7 @@ from abeyance.history import (
     encode,
     merge,
 )
+from abeyance.history.format import write_encoded
 from abeyance.kube import Kube, Ref
 from abeyance.recorder.audit import AuditLog
 from abeyance.recorder.nodes import without_heartbeats, without_version
@@ -170,8 +170,7 @@ class Recording:
             self._file.close()
         self._sealed = True
         try:
-            with replacing(self.path, mode=0o644) as file:
-                file.writelines([encode(self.header), *self._lines, encode(End(self.reaches))])
+            write_encoded(self.header, [*self._lines, encode(End(self.reaches))], self.path)
         except OSError as error:
             raise Inconclusive(f"could not write {self.path}: {error.strerror}") from None
 

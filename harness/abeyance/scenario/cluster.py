@@ -133,7 +133,7 @@ class Cluster(Timeline):
 
     def pod_logs(self) -> dict[str, str]:
         """What the scenario's containers have printed, by POD/CONTAINER. Nothing, where pods do not really run."""
-        places = [(ref.name, "") for ref in self.created if ref.kind == "Namespace"]
+        places = [(ref.name, "") for ref in namespaces_of(self)]
         places += [(namespace, self.session.tag) for namespace in self.visited]
         backend = self.session.lease.backend
         return {name: text for place in places for name, text in backend.pod_logs(self.name, *place).items()}
@@ -173,6 +173,10 @@ class Cluster(Timeline):
         self.wrote(namespace)
         backend.prepare_namespace(self.name, full)
         return full
+
+
+def namespaces_of(cluster: Cluster) -> list[Ref]:
+    return [ref for ref in cluster.created if ref.kind == "Namespace"]
 
 
 def _label_pod_templates(part: object, tag: str) -> None:

@@ -20,7 +20,7 @@ from abeyance.judge.panel import extensions
 from abeyance.recorder.audit import AuditLog
 from abeyance.recorder.recording import Recording
 from abeyance.recorder.scope import Scope
-from abeyance.scenario.cluster import Cluster
+from abeyance.scenario.cluster import Cluster, namespaces_of
 from abeyance.scenario.findings import Broken, Recorded
 from abeyance.scenario.panics import report_panics
 from abeyance.scenario.remarks import gather
@@ -28,7 +28,7 @@ from abeyance.scenario.rest import Rest
 from abeyance.scenario.shake.dice import Dice
 from abeyance.scenario.shake.shaker import Shaker
 from abeyance.scenario.supervisor import Step, Supervised, Supervisor
-from abeyance.scenario.teardown import namespaces_of, tear_down
+from abeyance.scenario.teardown import tear_down
 from abeyance.waiting import side_by_side
 
 _READS_HIDDEN = "the extension reads a value that histories hide: name its field or annotation in `readable`"
@@ -175,12 +175,11 @@ class Session(Supervisor):
         return self._saved() if late or self._unsaved else judgement
 
     def _give_back(self, ticket: Path) -> None:
-        # The ticket of one that ran alone would have its clusters rebuilt, if the run were killed meanwhile.
-        if self.lease.alone or self.lease.backend.borrowed:
-            ticket.unlink()
-        else:
+        if self.lease.batches_namespaces:
             clusters = self.clusters.values()
             self.lease.emptied.add(ticket, [(each.kube, ref) for each in clusters for ref in namespaces_of(each)])
+        else:
+            ticket.unlink()
 
     def _leave_as_it_is(self) -> None:
         # What is held undoes itself when it is collected, even as Python exits. A frozen session never is.

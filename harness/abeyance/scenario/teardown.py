@@ -8,7 +8,7 @@ from abeyance import timeouts
 from abeyance.errors import Inconclusive
 from abeyance.history import FOREIGN_POD, Change, dig
 from abeyance.kube import ApiError, Ref
-from abeyance.scenario.cluster import Cluster
+from abeyance.scenario.cluster import Cluster, namespaces_of
 
 _NAMED_BLOCKERS = 8
 _OBJECTS_PER_TIMEOUT = 200
@@ -86,13 +86,9 @@ def tear_down(cluster: Cluster) -> None:
     for ref in (each for each in cluster.created if each.kind == "Node"):
         cluster.kube.delete(ref)
     # Deleting a namespace keeps the controller manager busy for many seconds, so empty ones go with their cluster.
-    if session.lease.backend.borrowed or (session.lease.kept and session.lease.alone):
+    if (session.lease.kept or session.lease.backend.borrowed) and not session.lease.batches_namespaces:
         for ref in namespaces_of(cluster):
             cluster.kube.delete(ref)
-
-
-def namespaces_of(cluster: Cluster) -> list[Ref]:
-    return [ref for ref in cluster.created if ref.kind == "Namespace"]
 
 
 def _release_orphans(cluster: Cluster, live: dict[str, Change]) -> None:
